@@ -125,7 +125,7 @@ hu_status hu_job_bind(const hu_job *job, hu_bound_job *bound)
         for (size_t i = 0; i < job->inputs.count; i++)
             if ((job->inputs.items[i].name != NULL) == named)
                 HU_TRY(bind_argument(job, bound, &job->inputs.items[i]));
-    return hu_node_infer(job->ctx, &job->node, bound->inputs, &bound->meaning);
+    return hu_node_infer(job->ctx, &job->node, bound->inputs, 0, &bound->meaning);
 }
 
 void hu_bound_job_release(hu_bound_job *bound)

@@ -36,6 +36,7 @@ static json_t *describe_attribute(const hu_attribute *attribute, hu_text *text)
  */
 static json_t *describe_operator(const hu_op *op, hu_text *line, hu_text *flags)
 {
+    static const char *const kinds[] = {"sum", "move", "function"};
     const size_t start = line->length;
     hu_text_printf(line, "%s", op->name);
     json_t *inputs = json_array();
@@ -51,11 +52,10 @@ static json_t *describe_operator(const hu_op *op, hu_text *line, hu_text *flags)
     hu_text_printf(line, "%*s  %s\n", 18 - (int)(line->length - start), "", op->summary);
 
     json_t *attributes = json_array();
-    for (int i = 0; i < op->attribute_count; i++)
+    for (int i = 0; i < op->attribute_count && op->attributes[i].kind != HU_IGNORED; i++)
         attributes = hu_json_append(attributes, describe_attribute(&op->attributes[i], flags));
     return json_pack("{s:s, s:s, s:s, s:o, s:o}", "name", op->name, "summary", op->summary, "kind",
-                     op->kind == HU_KIND_SUM ? "sum" : "move", "inputs", inputs, "flags",
-                     attributes);
+                     kinds[op->kind], "inputs", inputs, "flags", attributes);
 }
 
 hu_status hu_describe_operator(hu_context *context, const char *name, hu_report **report)

@@ -132,7 +132,7 @@ static hu_status evaluate(hu_job *job, const char *path, hu_report **report)
     hu_tier_counts counts = {{0}};
     hu_status status = hu_job_bind(job, &bound);
     if (status == HU_OK)
-        status = hu_node_evaluate(ctx, &job->node, &bound.meaning, &job->output, &counts);
+        status = hu_evaluate_dense(ctx, &bound.meaning, &job->output, &counts);
     hu_bound_job_release(&bound);
     HU_TRY(status);
 

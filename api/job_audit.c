@@ -100,9 +100,9 @@ static hu_status judge_one(const hu_job *job, const hu_bound_job *bound, const h
     hu_status status = check_type(job, got, tensor->dtype, bound->meaning.dtype);
     hu_tier_counts counts = {{0}};
     if (status == HU_OK && !*reference)
-        status = hu_node_evaluate(job->ctx, &job->node, &bound->meaning, reference, &counts);
+        status = hu_evaluate_dense(job->ctx, &bound->meaning, reference, &counts);
     if (status == HU_OK) {
-        const hu_evaluated evaluated = {&job->node, bound->inputs, &bound->meaning, *reference};
+        const hu_evaluated evaluated = {&job->node, &bound->meaning, *reference};
         const hu_declaration declaration = declaration_for(job, label_of(got));
         *result = (hu_result){label_of(got), job->node.op->name, HU_OUTPUT_NAME};
         status = hu_audit(job->ctx, &evaluated, tensor, &declaration, result);

@@ -185,7 +185,9 @@ const hu_option *hu_option_at(const char *group, size_t index)
         if (strcmp(settings[i].group, group) == 0 && index-- == 0)
             return &settings[i].option;
     const hu_op *op = hu_op_named(group);
-    return op && index < (size_t)op->attribute_count ? &op->attributes[index].option : NULL;
+    return op && index < (size_t)op->attribute_count && op->attributes[index].kind != HU_IGNORED
+               ? &op->attributes[index].option
+               : NULL;
 }
 
 static hu_status fail_unknown(hu_context *ctx, const hu_job *job, const char *name)

@@ -5,12 +5,15 @@
 
 #include "audit/sum_audit.h"
 
+/* Whether the format holds every float input. */
 static bool holds_inputs(const hu_format *format, const hu_evaluated *evaluated)
 {
-    for (int i = 0; i < HU_MAX_INPUTS; i++)
-        if (evaluated->inputs[i] &&
-            !hu_format_holds(format, hu_dtype_format(evaluated->inputs[i]->dtype)))
+    const hu_call *call = &evaluated->meaning->call;
+    for (int i = 0; i < call->input_count; i++) {
+        const hu_format *own = call->inputs[i] ? hu_dtype_format(call->inputs[i]->dtype) : NULL;
+        if (own && !hu_format_holds(format, own))
             return false;
+    }
     return true;
 }
 
@@ -20,8 +23,10 @@ static hu_arithmetic declared_arithmetic(const hu_evaluated *evaluated,
 {
     const hu_format *precision = declaration->precision;
     bool all_float64 = !precision || precision == &hu_float64;
-    for (int i = 0; i < HU_MAX_INPUTS; i++)
-        all_float64 &= !evaluated->inputs[i] || evaluated->inputs[i]->dtype == HU_FLOAT64;
+    const hu_call *call = &evaluated->meaning->call;
+    for (int i = 0; i < call->input_count; i++)
+        all_float64 &= !call->inputs[i] || !hu_dtype_format(call->inputs[i]->dtype) ||
+                       call->inputs[i]->dtype == HU_FLOAT64;
     hu_arithmetic arithmetic = {.accumulator = declaration->accumulator,
                                 .output = hu_dtype_format(evaluated->reference->dtype)};
     if (!arithmetic.accumulator)
@@ -42,8 +47,8 @@ static hu_status judge_sum(hu_context *ctx, const hu_evaluated *evaluated, const
 {
     hu_sum_case audited = {.ctx = ctx,
                            .sum = &evaluated->meaning->sum,
-                           .inputs = evaluated->inputs,
-                           .input_count = HU_MAX_INPUTS,
+                           .inputs = evaluated->meaning->call.inputs,
+                           .input_count = evaluated->meaning->call.input_count,
                            .reference = evaluated->reference,
                            .got = got,
                            .declared = declared_arithmetic(evaluated, declaration)};
@@ -104,10 +109,10 @@ static hu_status judge(hu_context *ctx, const hu_evaluated *evaluated, const hu_
         hu_result_decide(result, HU_EXACT, true, "is empty, as it should be");
     else
         hu_result_decide(result, HU_EXACT, true, "is %s on all %" PRId64 " elements",
-                         evaluated->node->op->kind == HU_KIND_MOVE ? "right in every bit"
-                                                                   : "correctly rounded",
+                         evaluated->meaning->kind == HU_KIND_MOVE ? "right in every bit"
+                                                                  : "correctly rounded",
                          comparison->elements);
-    if (evaluated->node->op->kind == HU_KIND_MOVE)
+    if (evaluated->meaning->kind == HU_KIND_MOVE)
         judge_move(result);
     else
         HU_TRY(judge_sum(ctx, evaluated, got, declaration, result));

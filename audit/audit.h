@@ -15,9 +15,8 @@ typedef struct hu_declaration {
 /* A node that has been evaluated. */
 typedef struct hu_evaluated {
     const hu_node *node;
-    hu_tensor *const *inputs;
     const hu_meaning *meaning;
-    const hu_tensor *reference;
+    const hu_tensor *reference; /* row-major and aligned */
 } hu_evaluated;
 
 /* Fills in a result whose names are set and whose other fields are zero. `got` must have the

@@ -85,7 +85,7 @@ double hu_largest_input(const hu_sum_case *audited)
 {
     double largest = 0;
     for (int i = 0; i < audited->input_count; i++)
-        if (audited->inputs[i])
+        if (audited->inputs[i] && hu_dtype_format(audited->inputs[i]->dtype))
             largest = fmax(largest, largest_finite(audited->inputs[i]));
     return largest;
 }

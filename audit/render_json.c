@@ -48,8 +48,8 @@ static json_t *render_runs(const hu_result *result)
 static json_t *render_result(hu_context *ctx, const hu_result *result)
 {
     json_t *object = json_pack("{s:o, s:i, s:o, s:o}", "label", hu_json_string(ctx, result->label),
-                               "sample", 0, "node", hu_json_string(ctx, result->node), "tensor",
-                               hu_json_string(ctx, result->tensor));
+                               "sample", result->sample, "node", hu_json_string(ctx, result->node),
+                               "tensor", hu_json_string(ctx, result->tensor));
     object = hu_json_merge(object, json_pack("{s:s, s:b, s:b, s:o}", "verdict",
                                              hu_verdict_name(result->verdict), "proven",
                                              result->proven, "counted", result->counted, "reason",

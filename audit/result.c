@@ -22,6 +22,7 @@ const char *hu_cause_name(hu_cause_id id)
         [HU_CAUSE_FAST_CONVOLUTION] = "fast-convolution",
         [HU_CAUSE_PADDING_SKIPPED] = "padding-skipped",
         [HU_CAUSE_ROUNDED_BEFORE_BIAS] = "rounded-before-bias",
+        [HU_CAUSE_WIDER_INTERMEDIATE] = "wider-intermediate",
     };
     return names[id];
 }

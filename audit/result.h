@@ -14,6 +14,7 @@ typedef enum hu_cause_id {
     /* These pass, and are named. */
     HU_CAUSE_PADDING_SKIPPED,
     HU_CAUSE_ROUNDED_BEFORE_BIAS,
+    HU_CAUSE_WIDER_INTERMEDIATE,
     HU_CAUSES
 } hu_cause_id;
 
@@ -53,6 +54,7 @@ typedef struct hu_result {
     const char *label;
     const char *node;
     const char *tensor;
+    int sample;
     hu_verdict verdict;
     bool proven; /* the limit that decided is a theorem */
     bool counted;

@@ -23,7 +23,7 @@ hu_status hu_problem_new(hu_context *ctx, const hu_node *node, hu_tensor *const 
     for (int i = 0; i < HU_MAX_INPUTS; i++)
         if (inputs[i])
             HU_TRY(hu_tensor_dense(ctx, inputs[i], &problem->inputs[i]));
-    HU_TRY(hu_node_infer(ctx, node, problem->inputs, &problem->meaning));
+    HU_TRY(hu_node_infer(ctx, node, problem->inputs, 0, &problem->meaning));
     return check_types(ctx, problem);
 }
 
@@ -37,7 +37,7 @@ hu_status hu_problem_upload(hu_gpu_problem *problem, hu_device *device)
     const size_t bytes = (size_t)hu_shape_elements(&meaning->shape) * hu_dtype_size(meaning->dtype);
     HU_TRY(hu_device_alloc(device, bytes, &problem->output));
     hu_tier_counts counts = {{0}};
-    return hu_node_evaluate(device->ctx, problem->node, meaning, &problem->reference, &counts);
+    return hu_evaluate_dense(device->ctx, meaning, &problem->reference, &counts);
 }
 
 void hu_problem_free(hu_gpu_problem *problem)

@@ -99,8 +99,7 @@ typedef struct series {
 static hu_status judge(const hu_table *table, const hu_row *row, hu_tensor *output, series *all)
 {
     const hu_gpu_problem *problem = &table->problem;
-    const hu_evaluated evaluated = {problem->node, problem->inputs, &problem->meaning,
-                                    problem->reference};
+    const hu_evaluated evaluated = {problem->node, &problem->meaning, problem->reference};
     hu_result result = blank_result(table, table->current->text);
     HU_TRY(hu_audit(table->ctx, &evaluated, output, &(hu_declaration){0}, &result));
     const int64_t different = result.comparison.elements - result.comparison.identical;

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -108,5 +109,26 @@ hu_status hu_input_read_all(hu_input_file *file, hu_bytes *bytes)
         hu_free(file->ctx, bytes->data);
         *bytes = (hu_bytes){0};
     }
+    return status;
+}
+
+hu_status hu_input_map(hu_input_file *file, hu_tensor **bytes)
+{
+    const int64_t size = file->reader.size;
+    void *mapping = size > 0 ? mmap(NULL, (size_t)size, PROT_READ, MAP_PRIVATE, file->descriptor, 0)
+                             : MAP_FAILED;
+    hu_bytes copy = {0};
+    if (mapping == MAP_FAILED)
+        HU_TRY(hu_input_read_all(file, &copy));
+    const hu_shape shape = {1, {mapping == MAP_FAILED ? (int64_t)copy.size : size}};
+    const hu_status status =
+        hu_tensor_adopt(file->ctx, HU_UINT8, &shape, NULL,
+                        mapping == MAP_FAILED ? copy.data : mapping, copy.data, bytes);
+    if (status != HU_OK)
+        hu_free(file->ctx, copy.data);
+    if (mapping != MAP_FAILED && status == HU_OK)
+        (*bytes)->mapped = (size_t)size;
+    else if (mapping != MAP_FAILED)
+        munmap(mapping, (size_t)size);
     return status;
 }

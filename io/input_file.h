@@ -3,6 +3,7 @@
 #define HU_IO_INPUT_FILE_H
 
 #include "io/stream.h"
+#include "oracle/tensor.h"
 
 enum { HU_HEAD_SIZE = 64 };
 
@@ -29,5 +30,8 @@ bool hu_input_starts_with(const hu_input_file *file, const char *signature);
 
 /* The whole of a file from which nothing has been read yet. */
 hu_status hu_input_read_all(hu_input_file *file, hu_bytes *bytes);
+
+/* The same as a uint8 tensor, which maps a regular file and does not count as memory in use. */
+hu_status hu_input_map(hu_input_file *file, hu_tensor **bytes);
 
 #endif

@@ -67,3 +67,12 @@ hu_status hu_save_one(hu_context *ctx, const char *path, const char *name, hu_te
     hu_named_tensor only = {(char *)name, tensor};
     return hu_save(ctx, path, &(hu_tensor_list){&only, 1, 1});
 }
+
+hu_status hu_save_dump(hu_context *ctx, const char *path, const hu_dump *dump, hu_side side)
+{
+    (void)side;
+    if (dump->count != 1)
+        return hu_fail(ctx, HU_INVALID, "%s: holds one sample, but there are %zu", path,
+                       dump->count);
+    return hu_save(ctx, path, &dump->batches->tensors);
+}

@@ -2,7 +2,7 @@
 #ifndef HU_IO_SAVE_H
 #define HU_IO_SAVE_H
 
-#include "oracle/tensor.h"
+#include "io/dumps/dump.h"
 
 /* Fails, leaving nothing behind, if `path` plainly cannot be written: worth knowing before a long
  * computation. */
@@ -12,6 +12,9 @@ hu_status hu_check_output_path(hu_context *ctx, const char *path);
  * hold one tensor's elements, little-endian and row-major; anything else is one tensor as .npy.
  * On failure a file that was already there is left as it was. */
 hu_status hu_save(hu_context *ctx, const char *path, const hu_tensor_list *tensors);
+
+/* The same for one runner's samples, which are a model's inputs or its outputs. */
+hu_status hu_save_dump(hu_context *ctx, const char *path, const hu_dump *dump, hu_side side);
 
 /* The same for one tensor, which an archive holds under `name`. */
 hu_status hu_save_one(hu_context *ctx, const char *path, const char *name, hu_tensor *tensor);

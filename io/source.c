@@ -170,3 +170,11 @@ hu_status hu_read_source(hu_context *ctx, const char *source, const hu_source_op
     hu_tensor_list_free(ctx, &found);
     return status;
 }
+
+hu_status hu_read_dump(hu_context *ctx, const char *source, const hu_source_options *options,
+                       hu_dump *dump)
+{
+    hu_batch *batch;
+    HU_TRY(hu_dump_add(ctx, dump, NULL, 0, &batch));
+    return hu_read_source(ctx, source, options, &batch->tensors);
+}

@@ -2,7 +2,7 @@
 #ifndef HU_IO_SOURCE_H
 #define HU_IO_SOURCE_H
 
-#include "oracle/tensor.h"
+#include "io/dumps/dump.h"
 
 /* The choices of --image-scale, in the order of the enum. */
 #define HU_IMAGE_SCALES "div|mul|none"
@@ -29,5 +29,10 @@ size_t hu_source_name_length(const char *argument);
  * names. An error starts with the source's name. */
 hu_status hu_read_source(hu_context *ctx, const char *source, const hu_source_options *options,
                          hu_tensor_list *list);
+
+/* Fills an empty dump with at least one batch: the same, for a source that may hold several runners
+ * and samples. Free the dump even on failure. */
+hu_status hu_read_dump(hu_context *ctx, const char *source, const hu_source_options *options,
+                       hu_dump *dump);
 
 #endif

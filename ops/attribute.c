@@ -1,15 +1,71 @@
 #include "ops/attribute.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 
 #include "oracle/base/memory.h"
 #include "oracle/base/parse.h"
+
+/* Reads a number at *cursor, rounded once to float32, and moves past it. */
+static bool scan_real(const char **cursor, float *value)
+{
+    char *end;
+    *value = strtof(*cursor, &end);
+    const bool found = end != *cursor;
+    *cursor = end;
+    hu_skip_spaces(cursor);
+    return found;
+}
+
+static hu_status parse_real(hu_context *ctx, const char *text, double *value)
+{
+    const char *cursor = text;
+    float number;
+    if (!scan_real(&cursor, &number) || *cursor)
+        return hu_fail(ctx, HU_INVALID, "'%s' is not a number", text);
+    *value = number;
+    return HU_OK;
+}
+
+/* "1,2" is int64, and "1,2.5" is float32. */
+static hu_status parse_tensor(hu_context *ctx, const char *text, hu_tensor **tensor)
+{
+    const bool whole = text[strspn(text, "0123456789+-, ")] == '\0';
+    hu_shape shape = {1, {1}};
+    for (const char *letter = text; *letter; letter++)
+        shape.dims[0] += *letter == ',';
+    HU_TRY(hu_tensor_new(ctx, whole ? HU_INT64 : HU_FLOAT32, &shape, tensor));
+    const char *cursor = text;
+    for (int64_t i = 0; i < shape.dims[0]; i++) {
+        hu_skip_spaces(&cursor);
+        const bool found = whole ? hu_scan_integer(&cursor, (int64_t *)(*tensor)->data + i)
+                                 : scan_real(&cursor, (float *)(*tensor)->data + i);
+        hu_skip_spaces(&cursor);
+        if (!found || *cursor++ != (i + 1 < shape.dims[0] ? ',' : '\0')) {
+            hu_tensor_free(*tensor);
+            return hu_fail(ctx, HU_INVALID, "'%s' is not a list of numbers", text);
+        }
+    }
+    return HU_OK;
+}
 
 static hu_status parse(hu_context *ctx, const hu_attribute *attribute, const char *text,
                        hu_value *value)
 {
     if (attribute->kind == HU_STRING)
         return hu_copy_string(ctx, text, strlen(text), &value->string);
+    if (attribute->kind == HU_REAL)
+        return parse_real(ctx, text, &value->real);
+    if (attribute->kind == HU_TENSOR)
+        return parse_tensor(ctx, text, &value->tensor);
+    if (attribute->kind == HU_IGNORED)
+        return HU_OK;
+    if (attribute->kind == HU_TYPE) {
+        hu_dtype dtype;
+        HU_TRY(hu_parse_dtype(ctx, text, &dtype));
+        value->numbers[value->count++] = dtype;
+        return HU_OK;
+    }
     if (attribute->kind == HU_WORD || (attribute->words && isalpha((unsigned char)text[0])))
         return hu_parse_choice(ctx, text, attribute->words, &value->word);
     if (attribute->kind == HU_NUMBERS)
@@ -39,6 +95,7 @@ hu_status hu_value_parse(hu_context *ctx, const hu_attribute *attribute, const c
 void hu_value_free(hu_context *ctx, hu_value *value)
 {
     hu_free(ctx, value->string);
+    hu_tensor_free(value->tensor);
     *value = (hu_value){0};
 }
 

@@ -20,9 +20,15 @@ typedef enum hu_attribute_kind {
     HU_NUMBER,
     HU_NUMBERS, /* or one of `words`, if it has any */
     HU_WORD,    /* one of `words` */
-    HU_STRING   /* the operator parses it */
+    HU_STRING,  /* the operator parses it */
+    HU_REAL,    /* a float32, as ONNX's are */
+    HU_TYPE,    /* an element type: a hu_dtype in numbers[0] */
+    HU_TENSOR,  /* a tensor, or numbers of any count as int64 or float32; it has no default */
+    HU_IGNORED  /* ONNX has it, but it changes nothing; it is no flag */
 } hu_attribute_kind;
 
+/* An attribute of an ONNX node is the one of the same name, but for case and '_' against '-'. Those
+ * of the kind HU_IGNORED come last. */
 typedef struct hu_attribute {
     hu_option option;
     hu_attribute_kind kind;
@@ -38,7 +44,9 @@ typedef struct hu_value {
     int word;    /* the position in `words`, or HU_NO_WORD */
     int count;
     int64_t numbers[HU_MAX_NUMBERS]; /* a switch is 0 or 1 */
+    double real;
     char *string;
+    hu_tensor *tensor; /* row-major and aligned */
 } hu_value;
 
 /* Replaces *value, which is left as it was on failure. An error names the flag. */

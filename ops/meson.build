@@ -1,12 +1,13 @@
 sources += files(
   'attribute.c',
-  'avg_pool.c',
-  'conv.c',
+  'call.c',
+  'graph.c',
   'index.c',
-  'matmul.c',
   'node.c',
-  'reduce.c',
   'registry.c',
-  'strided_slice.c',
   'window.c',
 )
+subdir('elementwise')
+subdir('moves')
+subdir('normalize')
+subdir('sums')

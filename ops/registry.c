@@ -1,37 +1,55 @@
 /* The list of operators, and look-ups in it. */
 #include <stdio.h>
 
-#include "ops/op.h"
+#include "ops/families.h"
 #include "oracle/base/parse.h"
 
-#define OPERATORS(X) \
-    X(conv2d)        \
-    X(avg_pool2d)    \
-    X(strided_slice) \
-    X(reduce_mean)   \
-    X(reduce_sum)    \
-    X(matmul)
+const hu_family *hu_family_at(size_t index)
+{
+    static const hu_family *const families[] = {&hu_sum_family, &hu_normalize_family,
+                                                &hu_elementwise_family, &hu_move_family};
+    return index < HU_COUNT(families) ? families[index] : NULL;
+}
 
-#define DECLARE(name) extern const hu_op hu_op_##name;
-#define LIST(name) &hu_op_##name,
+/* The first operator that `matches`, or NULL. */
+static const hu_op *find(bool (*matches)(const hu_op *op, void *wanted), void *wanted)
+{
+    for (size_t family = 0; hu_family_at(family); family++)
+        for (const hu_op *const *op = hu_family_at(family)->operators; *op; op++)
+            if (matches(*op, wanted))
+                return *op;
+    return NULL;
+}
 
-OPERATORS(DECLARE)
+static bool counts_down(const hu_op *op, void *remaining)
+{
+    (void)op;
+    return (*(size_t *)remaining)-- == 0;
+}
+
+static bool has_name(const hu_op *op, void *name)
+{
+    return hu_same_name(name, op->name) || (op->onnx && hu_same_name(name, op->onnx));
+}
+
+static bool is_onnx_type(const hu_op *op, void *type)
+{
+    return op->onnx && strcmp(type, op->onnx) == 0;
+}
 
 const hu_op *hu_op_at(size_t index)
 {
-    static const hu_op *const operators[] = {OPERATORS(LIST) NULL};
-    const hu_op *const *op = operators;
-    for (; *op && index > 0; index--)
-        op++;
-    return *op;
+    return find(counts_down, &index);
 }
 
 const hu_op *hu_op_named(const char *name)
 {
-    size_t index = 0;
-    while (hu_op_at(index) && !hu_same_name(name, hu_op_at(index)->name))
-        index++;
-    return hu_op_at(index);
+    return find(has_name, (void *)name);
+}
+
+const hu_op *hu_op_for_onnx(const char *type)
+{
+    return find(is_onnx_type, (void *)type);
 }
 
 hu_status hu_find_op(hu_context *ctx, const char *name, const hu_op **op)
@@ -61,12 +79,33 @@ int hu_op_input_count(const hu_op *op)
     return count;
 }
 
-hu_list_text hu_op_input_name(const hu_op *op, int input)
+int hu_op_output_count(const hu_op *op)
+{
+    int count = 1;
+    while (count < HU_MAX_OUTPUTS && op->more_outputs[count - 1])
+        count++;
+    return count;
+}
+
+/* The first of `names`, with the number of a repeat. */
+static hu_list_text numbered(const char *names, int repeat)
 {
     hu_list_text name;
-    snprintf(name.text, sizeof name.text, "%.*s", (int)strcspn(op->inputs[input], "|"),
-             op->inputs[input]);
+    snprintf(name.text, sizeof name.text, "%.*s%.0d", (int)strcspn(names, "|"), names, repeat);
     return name;
+}
+
+hu_list_text hu_op_input_name(const hu_op *op, int input)
+{
+    const int last = hu_op_input_count(op) - 1;
+    return input <= last ? numbered(op->inputs[input], 0)
+                         : numbered(op->inputs[last], input - last);
+}
+
+hu_list_text hu_op_output_name(const hu_op *op, int output)
+{
+    return output == 0 || op->repeats_output ? numbered("y", output)
+                                             : numbered(op->more_outputs[output - 1], 0);
 }
 
 int hu_op_input_named(const hu_op *op, const char *name)

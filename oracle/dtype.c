@@ -76,3 +76,11 @@ int64_t hu_signed_value(hu_dtype dtype, uint64_t bits)
     const uint64_t sign = UINT64_C(1) << (8 * dtypes[dtype].size - 1);
     return (int64_t)((bits ^ sign) - sign);
 }
+
+int64_t hu_load_integer(const void *data, hu_dtype dtype, int64_t index)
+{
+    const uint64_t bits = hu_load_bits(data, hu_dtype_size(dtype), index);
+    if (hu_dtype_is_signed_integer(dtype))
+        return hu_signed_value(dtype, bits);
+    return bits > INT64_MAX ? INT64_MAX : (int64_t)bits;
+}

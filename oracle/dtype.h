@@ -18,6 +18,13 @@ const hu_format *hu_dtype_format(hu_dtype dtype);
 bool hu_find_dtype(const char *name, hu_dtype *dtype);
 hu_status hu_parse_dtype(hu_context *ctx, const char *name, hu_dtype *dtype);
 
+/* For reading memory that need not be aligned. */
+typedef uint16_t hu_loose_uint16 __attribute__((aligned(1)));
+typedef uint32_t hu_loose_uint32 __attribute__((aligned(1)));
+typedef uint64_t hu_loose_uint64 __attribute__((aligned(1)));
+typedef float hu_loose_float __attribute__((aligned(1)));
+typedef double hu_loose_double __attribute__((aligned(1)));
+
 /* Element `index` of an array of `size`-byte elements, zero-extended. */
 static inline uint64_t hu_load_bits(const void *data, size_t size, int64_t index)
 {
@@ -25,11 +32,11 @@ static inline uint64_t hu_load_bits(const void *data, size_t size, int64_t index
     case 1:
         return ((const uint8_t *)data)[index];
     case 2:
-        return ((const uint16_t *)data)[index];
+        return ((const hu_loose_uint16 *)data)[index];
     case 4:
-        return ((const uint32_t *)data)[index];
+        return ((const hu_loose_uint32 *)data)[index];
     default:
-        return ((const uint64_t *)data)[index];
+        return ((const hu_loose_uint64 *)data)[index];
     }
 }
 
@@ -55,13 +62,13 @@ static inline double hu_load_real(const void *data, hu_dtype dtype, int64_t inde
 {
     switch (dtype) {
     case HU_FLOAT32:
-        return ((const float *)data)[index];
+        return ((const hu_loose_float *)data)[index];
     case HU_FLOAT16:
-        return hu_float16_value(((const uint16_t *)data)[index]);
+        return hu_float16_value(((const hu_loose_uint16 *)data)[index]);
     case HU_BFLOAT16:
-        return hu_bfloat16_value(((const uint16_t *)data)[index]);
+        return hu_bfloat16_value(((const hu_loose_uint16 *)data)[index]);
     default:
-        return ((const double *)data)[index];
+        return ((const hu_loose_double *)data)[index];
     }
 }
 
@@ -70,5 +77,8 @@ void hu_store_real(void *data, hu_dtype dtype, int64_t index, double value);
 
 /* The bits of a signed integer type, sign-extended. */
 int64_t hu_signed_value(hu_dtype dtype, uint64_t bits);
+
+/* Element `index` of an array of an integer type or bool. A uint64 saturates. */
+int64_t hu_load_integer(const void *data, hu_dtype dtype, int64_t index);
 
 #endif

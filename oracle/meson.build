@@ -3,6 +3,7 @@ sources += files(
   'base/ambient.c',
   'base/context.c',
   'base/memory.c',
+  'base/names.c',
   'base/parallel.c',
   'base/parse.c',
   'base/text.c',
@@ -24,6 +25,7 @@ sources += files(
   'tensor.c',
   'terms.c',
   'ulp.c',
+  'working.c',
 )
 
 kernel_sources = files(

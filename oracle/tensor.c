@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/mman.h>
 
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
@@ -95,6 +96,15 @@ hu_status hu_tensor_new(hu_context *ctx, hu_dtype dtype, const hu_shape *shape, 
     return status;
 }
 
+hu_status hu_tensor_share(hu_context *ctx, const hu_tensor *view, hu_tensor *holder,
+                          hu_tensor **tensor)
+{
+    HU_TRY(
+        hu_tensor_adopt(ctx, view->dtype, &view->shape, view->strides, view->data, NULL, tensor));
+    (*tensor)->parent = hu_tensor_retain(holder->parent ? holder->parent : holder);
+    return HU_OK;
+}
+
 hu_tensor *hu_tensor_retain(hu_tensor *tensor)
 {
     tensor->references++;
@@ -103,10 +113,14 @@ hu_tensor *hu_tensor_retain(hu_tensor *tensor)
 
 void hu_tensor_free(hu_tensor *tensor)
 {
-    if (!tensor || --tensor->references > 0)
-        return;
-    hu_free(tensor->ctx, tensor->owned);
-    hu_free(tensor->ctx, tensor);
+    while (tensor && --tensor->references == 0) {
+        hu_tensor *parent = tensor->parent;
+        if (tensor->mapped > 0)
+            munmap(tensor->data, tensor->mapped);
+        hu_free(tensor->ctx, tensor->owned);
+        hu_free(tensor->ctx, tensor);
+        tensor = parent;
+    }
 }
 
 size_t hu_tensor_bytes(const hu_tensor *tensor)
@@ -186,7 +200,7 @@ hu_status hu_tensor_copy(hu_context *ctx, const hu_tensor *tensor, hu_tensor **c
 
 hu_status hu_tensor_dense(hu_context *ctx, hu_tensor *tensor, hu_tensor **dense)
 {
-    if (!hu_tensor_is_dense(tensor))
+    if (!hu_tensor_is_dense(tensor) || (uintptr_t)tensor->data % hu_dtype_size(tensor->dtype) != 0)
         return hu_tensor_copy(ctx, tensor, dense);
     *dense = hu_tensor_retain(tensor);
     return HU_OK;

@@ -22,8 +22,13 @@ struct hu_tensor {
     hu_dtype dtype;
     hu_shape shape;
     int64_t strides[HU_MAX_RANK]; /* in elements */
-    void *data;                   /* aligned to the element size */
-    void *owned;                  /* freed with the tensor; NULL for a view of outside memory */
+    /* A mapped file's elements need not be aligned: read them with hu_load_bits and its like, or
+     * with memcpy, unless the tensor comes from hu_tensor_new or hu_tensor_dense. */
+    void *data;
+    /* At most one of these holds the memory; none does for a view of the caller's. */
+    void *owned;       /* from hu_alloc */
+    size_t mapped;     /* the length of the mapping at `data` */
+    hu_tensor *parent; /* which has no parent itself */
 };
 
 /* Refuses a negative length, and more than HU_MAX_ELEMENTS. */
@@ -53,6 +58,10 @@ hu_status hu_tensor_new(hu_context *ctx, hu_dtype dtype, const hu_shape *shape, 
 hu_status hu_tensor_adopt(hu_context *ctx, hu_dtype dtype, const hu_shape *shape,
                           const int64_t *strides, void *data, void *owned, hu_tensor **tensor);
 
+/* A tensor like `view`, whose elements lie in the memory of `holder`, which it keeps alive. */
+hu_status hu_tensor_share(hu_context *ctx, const hu_tensor *view, hu_tensor *holder,
+                          hu_tensor **tensor);
+
 /* Another reference, to be given up with hu_tensor_free. */
 hu_tensor *hu_tensor_retain(hu_tensor *tensor);
 
@@ -65,13 +74,18 @@ void hu_tensor_read(const hu_tensor *tensor, int64_t first, int64_t count, void 
 /* A row-major copy. */
 hu_status hu_tensor_copy(hu_context *ctx, const hu_tensor *tensor, hu_tensor **copy);
 
-/* The tensor itself, retained, if it is row-major; otherwise a copy. */
+/* The tensor itself, retained, if it is row-major and aligned; otherwise a copy. */
 hu_status hu_tensor_dense(hu_context *ctx, hu_tensor *tensor, hu_tensor **dense);
+
+/* What a source says of a tensor's place in its model, if anything. */
+typedef enum hu_side { HU_SIDE_UNKNOWN, HU_SIDE_INPUT, HU_SIDE_OUTPUT } hu_side;
 
 /* Tensors by name, in the order added. Start with all zeros. */
 typedef struct hu_named_tensor {
     char *name;
     hu_tensor *tensor;
+    hu_side side;
+    bool is_untyped; /* a raw file's bytes, as uint8: only the model knows their type and shape */
 } hu_named_tensor;
 
 typedef struct hu_tensor_list {

@@ -18,7 +18,7 @@
             return tried_;               \
     } while (0)
 
-enum { HU_ERROR_SIZE = 1024, HU_MAX_THREADS = 1024 };
+enum { HU_ERROR_SIZE = 4096, HU_MAX_THREADS = 1024 };
 
 typedef enum hu_engine { HU_ENGINE_FAST, HU_ENGINE_MPFR } hu_engine;
 

@@ -151,7 +151,7 @@ def test_shape_shows_a_dropped_window_and_an_overhang(halfulp):
 def test_ops_and_help_list_the_same_flags(halfulp):
     operators = halfulp.json("ops")["operators"]
     names = ["conv2d", "avg_pool2d", "strided_slice", "reduce_mean", "reduce_sum", "matmul"]
-    assert [operator["name"] for operator in operators] == names
+    assert set(names) <= {operator["name"] for operator in operators}
     for operator in operators:
         assert operator["name"] in halfulp("ops").stdout
         for text in (

@@ -40,7 +40,7 @@ static hu_tensor *evaluate(hu_context *ctx, const sum_case *c, coverage *covered
         covered->with_several_chunks[plan.method] += plan.chunk_terms < hu_sum_terms(sum);
     }
     hu_tensor *output;
-    assert_ok(ctx, hu_node_evaluate(ctx, &job->node, &bound.meaning, &output, counts));
+    assert_ok(ctx, hu_evaluate_dense(ctx, &bound.meaning, &output, counts));
     hu_bound_job_release(&bound);
     hu_job_free(job);
     return output;

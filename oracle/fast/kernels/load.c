@@ -38,7 +38,7 @@ SPECIALISED void convert(const void *data, hu_dtype dtype, int64_t offset, int64
         convert_strided(data, dtype, offset, 1, count, to, 1);
     } else {
         /* The last vector overlaps the one before it, and so reads nothing past the run. */
-        const float *from = (const float *)data + offset;
+        const hu_loose_float *from = (const hu_loose_float *)data + offset;
         for (int64_t i = 0; i < count - HU_LANES; i += HU_LANES)
             widen_floats(from + i, to + i);
         widen_floats(from + count - HU_LANES, to + count - HU_LANES);

@@ -1,7 +1,7 @@
 /* Convolution, as frameworks mean it: a cross-correlation, with the kernel not flipped. */
 #include <inttypes.h>
 
-#include "ops/op.h"
+#include "ops/call.h"
 
 enum { STRIDE, PADDING, DILATION, GROUPS, LAYOUT, WEIGHT_LAYOUT };
 enum { OIHW, HWIO, OHWI, HWCM };
@@ -137,6 +137,7 @@ static void describe_sum(const hu_call *call, const hu_window *window, const fil
 
 static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {
+    HU_TRY(hu_call_float_type(ctx, call, HU_ALL_INPUTS, &meaning->dtype));
     const hu_value *values = call->attributes;
     const hu_shape *x = &call->inputs[0]->shape;
     const hu_tensor *bias = call->inputs[2];

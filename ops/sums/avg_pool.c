@@ -1,5 +1,5 @@
 /* Average pooling. */
-#include "ops/op.h"
+#include "ops/call.h"
 
 enum { KERNEL, STRIDE, PADDING, DILATION, CEIL_MODE, COUNT_INCLUDE_PAD, DIVISOR_OVERRIDE, LAYOUT };
 
@@ -53,6 +53,7 @@ static void describe_sum(const hu_call *call, const hu_window *window, hu_sum *s
 
 static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {
+    HU_TRY(hu_call_float_type(ctx, call, HU_ALL_INPUTS, &meaning->dtype));
     const hu_value *values = call->attributes;
     const hu_shape *x = &call->inputs[0]->shape;
     if (!values[KERNEL].is_set)

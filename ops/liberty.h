@@ -1,0 +1,19 @@
+/* What the specification leaves open, or honest libraries commonly do. A result that takes a
+ * liberty passes, and the audit names it. */
+#ifndef HU_OPS_LIBERTY_H
+#define HU_OPS_LIBERTY_H
+
+typedef enum hu_liberty {
+    HU_NO_LIBERTY,
+    /* Of single elements: */
+    HU_LIBERTY_NAN_IGNORED, /* a maximum or minimum passed over a NaN */
+    HU_LIBERTY_UNSPECIFIED, /* as for a cast out of range, or which of two equal maxima is named */
+    HU_LIBERTY_RECIPROCAL,  /* a quotient is a product with a rounded reciprocal */
+    /* Readings of the whole operator: */
+    HU_LIBERTY_KEEPS_LAST_WINDOW, /* in ceil mode before opset 22, one that starts in the padding */
+    HU_LIBERTY_CROPS_SAME,        /* a negative total of SAME padding crops, the odd one after */
+    HU_LIBERTY_CROPS_SAME_LOWER,  /* or before */
+    HU_LIBERTIES
+} hu_liberty;
+
+#endif

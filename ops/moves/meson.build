@@ -1,0 +1,4 @@
+sources += files(
+  'list.c',
+  'strided_slice.c',
+)

@@ -1,0 +1,52 @@
+/* Sums and means over some axes. */
+#include "ops/call.h"
+
+static hu_status infer_sum(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+{
+    const hu_tensor *x = call->inputs[0];
+    bool reduced[HU_MAX_RANK];
+    HU_TRY(hu_call_float_type(ctx, call, 1, &meaning->dtype));
+    HU_TRY(hu_call_reduction(ctx, call, reduced, &meaning->shape));
+    meaning->sum = hu_sum_of(x, NULL, NULL);
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        const int64_t length = x->shape.dims[axis];
+        if (reduced[axis])
+            hu_sum_add_term_axis(&meaning->sum, length, x->strides[axis], 0);
+        else
+            hu_sum_add_output_axis(&meaning->sum, length, x->strides[axis], 0, 0);
+    }
+    return HU_OK;
+}
+
+static hu_status infer_mean(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+{
+    HU_TRY(infer_sum(ctx, call, meaning));
+    meaning->sum.divisor = hu_sum_terms(&meaning->sum);
+    return HU_OK;
+}
+
+const hu_op hu_op_reduce_sum = {
+    .name = "reduce_sum",
+    .onnx = "ReduceSum",
+    .summary = "sum over some axes",
+    .kind = HU_KIND_SUM,
+    .inputs = {"x|input|data", "axes"},
+    .required_inputs = 1,
+    .decisive_inputs = 1 << 1,
+    .attributes = hu_reduce_attributes,
+    .attribute_count = HU_REDUCE_ATTRIBUTES,
+    .infer = infer_sum,
+};
+
+const hu_op hu_op_reduce_mean = {
+    .name = "reduce_mean",
+    .onnx = "ReduceMean",
+    .summary = "mean over some axes",
+    .kind = HU_KIND_SUM,
+    .inputs = {"x|input|data", "axes"},
+    .required_inputs = 1,
+    .decisive_inputs = 1 << 1,
+    .attributes = hu_reduce_attributes,
+    .attribute_count = HU_REDUCE_ATTRIBUTES,
+    .infer = infer_mean,
+};

@@ -1,0 +1,25 @@
+/* Working precision: what a plain implementation would compute, roundings and all. The audit of a
+ * stretch of a graph learns from it how far honest arithmetic strays. Nothing here is exact, and
+ * nothing here may reach a reference. */
+#ifndef HU_ORACLE_WORKING_H
+#define HU_ORACLE_WORKING_H
+
+#include "oracle/sum.h"
+
+typedef struct hu_working {
+    /* Every step is rounded to this: float64, float32, or a 16-bit format. With float64 the result
+     * stands for the unrounded one, so formulas must not cancel more than the operator does. */
+    const hu_format *accumulator;
+    /* 0 adds terms in index order; any other value in an order shuffled by it. */
+    uint64_t seed;
+    /* Use the formulas that libraries use for speed: E[x^2] - mean^2 for a variance, a folded scale
+     * and shift, (1 + tanh(x / 2)) / 2 for a sigmoid, a reciprocal for a division. */
+    bool takes_shortcuts;
+} hu_working;
+
+/* Adds each output's terms one at a time, and fills a row-major tensor of a float type. The result
+ * does not depend on the number of threads. */
+hu_status hu_imitate_sum(hu_context *ctx, const hu_sum *sum, const hu_working *working,
+                         hu_tensor *output);
+
+#endif
