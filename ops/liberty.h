@@ -11,8 +11,8 @@ typedef enum hu_liberty {
     HU_LIBERTY_RECIPROCAL,  /* a quotient is a product with a rounded reciprocal */
     /* Readings of the whole operator: */
     HU_LIBERTY_KEEPS_LAST_WINDOW, /* in ceil mode before opset 22, one that starts in the padding */
-    HU_LIBERTY_CROPS_SAME,        /* a negative total of SAME padding crops, the odd one after */
-    HU_LIBERTY_CROPS_SAME_LOWER,  /* or before */
+    HU_LIBERTY_CROPS_SAME,        /* a negative total of SAME padding crops, as in ONNX Runtime */
+    HU_LIBERTY_VALID_FLOORS,      /* ceil mode has no effect with auto_pad VALID */
     HU_LIBERTIES
 } hu_liberty;
 

@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "ops/op.h"
 #include "oracle/base/integers.h"
 
 int hu_channel_axis(const hu_window *window)
@@ -52,13 +53,13 @@ hu_status hu_window_numbers(hu_context *ctx, const hu_window *window, const char
     return HU_OK;
 }
 
-static hu_status take_padding(hu_context *ctx, hu_window *window, const hu_value *padding)
+static hu_status take_pads(hu_context *ctx, hu_window *window, const char *flag,
+                           const hu_value *padding)
 {
     const int rank = window->rank;
-    window->padding = padding->word == HU_NO_WORD ? HU_PAD_GIVEN : (hu_padding)padding->word;
     const bool given = window->padding == HU_PAD_GIVEN;
     if (given && padding->count != 1 && padding->count != rank && padding->count != 2 * rank)
-        return hu_fail(ctx, HU_INVALID, "--padding takes 1, %d or %d numbers, not %d", rank,
+        return hu_fail(ctx, HU_INVALID, "--%s takes 1, %d or %d numbers, not %d", flag, rank,
                        2 * rank, padding->count);
     for (int i = 0; i < rank; i++) {
         window->axes[i].pad_begin = given ? padding->numbers[i % padding->count] : 0;
@@ -105,26 +106,46 @@ static void resolve_padded(hu_window_axis *axis, bool ceil_mode)
     axis->outputs = steps + 1 - axis->dropped_last;
 }
 
-static hu_status resolve_axis(hu_context *ctx, hu_window *window, int number)
+static hu_status take_kernel(hu_context *ctx, hu_window *window, const int64_t *kernel,
+                             const int64_t *strides, const int64_t *dilations)
 {
-    hu_window_axis *axis = &window->axes[number];
-    const char *name = hu_window_axis_name(window, number);
-    if (axis->kernel < 1)
-        return hu_fail(ctx, HU_INVALID, "the kernel's %s is 0", name);
-    if (axis->kernel - 1 >= HU_MAX_ELEMENTS / axis->dilation)
-        return hu_fail(ctx, HU_LIMIT, "the dilated kernel's %s is over the limit of 2^48", name);
-    axis->span = axis->dilation * (axis->kernel - 1) + 1;
-    if (is_same(window->padding)) {
-        resolve_same(axis, window->padding);
-        return HU_OK;
+    hu_shape taps = {.rank = window->rank};
+    for (int i = 0; i < window->rank; i++) {
+        hu_window_axis *axis = &window->axes[i];
+        const char *name = hu_window_axis_name(window, i);
+        taps.dims[i] = axis->kernel = kernel[i];
+        axis->stride = strides[i];
+        axis->dilation = dilations[i];
+        if (axis->kernel < 1)
+            return hu_fail(ctx, HU_INVALID, "the kernel's %s is 0", name);
+        if (axis->kernel - 1 >= HU_MAX_ELEMENTS / axis->dilation)
+            return hu_fail(ctx, HU_LIMIT, "the dilated kernel's %s is over the limit of 2^48",
+                           name);
+        axis->span = axis->dilation * (axis->kernel - 1) + 1;
     }
-    resolve_padded(axis, window->ceil_mode);
-    if (axis->outputs < 1)
-        return hu_fail(ctx, HU_INVALID,
-                       "the kernel spans %" PRId64 " along the %s, but the input has only %" PRId64
-                       " there, padding included (is --layout %s right?)",
-                       axis->span, name, padded_length(axis),
-                       window->layout == HU_CHANNELS_FIRST ? "nchw" : "nhwc");
+    const hu_status status = hu_shape_check(ctx, &taps);
+    return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "the kernel");
+}
+
+static hu_status count_outputs(hu_context *ctx, hu_window *window)
+{
+    for (int i = 0; i < window->rank; i++) {
+        hu_window_axis *axis = &window->axes[i];
+        if (is_same(window->padding)) {
+            resolve_same(axis, window->padding);
+            continue;
+        }
+        resolve_padded(axis, window->ceil_mode);
+        if (axis->outputs < 1)
+            return hu_fail(ctx, HU_INVALID,
+                           "the kernel spans %" PRId64
+                           " along the %s, but the input has only %" PRId64
+                           " there, padding included%s",
+                           axis->span, hu_window_axis_name(window, i), padded_length(axis),
+                           window->is_onnx                       ? ""
+                           : window->layout == HU_CHANNELS_FIRST ? " (is --layout nchw right?)"
+                                                                 : " (is --layout nhwc right?)");
+    }
     return HU_OK;
 }
 
@@ -134,18 +155,126 @@ hu_status hu_window_resolve(hu_context *ctx, hu_window *window, const int64_t *k
 {
     int64_t strides[HU_MAX_WINDOWS] = {0};
     int64_t dilations[HU_MAX_WINDOWS] = {0};
+    window->padding = padding->word == HU_NO_WORD ? HU_PAD_GIVEN : (hu_padding)padding->word;
     HU_TRY(hu_window_numbers(ctx, window, "stride", stride, strides));
     HU_TRY(hu_window_numbers(ctx, window, "dilation", dilation, dilations));
-    HU_TRY(take_padding(ctx, window, padding));
-    hu_shape taps = {.rank = window->rank};
-    for (int i = 0; i < window->rank; i++) {
-        taps.dims[i] = window->axes[i].kernel = kernel[i];
-        window->axes[i].stride = strides[i];
-        window->axes[i].dilation = dilations[i];
-        HU_TRY(resolve_axis(ctx, window, i));
+    HU_TRY(take_pads(ctx, window, "padding", padding));
+    HU_TRY(take_kernel(ctx, window, kernel, strides, dilations));
+    return count_outputs(ctx, window);
+}
+
+static hu_status take_onnx_input(hu_context *ctx, hu_window *window, const hu_shape *x)
+{
+    if (x->rank < 3 || x->rank > 2 + HU_MAX_WINDOWS)
+        return hu_fail(ctx, x->rank < 3 ? HU_INVALID : HU_UNSUPPORTED,
+                       "x has the shape %s, but needs the axes N and C, and one to three more",
+                       hu_shape_text(x).text);
+    *window = (hu_window){.rank = x->rank - 2, .is_onnx = true};
+    return hu_window_take_input(ctx, window, x);
+}
+
+/* Everything but the number of outputs, and the pads of the SAME modes. */
+static hu_status take_onnx_attributes(hu_context *ctx, hu_window *window, const hu_value *values,
+                                      const int64_t *kernel)
+{
+    const hu_value *pads = &values[HU_WINDOW_PADS];
+    const bool strides_by_kernel = values[HU_WINDOW_STRIDES].word != HU_NO_WORD;
+    int64_t strides[HU_MAX_WINDOWS] = {0};
+    int64_t dilations[HU_MAX_WINDOWS] = {0};
+    window->padding = (hu_padding)values[HU_WINDOW_AUTO_PAD].word;
+    for (int i = 0; i < pads->count && window->padding != HU_PAD_GIVEN; i++)
+        if (pads->numbers[i] != 0)
+            return hu_fail(ctx, HU_INVALID, "--pads and --auto-pad cannot both be given");
+    HU_TRY(hu_window_numbers(ctx, window, "strides",
+                             &values[strides_by_kernel ? HU_WINDOW_KERNEL : HU_WINDOW_STRIDES],
+                             strides));
+    HU_TRY(hu_window_numbers(ctx, window, "dilations", &values[HU_WINDOW_DILATIONS], dilations));
+    HU_TRY(take_pads(ctx, window, "pads", pads));
+    return take_kernel(ctx, window, kernel, strides, dilations);
+}
+
+/* Notes that `reading` would differ, and tells whether the call asks for it. */
+static bool offer(const hu_call *call, hu_meaning *meaning, hu_liberty reading)
+{
+    meaning->other_readings |= 1U << reading;
+    return call->reading == reading;
+}
+
+/* Where SAME windows leave some of the input over, ONNX Runtime starts them about half of that in.
+ * It halves one less for SAME_LOWER, and one less again in a convolution. */
+static void offer_cropping(const hu_call *call, hu_meaning *meaning, bool is_conv)
+{
+    hu_window *window = &meaning->window;
+    for (int i = 0; i < window->rank && is_same(window->padding); i++) {
+        hu_window_axis *axis = &window->axes[i];
+        const int64_t left_over = axis->length - covered_length(axis);
+        const int64_t crop = (left_over - is_conv - (window->padding == HU_PAD_SAME_LOWER)) / 2;
+        if (crop > 0 && axis->outputs > 0 && offer(call, meaning, HU_LIBERTY_CROPS_SAME))
+            axis->pad_begin = -crop;
     }
-    const hu_status status = hu_shape_check(ctx, &taps);
-    return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "the kernel");
+}
+
+/* ONNX's text keeps the last window before opset 22. It also has VALID round down in ceil mode,
+ * which ONNX's own shape inference does not. */
+static void offer_other_ceilings(const hu_call *call, hu_meaning *meaning)
+{
+    hu_window *window = &meaning->window;
+    for (int i = 0; i < window->rank && window->ceil_mode; i++) {
+        hu_window_axis *axis = &window->axes[i];
+        if (window->padding == HU_PAD_GIVEN && axis->dropped_last && call->opset < 22 &&
+            offer(call, meaning, HU_LIBERTY_KEEPS_LAST_WINDOW)) {
+            axis->dropped_last = false;
+            axis->outputs++;
+        }
+        if (window->padding == HU_PAD_VALID && hu_window_overhang(axis) > 0 &&
+            offer(call, meaning, HU_LIBERTY_VALID_FLOORS))
+            axis->outputs--;
+    }
+}
+
+hu_status hu_window_of_pool(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+{
+    const hu_value *values = call->attributes;
+    const hu_shape *x = &call->inputs[0]->shape;
+    hu_window *window = &meaning->window;
+    int64_t kernel[HU_MAX_WINDOWS] = {0};
+    if (!values[HU_WINDOW_KERNEL].is_set)
+        return hu_fail(ctx, HU_INVALID, "--kernel-shape is missing");
+    HU_TRY(take_onnx_input(ctx, window, x));
+    HU_TRY(hu_window_numbers(ctx, window, "kernel-shape", &values[HU_WINDOW_KERNEL], kernel));
+    HU_TRY(take_onnx_attributes(ctx, window, values, kernel));
+    window->ceil_mode = values[HU_WINDOW_CEIL_MODE].numbers[0];
+    HU_TRY(count_outputs(ctx, window));
+    offer_cropping(call, meaning, false);
+    offer_other_ceilings(call, meaning);
+    meaning->shape = hu_window_output_shape(window, x->dims[0], x->dims[1]);
+    return HU_OK;
+}
+
+static hu_status take_onnx_weights(hu_context *ctx, const hu_call *call, hu_window *window)
+{
+    const hu_value *stated = &call->attributes[HU_WINDOW_KERNEL];
+    const hu_shape *w = &call->inputs[1]->shape;
+    HU_TRY(take_onnx_input(ctx, window, &call->inputs[0]->shape));
+    if (w->rank != window->rank + 2)
+        return hu_fail(ctx, HU_INVALID, "w has the shape %s, but needs %d axes, as x has",
+                       hu_shape_text(w).text, window->rank + 2);
+    if (stated->is_set) {
+        int64_t kernel[HU_MAX_WINDOWS] = {0};
+        HU_TRY(hu_window_numbers(ctx, window, "kernel-shape", stated, kernel));
+        if (memcmp(kernel, w->dims + 2, (size_t)window->rank * sizeof *kernel) != 0)
+            return hu_fail(ctx, HU_INVALID, "--kernel-shape is not that of w %s",
+                           hu_shape_text(w).text);
+    }
+    return take_onnx_attributes(ctx, window, call->attributes, w->dims + 2);
+}
+
+hu_status hu_window_of_conv(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+{
+    HU_TRY(take_onnx_weights(ctx, call, &meaning->window));
+    HU_TRY(count_outputs(ctx, &meaning->window));
+    offer_cropping(call, meaning, true);
+    return HU_OK;
 }
 
 hu_shape hu_window_output_shape(const hu_window *window, int64_t batch, int64_t channels)
@@ -162,15 +291,20 @@ void hu_window_add_to_sum(const hu_window *window, const hu_tensor *input,
 {
     for (int i = 0; i < window->rank; i++) {
         const hu_window_axis *axis = &window->axes[i];
-        sum->windows[sum->window_count++] =
-            (hu_sum_window){.output_axis = sum->output_rank,
-                            .term_axis = sum->term_rank,
-                            .step = axis->stride,
-                            .dilation = axis->dilation,
-                            .pad = axis->pad_begin,
-                            .length = axis->length,
-                            .stride = input->strides[hu_first_spatial_axis(window) + i],
-                            .counted_end = axis->length};
+        const int64_t stride = input->strides[hu_first_spatial_axis(window) + i];
+        /* A sum has no negative pad: a cropped input starts later. */
+        const int64_t crop = hu_max(0, -axis->pad_begin);
+        hu_operand *a = &sum->operands[HU_ROLE_A];
+        if (crop > 0 && a->data && hu_shape_elements(&input->shape) > 0)
+            a->data = (const char *)a->data + crop * stride * (int64_t)hu_dtype_size(a->dtype);
+        sum->windows[sum->window_count++] = (hu_sum_window){.output_axis = sum->output_rank,
+                                                            .term_axis = sum->term_rank,
+                                                            .step = axis->stride,
+                                                            .dilation = axis->dilation,
+                                                            .pad = axis->pad_begin + crop,
+                                                            .length = axis->length - crop,
+                                                            .stride = stride,
+                                                            .counted_end = axis->length - crop};
         hu_sum_add_output_axis(sum, axis->outputs, 0, 0, 0);
         hu_sum_add_term_axis(sum, axis->kernel, 0, tap_strides ? tap_strides[i] : 0);
     }

@@ -4,6 +4,7 @@
 #define HU_OPS_WINDOW_H
 
 #include "ops/attribute.h"
+#include "ops/liberty.h"
 #include "oracle/base/text.h"
 #include "oracle/sum.h"
 
@@ -29,12 +30,51 @@ typedef enum hu_layout { HU_CHANNELS_FIRST, HU_CHANNELS_LAST } hu_layout;
             .words = "nchw|nhwc", .defaults = {"nchw", [HU_LIKE_TF] = "nhwc"},             \
     }
 
+/* ONNX's attributes, which come first in a descriptor. Only a pool has the last. */
+enum {
+    HU_WINDOW_KERNEL,
+    HU_WINDOW_STRIDES,
+    HU_WINDOW_PADS,
+    HU_WINDOW_DILATIONS,
+    HU_WINDOW_AUTO_PAD,
+    HU_CONV_ATTRIBUTE_COUNT,
+    HU_WINDOW_CEIL_MODE = HU_CONV_ATTRIBUTE_COUNT,
+    HU_POOL_ATTRIBUTE_COUNT
+};
+
+/* clang-format off */
+#define HU_PADS_AND_DILATIONS                                                                      \
+    [HU_WINDOW_PADS] = {{"pads", "P[,P...]", "padding before each axis, then after each"},         \
+                        HU_NUMBERS, 0, HU_LARGEST_STEP, .defaults = {"0"}},                        \
+    [HU_WINDOW_DILATIONS] = {{"dilations", "D[,D...]", "distance between the kernel's taps"},      \
+                             HU_NUMBERS, 1, HU_LARGEST_STEP, .defaults = {"1"}},                   \
+    [HU_WINDOW_AUTO_PAD] = {{"auto-pad", "valid|same_upper|same_lower|notset",                     \
+                             "work out the padding; notset takes --pads"},                         \
+                            HU_WORD, .words = "valid|same_upper|same_lower|notset",                \
+                            .defaults = {"notset"}}
+#define HU_CONV_ATTRIBUTES                                                                         \
+    [HU_WINDOW_KERNEL] = {{"kernel-shape", "K[,K...]", "size of the kernel, which w must have"},   \
+                          HU_NUMBERS, 1, HU_LARGEST_STEP},                                         \
+    [HU_WINDOW_STRIDES] = {{"strides", "S[,S...]", "distance between windows"},                    \
+                           HU_NUMBERS, 1, HU_LARGEST_STEP, .defaults = {"1"}},                     \
+    HU_PADS_AND_DILATIONS
+#define HU_POOL_ATTRIBUTES                                                                         \
+    [HU_WINDOW_KERNEL] = {{"kernel-shape", "K[,K...]", "size of the window (required)"},           \
+                          HU_NUMBERS, 1, HU_LARGEST_STEP},                                         \
+    [HU_WINDOW_STRIDES] = {{"strides", "S[,S...]|kernel", "distance between windows"},             \
+                           HU_NUMBERS, 1, HU_LARGEST_STEP, "kernel",                               \
+                           {"kernel", [HU_LIKE_ONNX] = "1"}},                                      \
+    HU_PADS_AND_DILATIONS,                                                                         \
+    [HU_WINDOW_CEIL_MODE] = {{"ceil-mode", NULL, "keep a last window that overhangs"},             \
+                             HU_SWITCH, .defaults = {"false"}}
+/* clang-format on */
+
 typedef struct hu_window_axis {
     int64_t length;
     int64_t kernel;
     int64_t stride;
     int64_t dilation;
-    int64_t pad_begin; /* given, or worked out for the SAME modes */
+    int64_t pad_begin; /* given, or worked out for the SAME modes; negative where a reading crops */
     int64_t pad_end;
     /* Worked out by hu_window_resolve: */
     int64_t span;
@@ -47,6 +87,7 @@ typedef struct hu_window {
     hu_layout layout;
     hu_padding padding;
     bool ceil_mode;
+    bool is_onnx; /* the operator has ONNX's attributes, and so no --layout */
     hu_window_axis axes[HU_MAX_WINDOWS];
 } hu_window;
 
@@ -68,6 +109,17 @@ hu_status hu_window_numbers(hu_context *ctx, const hu_window *window, const char
 hu_status hu_window_resolve(hu_context *ctx, hu_window *window, const int64_t *kernel,
                             const hu_value *stride, const hu_value *dilation,
                             const hu_value *padding);
+
+struct hu_call;
+struct hu_meaning;
+
+/* Each fills in the meaning's window and other readings, from a call with HU_POOL_ATTRIBUTES or
+ * HU_CONV_ATTRIBUTES whose first input is [N, C, one to three axes]. That of a pool also gives the
+ * shape. A convolution's weights are its second input, with the kernel from their third axis on. */
+hu_status hu_window_of_pool(hu_context *ctx, const struct hu_call *call,
+                            struct hu_meaning *meaning);
+hu_status hu_window_of_conv(hu_context *ctx, const struct hu_call *call,
+                            struct hu_meaning *meaning);
 
 /* How far the last window reaches beyond the padded input; negative if it stops short. */
 int64_t hu_window_overhang(const hu_window_axis *axis);
