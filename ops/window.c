@@ -286,6 +286,15 @@ hu_shape hu_window_output_shape(const hu_window *window, int64_t batch, int64_t 
     return shape;
 }
 
+hu_status hu_check_channel_bias(hu_context *ctx, const hu_tensor *bias, int64_t channels)
+{
+    if (bias && (bias->shape.rank != 1 || bias->shape.dims[0] != channels))
+        return hu_fail(ctx, HU_INVALID,
+                       "b has the shape %s, but needs [%" PRId64 "], one for each output channel",
+                       hu_shape_text(&bias->shape).text, channels);
+    return HU_OK;
+}
+
 void hu_window_add_to_sum(const hu_window *window, const hu_tensor *input,
                           const int64_t *tap_strides, hu_sum *sum)
 {

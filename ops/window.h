@@ -58,6 +58,8 @@ enum {
     [HU_WINDOW_STRIDES] = {{"strides", "S[,S...]", "distance between windows"},                    \
                            HU_NUMBERS, 1, HU_LARGEST_STEP, .defaults = {"1"}},                     \
     HU_PADS_AND_DILATIONS
+#define HU_GROUP_ATTRIBUTE                                                                         \
+    {{"group", "G", "channel groups"}, HU_NUMBER, 1, HU_MAX_ELEMENTS, .defaults = {"1"}}
 #define HU_POOL_ATTRIBUTES                                                                         \
     [HU_WINDOW_KERNEL] = {{"kernel-shape", "K[,K...]", "size of the window (required)"},           \
                           HU_NUMBERS, 1, HU_LARGEST_STEP},                                         \
@@ -125,6 +127,9 @@ hu_status hu_window_of_conv(hu_context *ctx, const struct hu_call *call,
 int64_t hu_window_overhang(const hu_window_axis *axis);
 
 hu_shape hu_window_output_shape(const hu_window *window, int64_t batch, int64_t channels);
+
+/* A convolution's bias, which may be NULL, has one number for each output channel. */
+hu_status hu_check_channel_bias(hu_context *ctx, const hu_tensor *bias, int64_t channels);
 
 /* Appends the spatial output axes and the taps to a sum whose `a` is `input`. `tap_strides` are the
  * kernel's strides in b, or NULL. */

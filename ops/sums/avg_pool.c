@@ -3,6 +3,19 @@
 
 enum { KERNEL, STRIDE, PADDING, DILATION, CEIL_MODE, COUNT_INCLUDE_PAD, DIVISOR_OVERRIDE, LAYOUT };
 
+enum { ONNX_COUNT_INCLUDE_PAD = HU_POOL_ATTRIBUTE_COUNT };
+
+#define COUNT_INCLUDE_PAD_ATTRIBUTE                                                 \
+    {                                                                               \
+        {"count-include-pad", NULL, "count the padding in the divisor"}, HU_SWITCH, \
+            .defaults = {"true", "false", "false"},                                 \
+    }
+
+static const hu_attribute onnx_attributes[] = {
+    HU_POOL_ATTRIBUTES,
+    [ONNX_COUNT_INCLUDE_PAD] = COUNT_INCLUDE_PAD_ATTRIBUTE,
+};
+
 static const hu_attribute attributes[] = {
     [KERNEL] = {{"kernel", "K[,K]", "size of the window (required)"},
                 HU_NUMBERS,
@@ -19,9 +32,7 @@ static const hu_attribute attributes[] = {
     [CEIL_MODE] = {{"ceil-mode", NULL, "keep a last window that overhangs"},
                    HU_SWITCH,
                    .defaults = {"false"}},
-    [COUNT_INCLUDE_PAD] = {{"count-include-pad", NULL, "count the padding in the divisor"},
-                           HU_SWITCH,
-                           .defaults = {"true", "false", "false"}},
+    [COUNT_INCLUDE_PAD] = COUNT_INCLUDE_PAD_ATTRIBUTE,
     [DIVISOR_OVERRIDE] = {{"divisor-override", "N", "divide every window by this instead"},
                           HU_NUMBER,
                           -HU_MAX_ELEMENTS,
@@ -29,9 +40,9 @@ static const hu_attribute attributes[] = {
     [LAYOUT] = HU_LAYOUT_ATTRIBUTE,
 };
 
-static void describe_sum(const hu_call *call, const hu_window *window, hu_sum *sum)
+static void describe_sum(const hu_tensor *x, const hu_window *window, bool counts_padding,
+                         hu_sum *sum)
 {
-    const hu_tensor *x = call->inputs[0];
     const int channels = hu_channel_axis(window);
     *sum = hu_sum_of(x, NULL, NULL);
     hu_sum_add_output_axis(sum, x->shape.dims[0], x->strides[0], 0, 0);
@@ -41,12 +52,10 @@ static void describe_sum(const hu_call *call, const hu_window *window, hu_sum *s
     if (window->layout == HU_CHANNELS_FIRST)
         hu_window_add_to_sum(window, x, NULL, sum);
 
-    const hu_value *override = &call->attributes[DIVISOR_OVERRIDE];
-    sum->divide_by_taps = !override->is_set;
-    sum->divisor = override->is_set ? override->numbers[0] : 1;
+    sum->divide_by_taps = true;
     /* The declared padding may count; what a ceil-mode window overhangs beyond it never does. */
-    for (int i = 0; i < window->rank && call->attributes[COUNT_INCLUDE_PAD].numbers[0]; i++) {
-        sum->windows[i].counted_begin -= window->axes[i].pad_begin;
+    for (int i = 0; i < window->rank && counts_padding; i++) {
+        sum->windows[i].counted_begin -= sum->windows[i].pad;
         sum->windows[i].counted_end += window->axes[i].pad_end;
     }
 }
@@ -71,7 +80,20 @@ static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning
     HU_TRY(hu_window_numbers(ctx, window, "kernel", &values[KERNEL], kernel));
     HU_TRY(hu_window_resolve(ctx, window, kernel, stride, &values[DILATION], &values[PADDING]));
     meaning->shape = hu_window_output_shape(window, x->dims[0], x->dims[hu_channel_axis(window)]);
-    describe_sum(call, window, &meaning->sum);
+    describe_sum(call->inputs[0], window, values[COUNT_INCLUDE_PAD].numbers[0], &meaning->sum);
+    if (values[DIVISOR_OVERRIDE].is_set) {
+        meaning->sum.divide_by_taps = false;
+        meaning->sum.divisor = values[DIVISOR_OVERRIDE].numbers[0];
+    }
+    return HU_OK;
+}
+
+static hu_status infer_onnx(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+{
+    HU_TRY(hu_call_float_type(ctx, call, HU_ALL_INPUTS, &meaning->dtype));
+    HU_TRY(hu_window_of_pool(ctx, call, meaning));
+    describe_sum(call->inputs[0], &meaning->window,
+                 call->attributes[ONNX_COUNT_INCLUDE_PAD].numbers[0], &meaning->sum);
     return HU_OK;
 }
 
@@ -84,4 +106,16 @@ const hu_op hu_op_avg_pool2d = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+};
+
+const hu_op hu_op_avg_pool = {
+    .name = "avg_pool",
+    .onnx = "AveragePool",
+    .summary = "average pooling along 1 to 3 axes, with ONNX's attributes",
+    .kind = HU_KIND_SUM,
+    .inputs = {"x|input"},
+    .required_inputs = 1,
+    .attributes = onnx_attributes,
+    .attribute_count = HU_COUNT(onnx_attributes),
+    .infer = infer_onnx,
 };

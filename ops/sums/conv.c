@@ -27,6 +27,13 @@ static const hu_attribute attributes[] = {
                        .defaults = {"oihw", [HU_LIKE_TF] = "hwio"}},
 };
 
+enum { GROUP = HU_CONV_ATTRIBUTE_COUNT };
+
+static const hu_attribute onnx_attributes[] = {
+    HU_CONV_ATTRIBUTES,
+    [GROUP] = HU_GROUP_ATTRIBUTE,
+};
+
 /* The weights as [group][filter][channel][taps...], whatever their layout. */
 typedef struct filters {
     int64_t groups;
@@ -60,13 +67,12 @@ static hu_status read_depthwise(hu_context *ctx, const hu_call *call, int rank, 
     return HU_OK;
 }
 
-static hu_status read_filters(hu_context *ctx, const hu_call *call, int rank, int64_t channels,
-                              filters *bank)
+static hu_status read_filters(hu_context *ctx, const hu_call *call, const hu_window *window,
+                              int layout, int64_t groups, filters *bank)
 {
     const hu_tensor *w = call->inputs[1];
-    const int layout = call->attributes[WEIGHT_LAYOUT].word;
-    const int64_t groups =
-        call->attributes[GROUPS].is_set ? call->attributes[GROUPS].numbers[0] : 1;
+    const int rank = window->rank;
+    const int64_t channels = call->inputs[0]->shape.dims[hu_channel_axis(window)];
     if (w->shape.rank != rank + 2)
         return hu_fail(ctx, HU_INVALID, "w has the shape %s, but needs %d axes (%s)",
                        hu_shape_text(&w->shape).text, rank + 2, weight_layouts[layout]);
@@ -105,6 +111,12 @@ static hu_status check_channels(hu_context *ctx, const hu_call *call, const hu_w
     if (channels % bank->groups == 0 && channels / bank->groups == bank->channels)
         return HU_OK;
     const double expected = (double)bank->groups * (double)bank->channels;
+    if (window->is_onnx)
+        return hu_fail(ctx, HU_INVALID,
+                       "x %s has %" PRId64 " channels, but w %s with --group %" PRId64
+                       " takes %.0f",
+                       hu_shape_text(x).text, channels, hu_shape_text(&call->inputs[1]->shape).text,
+                       bank->groups, expected);
     const bool other_layout_fits = (double)x->dims[first ? x->rank - 1 : 1] == expected;
     return hu_fail(ctx, HU_INVALID,
                    "x %s has %" PRId64 " channels as %s, but w %s as %s takes %.0f; %s",
@@ -135,31 +147,46 @@ static void describe_sum(const hu_call *call, const hu_window *window, const fil
         hu_window_add_to_sum(window, x, bank->tap_strides, sum);
 }
 
+/* Needs the window resolved. */
+static hu_status complete(hu_context *ctx, const hu_call *call, const filters *bank,
+                          hu_meaning *meaning)
+{
+    const int64_t outputs = bank->groups * bank->per_group;
+    HU_TRY(hu_check_channel_bias(ctx, call->inputs[2], outputs));
+    meaning->shape =
+        hu_window_output_shape(&meaning->window, call->inputs[0]->shape.dims[0], outputs);
+    describe_sum(call, &meaning->window, bank, &meaning->sum);
+    return HU_OK;
+}
+
 static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {
     HU_TRY(hu_call_float_type(ctx, call, HU_ALL_INPUTS, &meaning->dtype));
     const hu_value *values = call->attributes;
-    const hu_shape *x = &call->inputs[0]->shape;
-    const hu_tensor *bias = call->inputs[2];
     hu_window *window = &meaning->window;
     *window = (hu_window){.rank = 2, .layout = (hu_layout)values[LAYOUT].word};
-    HU_TRY(hu_window_take_input(ctx, window, x));
+    HU_TRY(hu_window_take_input(ctx, window, &call->inputs[0]->shape));
 
     filters bank;
-    HU_TRY(read_filters(ctx, call, window->rank, x->dims[hu_channel_axis(window)], &bank));
+    const int64_t groups = values[GROUPS].is_set ? values[GROUPS].numbers[0] : 1;
+    HU_TRY(read_filters(ctx, call, window, values[WEIGHT_LAYOUT].word, groups, &bank));
     if (bank.groups == 0)
         return hu_fail(ctx, HU_INVALID, "w has no channels");
     HU_TRY(check_channels(ctx, call, window, &bank));
-    const int64_t outputs = bank.groups * bank.per_group;
-    if (bias && (bias->shape.rank != 1 || bias->shape.dims[0] != outputs))
-        return hu_fail(ctx, HU_INVALID,
-                       "b has the shape %s, but needs [%" PRId64 "], one for each output channel",
-                       hu_shape_text(&bias->shape).text, outputs);
     HU_TRY(hu_window_resolve(ctx, window, bank.kernel, &values[STRIDE], &values[DILATION],
                              &values[PADDING]));
-    meaning->shape = hu_window_output_shape(window, x->dims[0], outputs);
-    describe_sum(call, window, &bank, &meaning->sum);
-    return HU_OK;
+    return complete(ctx, call, &bank, meaning);
+}
+
+static hu_status infer_onnx(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+{
+    filters bank;
+    HU_TRY(hu_call_float_type(ctx, call, HU_ALL_INPUTS, &meaning->dtype));
+    HU_TRY(hu_window_of_conv(ctx, call, meaning));
+    HU_TRY(
+        read_filters(ctx, call, &meaning->window, OIHW, call->attributes[GROUP].numbers[0], &bank));
+    HU_TRY(check_channels(ctx, call, &meaning->window, &bank));
+    return complete(ctx, call, &bank, meaning);
 }
 
 const hu_op hu_op_conv2d = {
@@ -171,4 +198,16 @@ const hu_op hu_op_conv2d = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+};
+
+const hu_op hu_op_conv = {
+    .name = "conv",
+    .onnx = "Conv",
+    .summary = "convolution along 1 to 3 axes, with ONNX's attributes",
+    .kind = HU_KIND_SUM,
+    .inputs = {"x|input", "w|weight", "b|bias"},
+    .required_inputs = 2,
+    .attributes = onnx_attributes,
+    .attribute_count = HU_COUNT(onnx_attributes),
+    .infer = infer_onnx,
 };

@@ -1,6 +1,9 @@
 #include "ops/families.h"
 
-#define OPERATORS(X) X(conv2d) X(avg_pool2d) X(reduce_mean) X(reduce_sum) X(matmul)
+#define OPERATORS(X)                                                                            \
+    X(conv2d)                                                                                   \
+    X(conv) X(avg_pool2d) X(avg_pool) X(global_avg_pool) X(reduce_mean) X(reduce_sum) X(matmul) \
+        X(gemm)
 
 OPERATORS(HU_DECLARE_OP)
 

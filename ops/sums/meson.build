@@ -1,6 +1,7 @@
 sources += files(
   'avg_pool.c',
   'conv.c',
+  'gemm.c',
   'list.c',
   'matmul.c',
   'reduce.c',
