@@ -8,6 +8,7 @@ sources += files(
   'base/parse.c',
   'base/text.c',
   'dtype.c',
+  'elementary/rounding.c',
   'fast/block.c',
   'fast/evaluate.c',
   'fast/levels.c',
@@ -29,6 +30,8 @@ sources += files(
 )
 
 kernel_sources = files(
+  'elementary/kernels/convert.c',
+  'elementary/kernels/table.c',
   'fast/kernels/fold.c',
   'fast/kernels/load.c',
   'fast/kernels/multiply.c',

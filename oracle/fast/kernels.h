@@ -96,6 +96,7 @@ typedef struct hu_kernels {
     hu_fold_kernel *fold_columns;
     hu_settle_kernel *settle;
     hu_compensate_kernel *compensate;
+    const struct hu_elementary_kernels *elementary;
 } hu_kernels;
 
 /* The kernels of a level ("portable", "avx2", "avx512"), or NULL if this CPU cannot run them. */

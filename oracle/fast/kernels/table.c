@@ -3,6 +3,8 @@
 #define QUOTE_(word) #word
 #define QUOTE(word) QUOTE_(word)
 
+extern const struct hu_elementary_kernels AT_LEVEL(hu_elementary);
+
 const hu_kernels AT_LEVEL(hu_kernels) = {
     .name = QUOTE(HU_LEVEL),
     .load = AT_LEVEL(hu_load),
@@ -14,4 +16,5 @@ const hu_kernels AT_LEVEL(hu_kernels) = {
     .fold_columns = AT_LEVEL(hu_fold_columns),
     .settle = AT_LEVEL(hu_settle),
     .compensate = AT_LEVEL(hu_compensate),
+    .elementary = &AT_LEVEL(hu_elementary),
 };
