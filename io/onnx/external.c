@@ -1,0 +1,168 @@
+#include "io/onnx/external.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "io/input_file.h"
+
+hu_status hu_map_onnx_file(hu_context *ctx, const char *path, hu_tensor **bytes)
+{
+    hu_input_file file;
+    HU_TRY(hu_input_open(ctx, path, &file));
+    const hu_status status =
+        hu_input_starts_with(&file, "version https://git-lfs.")
+            ? hu_fail(ctx, HU_INVALID, "is only a Git LFS pointer: fetch it with `git lfs pull`")
+            : hu_input_map(&file, bytes);
+    hu_input_close(&file);
+    return status;
+}
+
+bool hu_is_external(hu_excerpt tensor)
+{
+    return hu_find_field(tensor, HU_TENSOR_IS_EXTERNAL).bits == 1;
+}
+
+static hu_field find_entry(hu_excerpt tensor, const char *key)
+{
+    hu_field value = hu_find_field((hu_excerpt){0}, HU_ENTRY_VALUE);
+    for (hu_field entry; hu_next_numbered(&tensor, HU_TENSOR_EXTERNAL, &entry);)
+        if (hu_excerpt_is(hu_find_field(entry.bytes, HU_ENTRY_KEY).bytes, key))
+            value = hu_find_field(entry.bytes, HU_ENTRY_VALUE);
+    return value;
+}
+
+static hu_status within_file(hu_context *ctx, hu_status status, hu_excerpt tensor)
+{
+    const hu_excerpt location = find_entry(tensor, "location").bytes;
+    return status == HU_OK
+               ? HU_OK
+               : hu_fail_within(ctx, status, "external data '%.*s'", HU_QUOTED(location));
+}
+
+static hu_status check_location(hu_context *ctx, hu_excerpt location)
+{
+    const unsigned char *text = location.data;
+    if (location.size == 0 || location.size >= PATH_MAX || memchr(text, '\0', location.size))
+        return hu_fail(ctx, HU_INVALID, "is not a file's name");
+    bool leaves = text[0] == '/';
+    for (size_t i = 0; i + 2 <= location.size; i++)
+        leaves |= (i == 0 || text[i - 1] == '/') && text[i] == '.' && text[i + 1] == '.' &&
+                  (i + 2 == location.size || text[i + 2] == '/');
+    return leaves ? hu_fail(ctx, HU_INVALID,
+                            "must be a path inside the model's folder, without '..' and not "
+                            "from the root")
+                  : HU_OK;
+}
+
+/* The length of the folder part, with its slash. */
+static int folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash + 1 - path) : 0;
+}
+
+/* The real path of `name` in the folder of `path`. False, with errno, if there is none. */
+static bool resolve_beside(const char *path, hu_excerpt name, char found[PATH_MAX])
+{
+    char joined[PATH_MAX];
+    errno = ENAMETOOLONG;
+    return snprintf(joined, sizeof joined, "%.*s%.*s", folder_length(path), path, (int)name.size,
+                    (const char *)name.data) < (int)sizeof joined &&
+           realpath(joined, found);
+}
+
+/* A model that is itself a link has two folders: the link's, and the one where it really is, which
+ * opens nothing that naming the model by its real path would not. In a Hugging Face cache the model
+ * and its data are both links into one folder of blobs. */
+static bool is_in_folder(const char *path, const char *found)
+{
+    char real[PATH_MAX];
+    if (resolve_beside(path, (hu_excerpt){(const unsigned char *)".", 1}, real)) {
+        const size_t length = real[1] ? strlen(real) : 0;
+        if (strncmp(found, real, length) == 0 && found[length] == '/')
+            return true;
+    }
+    return realpath(path, real) && strncmp(found, real, (size_t)folder_length(real)) == 0;
+}
+
+static hu_status locate(hu_context *ctx, const char *path, hu_excerpt location,
+                        char found[PATH_MAX])
+{
+    HU_TRY(check_location(ctx, location));
+    struct stat about;
+    if (!resolve_beside(path, location, found) || stat(found, &about) != 0)
+        return errno == ENOENT || errno == ENOTDIR
+                   ? hu_fail(ctx, HU_IO, "no such file in the model's folder")
+                   : hu_fail(ctx, HU_IO, "cannot be read: %s", strerror(errno));
+    if (!is_in_folder(path, found))
+        return hu_fail(ctx, HU_INVALID,
+                       "is a link that leads out of the model's folder: copy the model and its "
+                       "data into one folder, as with `cp -L`");
+    return S_ISREG(about.st_mode) ? HU_OK : hu_fail(ctx, HU_INVALID, "is not a regular file");
+}
+
+hu_status hu_locate_external(hu_context *ctx, const char *path, hu_excerpt tensor,
+                             char found[PATH_MAX])
+{
+    return within_file(ctx, locate(ctx, path, find_entry(tensor, "location").bytes, found), tensor);
+}
+
+/* Leaves *number alone if there is no such entry. */
+static hu_status read_count(hu_context *ctx, hu_excerpt tensor, const char *key, uint64_t *number)
+{
+    enum { MOST_DIGITS = 19 };
+    const hu_excerpt text = find_entry(tensor, key).bytes;
+    if (text.size > 0)
+        *number = 0;
+    for (size_t i = 0; i < text.size; i++) {
+        if (text.data[i] < '0' || text.data[i] > '9' || i == MOST_DIGITS)
+            return hu_fail(ctx, HU_INVALID, "the %s '%.*s' is not a number of bytes", key,
+                           HU_QUOTED(text));
+        *number = 10 * *number + (uint64_t)(text.data[i] - '0');
+    }
+    return HU_OK;
+}
+
+static hu_status map_once(hu_onnx_file *file, const char *path, hu_tensor **holder)
+{
+    *holder = hu_tensor_list_find(&file->externals, path);
+    if (*holder)
+        return HU_OK;
+    HU_TRY(hu_map_onnx_file(file->ctx, path, holder));
+    const hu_status status = hu_tensor_list_add(file->ctx, &file->externals, path, *holder);
+    hu_tensor_free(*holder);
+    return status;
+}
+
+static hu_status map_range(hu_onnx_file *file, hu_excerpt tensor, size_t size, hu_excerpt *data,
+                           hu_tensor **holder)
+{
+    hu_context *ctx = file->ctx;
+    char found[PATH_MAX];
+    HU_TRY(locate(ctx, file->path, find_entry(tensor, "location").bytes, found));
+    uint64_t offset = 0;
+    uint64_t length = 0; /* which runtimes take for "as needed" */
+    HU_TRY(read_count(ctx, tensor, "offset", &offset));
+    HU_TRY(read_count(ctx, tensor, "length", &length));
+    if (length != 0 && length != size)
+        return hu_fail(ctx, HU_INVALID,
+                       "the length is %" PRIu64 " bytes, but the type and shape need %zu", length,
+                       size);
+    HU_TRY(map_once(file, found, holder));
+    const hu_excerpt whole = hu_excerpt_of_bytes(*holder);
+    if (offset > whole.size || size > whole.size - offset)
+        return hu_fail(ctx, HU_INVALID,
+                       "is cut short: it has %zu bytes, but %zu are needed from byte %" PRIu64,
+                       whole.size, size, offset);
+    *data = (hu_excerpt){whole.data + offset, size};
+    return HU_OK;
+}
+
+hu_status hu_map_external(hu_onnx_file *file, hu_excerpt tensor, size_t size, hu_excerpt *data,
+                          hu_tensor **holder)
+{
+    return within_file(file->ctx, map_range(file, tensor, size, data, holder), tensor);
+}

@@ -1,0 +1,30 @@
+/* Tensor data that lies in other files, which must be in the model's folder. */
+#ifndef HU_IO_ONNX_EXTERNAL_H
+#define HU_IO_ONNX_EXTERNAL_H
+
+#include <limits.h>
+
+#include "io/onnx/schema.h"
+
+/* A file that holds tensors. Start with {ctx, path, bytes}, and free `externals`. */
+typedef struct hu_onnx_file {
+    hu_context *ctx;
+    const char *path;
+    hu_tensor *bytes;
+    hu_tensor_list externals; /* those mapped so far, by their real paths */
+} hu_onnx_file;
+
+bool hu_is_external(hu_excerpt tensor);
+
+/* The real path of the file that a TensorProto names, for a model at `path`. */
+hu_status hu_locate_external(hu_context *ctx, const char *path, hu_excerpt tensor,
+                             char found[PATH_MAX]);
+
+/* The `size` bytes of a TensorProto's data, and the mapping that holds them, which `file` owns. */
+hu_status hu_map_external(hu_onnx_file *file, hu_excerpt tensor, size_t size, hu_excerpt *data,
+                          hu_tensor **holder);
+
+/* Maps a whole file, and refuses what Git LFS leaves in place of one. Errors do not name it. */
+hu_status hu_map_onnx_file(hu_context *ctx, const char *path, hu_tensor **bytes);
+
+#endif
