@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "audit/function_audit.h"
+#include "audit/liberties.h"
 #include "audit/sum_audit.h"
 
 /* Whether the format holds every float input. */
@@ -65,11 +67,33 @@ static hu_status judge_sum(hu_context *ctx, const hu_evaluated *evaluated, const
     return hu_audit_sum(&audited, result);
 }
 
-static void judge_move(hu_result *result)
+/* Takes the elements that differ to the routine, which may know of a liberty. */
+static void count_admitted(const hu_evaluated *evaluated, const hu_tensor *got, hu_result *result)
 {
+    const hu_meaning *meaning = evaluated->meaning;
+    const size_t size = hu_dtype_size(got->dtype);
+    int64_t taken[HU_LIBERTIES] = {0};
+    for (int64_t i = 0; i < result->comparison.elements; i++) {
+        const uint64_t bits = hu_load_bits(got->data, size, i);
+        if (bits == hu_load_bits(evaluated->reference->data, size, i))
+            continue;
+        const hu_liberty liberty = meaning->routine->admits(meaning, i, bits);
+        if (taken[liberty]++ == 0 && liberty == HU_NO_LIBERTY)
+            result->worst.index = i;
+    }
+    result->outside_bound = taken[HU_NO_LIBERTY];
+    hu_name_liberties(taken, result);
+    hu_decide_by_liberties(result);
+}
+
+static void judge_move(const hu_evaluated *evaluated, const hu_tensor *got, hu_result *result)
+{
+    const hu_routine *routine = evaluated->meaning->routine;
     result->correctly_rounded = result->comparison.identical;
     result->outside_bound = result->comparison.elements - result->comparison.identical;
     result->worst.index = result->comparison.worst;
+    if (result->outside_bound > 0 && routine && routine->admits)
+        count_admitted(evaluated, got, result);
     if (result->outside_bound > 0)
         hu_result_decide(result, HU_WRONG, true,
                          "differs on %" PRId64 " of %" PRId64
@@ -89,14 +113,14 @@ static void admit_allowed_causes(const hu_declaration *declaration, hu_result *r
         if (id <= HU_CAUSE_BFLOAT16_INPUTS) {
             inputs_named = true;
             inputs_allowed |= declaration->allowed[id];
-        } else if (hu_cause_fails(id) && !declaration->allowed[id]) {
+        } else if (result->causes[i].fails && !declaration->allowed[id]) {
             return;
         }
     }
     if (inputs_allowed || !inputs_named)
         hu_result_decide(result, HU_ROUNDING, false,
                          "is further off than %.50s would be, for a cause that is allowed",
-                         hu_arithmetic_text(result).text);
+                         result->precision ? hu_arithmetic_text(result).text : "the reference");
 }
 
 static hu_status judge(hu_context *ctx, const hu_evaluated *evaluated, const hu_tensor *got,
@@ -110,10 +134,13 @@ static hu_status judge(hu_context *ctx, const hu_evaluated *evaluated, const hu_
     else
         hu_result_decide(result, HU_EXACT, true, "is %s on all %" PRId64 " elements",
                          evaluated->meaning->kind == HU_KIND_MOVE ? "right in every bit"
-                                                                  : "correctly rounded",
+                         : hu_dtype_format(got->dtype)            ? "correctly rounded"
+                                                                  : "right",
                          comparison->elements);
     if (evaluated->meaning->kind == HU_KIND_MOVE)
-        judge_move(result);
+        judge_move(evaluated, got, result);
+    else if (evaluated->meaning->kind == HU_KIND_FUNCTION)
+        HU_TRY(hu_audit_function(ctx, evaluated, got, declaration, result));
     else
         HU_TRY(judge_sum(ctx, evaluated, got, declaration, result));
     admit_allowed_causes(declaration, result);
@@ -127,8 +154,8 @@ static hu_status judge(hu_context *ctx, const hu_evaluated *evaluated, const hu_
     return HU_OK;
 }
 
-hu_status hu_audit(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
-                   const hu_declaration *declaration, hu_result *result)
+static hu_status audit_one_reading(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
+                                   const hu_declaration *declaration, hu_result *result)
 {
     result->counted = true;
     result->dtype = evaluated->reference->dtype;
@@ -146,4 +173,48 @@ hu_status hu_audit(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *go
     const hu_status status = judge(ctx, evaluated, dense, declaration, result);
     hu_tensor_free(dense);
     return status;
+}
+
+/* `result` is blank, and stays unchecked unless the reading gives the shape of `got`. */
+static hu_status audit_other_reading(hu_context *ctx, const hu_evaluated *evaluated,
+                                     hu_liberty reading, hu_tensor *got,
+                                     const hu_declaration *declaration, hu_result *result)
+{
+    const hu_call *call = &evaluated->meaning->call;
+    hu_node node = *evaluated->node;
+    node.reading = reading;
+    hu_meaning meaning;
+    result->verdict = HU_UNCHECKED;
+    const hu_status inferred = hu_node_infer(ctx, &node, call->inputs, call->output, &meaning);
+    if (inferred == HU_INVALID ||
+        (inferred == HU_OK && !hu_shape_equal(&meaning.shape, &got->shape)))
+        return HU_OK;
+    HU_TRY(inferred);
+    meaning.dtype = got->dtype;
+    hu_tensor *reference;
+    hu_tier_counts unused = {{0}};
+    HU_TRY(hu_evaluate_dense(ctx, &meaning, &reference, &unused));
+    const hu_evaluated other = {&node, &meaning, reference};
+    const hu_status status = audit_one_reading(ctx, &other, got, declaration, result);
+    hu_tensor_free(reference);
+    return status;
+}
+
+hu_status hu_audit(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
+                   const hu_declaration *declaration, hu_result *result)
+{
+    const hu_result blank = *result;
+    HU_TRY(audit_one_reading(ctx, evaluated, got, declaration, result));
+    for (hu_liberty reading = 0; reading < HU_LIBERTIES && result->verdict > HU_ROUNDING;
+         reading++) {
+        if (!(evaluated->meaning->other_readings >> reading & 1))
+            continue;
+        hu_result other = blank;
+        HU_TRY(audit_other_reading(ctx, evaluated, reading, got, declaration, &other));
+        if (other.verdict != HU_UNCHECKED && other.verdict < result->verdict) {
+            *result = other;
+            hu_name_reading(reading, result);
+        }
+    }
+    return HU_OK;
 }

@@ -5,6 +5,9 @@ sources += files(
   'case.c',
   'diff.c',
   'elements.c',
+  'function_audit.c',
+  'liberties.c',
+  'marking.c',
   'precision.c',
   'render_gpu.c',
   'render_json.c',
@@ -12,5 +15,6 @@ sources += files(
   'report.c',
   'result.c',
   'sample.c',
+  'standard.c',
   'sum_audit.c',
 )

@@ -36,6 +36,12 @@ static json_t *render_sum(const hu_result *result)
                      "tf32_would_pass", result->tf32_would_pass);
 }
 
+static json_t *render_function(const hu_result *result)
+{
+    return json_pack("{s:s?, s:o}", "precision", result->precision, "limit_used",
+                     result->has_limit ? hu_json_measure(result->limit_used) : json_null());
+}
+
 static json_t *render_runs(const hu_result *result)
 {
     const hu_runs *runs = &result->runs;
@@ -72,6 +78,8 @@ static json_t *render_result(hu_context *ctx, const hu_result *result)
                                         render_worst(result), "causes", render_causes(result)));
     if (result->runs.count > 0)
         object = hu_json_merge(object, render_runs(result));
+    if (result->is_function)
+        return hu_json_merge(object, render_function(result));
     return result->is_sum ? hu_json_merge(object, render_sum(result)) : object;
 }
 

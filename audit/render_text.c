@@ -42,7 +42,7 @@ static void start_line(const char *name, hu_text *text)
 static void render_distances(const hu_result *result, hu_text *text)
 {
     const hu_comparison *comparison = &result->comparison;
-    start_line(result->is_sum ? "correctly rounded" : "identical", text);
+    start_line(result->precision ? "correctly rounded" : "identical", text);
     hu_text_printf(text, "%" PRId64 " of %" PRId64 " (%s%%)\n", result->correctly_rounded,
                    comparison->elements,
                    hu_percent_text(result->correctly_rounded, comparison->elements).text);
@@ -54,6 +54,12 @@ static void render_distances(const hu_result *result, hu_text *text)
     if (comparison->nan_mismatches > 0) {
         start_line("NaN mismatches", text);
         hu_text_printf(text, "%" PRId64 "\n", comparison->nan_mismatches);
+    }
+    if (result->has_limit) {
+        start_line("outside the limit", text);
+        hu_text_printf(text, "%" PRId64 "; the largest error is %.3g times the %s limit\n",
+                       result->outside_bound, result->limit_used,
+                       result->dtype == HU_FLOAT64 ? "float64" : "float32");
     }
     if (!result->is_sum)
         return;

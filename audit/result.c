@@ -23,6 +23,13 @@ const char *hu_cause_name(hu_cause_id id)
         [HU_CAUSE_PADDING_SKIPPED] = "padding-skipped",
         [HU_CAUSE_ROUNDED_BEFORE_BIAS] = "rounded-before-bias",
         [HU_CAUSE_WIDER_INTERMEDIATE] = "wider-intermediate",
+        [HU_CAUSE_ONE_PASS_VARIANCE] = "one-pass-variance",
+        [HU_CAUSE_NAN_IGNORED] = "nan-ignored",
+        [HU_CAUSE_UNSPECIFIED] = "unspecified",
+        [HU_CAUSE_RECIPROCAL] = "reciprocal",
+        [HU_CAUSE_CEIL_KEEPS_LAST_WINDOW] = "ceil-keeps-last-window",
+        [HU_CAUSE_SAME_CROPS] = "same-crops",
+        [HU_CAUSE_VALID_FLOORS] = "valid-floors",
     };
     return names[id];
 }
@@ -75,6 +82,7 @@ void hu_result_add_cause(hu_result *result, hu_cause_id id, double explains, con
 {
     hu_cause *cause = &result->causes[result->cause_count++];
     cause->id = id;
+    cause->fails = hu_cause_fails(id);
     cause->explains = explains;
     va_list arguments;
     va_start(arguments, text);

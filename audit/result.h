@@ -15,6 +15,13 @@ typedef enum hu_cause_id {
     HU_CAUSE_PADDING_SKIPPED,
     HU_CAUSE_ROUNDED_BEFORE_BIAS,
     HU_CAUSE_WIDER_INTERMEDIATE,
+    HU_CAUSE_ONE_PASS_VARIANCE, /* but for its NaN */
+    HU_CAUSE_NAN_IGNORED,
+    HU_CAUSE_UNSPECIFIED,
+    HU_CAUSE_RECIPROCAL,
+    HU_CAUSE_CEIL_KEEPS_LAST_WINDOW,
+    HU_CAUSE_SAME_CROPS,
+    HU_CAUSE_VALID_FLOORS,
     HU_CAUSES
 } hu_cause_id;
 
@@ -22,6 +29,7 @@ enum { HU_SENTENCE_SIZE = 400 };
 
 typedef struct hu_cause {
     hu_cause_id id;
+    bool fails;
     double explains; /* the share of the elements that it accounts for */
     char text[HU_SENTENCE_SIZE];
 } hu_cause;
@@ -73,9 +81,14 @@ typedef struct hu_result {
     int64_t outside_bound;
     hu_worst worst;
 
-    bool is_sum;
-    const char *precision; /* as declared */
+    const char *precision; /* as declared; NULL for a move, and for a function of integers */
     const char *accumulator;
+
+    bool is_function;
+    bool has_limit;
+    double limit_used; /* the largest error / limit, in the tensors' own precision */
+
+    bool is_sum;
     hu_scaled_errors scaled;
     int64_t sampled;
     double tensor_score; /* the sample's RMS of error / allowance */

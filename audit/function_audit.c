@@ -1,0 +1,261 @@
+/* docs/verdicts.md, "Functions", gives the rules. */
+#include "audit/function_audit.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "audit/liberties.h"
+#include "audit/marking.h"
+#include "ops/call.h"
+
+#define FIRST_INPUT 1U
+
+/* The ways in which inputs reach a lower precision, the commonest first. */
+static const struct {
+    hu_rounding rounding;
+    unsigned which;
+    const char *text;
+} readings[] = {
+    {HU_NEAREST_EVEN, HU_ALL_INPUTS, "the inputs rounded"},
+    {HU_NEAREST_EVEN, FIRST_INPUT, "the first input rounded"},
+    {HU_NEAREST_EVEN, ~FIRST_INPUT, "all inputs but the first rounded"},
+    {HU_TOWARD_ZERO, HU_ALL_INPUTS, "the inputs truncated"},
+    {HU_NEAREST_AWAY, HU_ALL_INPUTS, "the inputs rounded"},
+};
+
+/* Float64 for a float64 result, unless --out-dtype has made that of narrower inputs. */
+static hu_dtype working_type(const hu_meaning *meaning)
+{
+    const hu_call *call = &meaning->call;
+    bool is_wide = meaning->dtype == HU_FLOAT64;
+    for (int i = 0; call->has_out_dtype && i < call->input_count; i++)
+        is_wide &= !call->inputs[i] || !hu_dtype_format(call->inputs[i]->dtype) ||
+                   call->inputs[i]->dtype == HU_FLOAT64;
+    return is_wide ? HU_FLOAT64 : HU_FLOAT32;
+}
+
+/* The format, if it is below `own`. TF32 concerns only the products of sums. */
+static const hu_format *if_lower(const hu_format *format, const hu_format *own)
+{
+    format = format == &hu_tf32 ? &hu_float32 : format;
+    return format && !hu_format_holds(format, own) ? format : NULL;
+}
+
+/* The precision that the operator may run in, or NULL for its own. */
+static const hu_format *declared_precision(const hu_function_case *audited,
+                                           const hu_declaration *declaration)
+{
+    const hu_call *call = &audited->evaluated->meaning->call;
+    const hu_format *own = hu_dtype_format(audited->working);
+    for (int i = 0; i < call->input_count; i++)
+        own = call->inputs[i] && call->inputs[i]->dtype == HU_FLOAT64 ? &hu_float64 : own;
+    const hu_format *precision = if_lower(declaration->precision, own);
+    const hu_format *sums = if_lower(declaration->accumulator, own);
+    return !precision || (sums && sums->precision < precision->precision) ? sums : precision;
+}
+
+/* Lets the operator have run in a format, on its inputs as they are or in any reading. */
+static hu_status admit_format(hu_marking *judged, const hu_format *format, const hu_format *sums,
+                              int64_t *outside)
+{
+    hu_manner manner = {.arithmetic = format, .sums = sums};
+    if (*outside > 0)
+        HU_TRY(hu_marking_amend(judged, &manner, outside));
+    manner.inputs = format;
+    for (size_t i = 0; i < HU_COUNT(readings) && *outside > 0; i++) {
+        manner.rounding = readings[i].rounding;
+        manner.which = readings[i].which;
+        HU_TRY(hu_marking_amend(judged, &manner, outside));
+    }
+    return HU_OK;
+}
+
+static hu_status admit_declared(hu_marking *judged, const hu_declaration *declaration)
+{
+    static const hu_format *const formats[] = {&hu_bfloat16, &hu_float16, &hu_float32};
+    const hu_format *lowest = declared_precision(&judged->audited, declaration);
+    const hu_format *sums = if_lower(declaration->accumulator, &hu_float32);
+    int64_t outside = judged->found.marked[HU_OUTSIDE];
+    if (!lowest || outside == 0)
+        return HU_OK;
+    for (size_t i = 0; i < HU_COUNT(formats); i++)
+        if (formats[i]->precision >= lowest->precision)
+            HU_TRY(admit_format(judged, formats[i], sums ? sums : &hu_float32, &outside));
+    return hu_marking_count(judged);
+}
+
+static bool results_fit(const hu_tensor *got, const hu_format *format)
+{
+    for (int64_t i = 0, count = hu_shape_elements(&got->shape); i < count; i++) {
+        const double value = hu_load_real(got->data, got->dtype, i);
+        if (!isnan(value) && hu_round_to(format, HU_NEAREST_EVEN, value) != value)
+            return false;
+    }
+    return true;
+}
+
+/* Spoils the marks. A limit for 16-bit sums admits nearly anything, so those have to show in the
+ * results. */
+static hu_status is_within_16_bits(hu_marking *judged, bool *within)
+{
+    static const hu_format *const formats[] = {&hu_bfloat16, &hu_float16};
+    int64_t outside = judged->found.marked[HU_OUTSIDE];
+    for (size_t i = 0; i < HU_COUNT(formats); i++) {
+        const bool shows = judged->standard.output && results_fit(judged->audited.got, formats[i]);
+        HU_TRY(admit_format(judged, formats[i], shows ? formats[i] : &hu_float32, &outside));
+    }
+    *within = outside == 0;
+    return HU_OK;
+}
+
+static hu_status name_input_precisions(const hu_marking *judged, hu_result *result, bool *named)
+{
+    static const hu_format *const formats[] = {[HU_CAUSE_TF32_INPUTS] = &hu_tf32,
+                                               [HU_CAUSE_FLOAT16_INPUTS] = &hu_float16,
+                                               [HU_CAUSE_BFLOAT16_INPUTS] = &hu_bfloat16};
+    *named = false;
+    for (hu_cause_id id = 0; id < HU_COUNT(formats); id++) {
+        hu_match match = HU_NO_MATCH;
+        size_t i = 0;
+        for (; i < HU_COUNT(readings) && match == HU_NO_MATCH; i++) {
+            const hu_manner manner = {formats[id], readings[i].rounding, readings[i].which};
+            HU_TRY(hu_marking_match(judged, &manner, &match));
+        }
+        if (match == HU_NO_MATCH)
+            continue;
+        *named = true;
+        hu_result_add_cause(
+            result, id, 1,
+            "it matches the reference with %s to %s%s; if that is intended, pass %s%s",
+            readings[i - 1].text, formats[id]->name,
+            match == HU_MATCH_WITH_OUTPUT ? ", and the output too" : "",
+            id == HU_CAUSE_TF32_INPUTS ? "--allow " : "--precision ",
+            id == HU_CAUSE_TF32_INPUTS ? hu_cause_name(id) : formats[id]->name);
+    }
+    return HU_OK;
+}
+
+static void name_overflow(int64_t count, hu_result *result)
+{
+    if (count > 0)
+        hu_result_add_cause(result, HU_CAUSE_INTERMEDIATE_OVERFLOW,
+                            (double)count / (double)result->outside_bound,
+                            "%" PRId64 " elements are Inf or NaN where a value on the way leaves "
+                            "the range",
+                            count);
+}
+
+static void name_one_pass(const hu_tally *found, hu_result *result)
+{
+    const int64_t lost = found->marked[HU_VARIANCE_LOST];
+    if (lost > 0) {
+        hu_result_add_cause(result, HU_CAUSE_ONE_PASS_VARIANCE,
+                            (double)lost / (double)result->outside_bound,
+                            "%" PRId64 " elements are not finite where a variance taken as "
+                            "E[x^2] - mean^2 can cancel to nothing, or less",
+                            lost);
+        result->causes[result->cause_count - 1].fails = true;
+    } else if (found->marked[HU_WITHIN_ONE_PASS] > 0 && result->outside_bound == 0) {
+        hu_result_add_cause(result, HU_CAUSE_ONE_PASS_VARIANCE, 1,
+                            "%" PRId64 " elements need the variance to have been taken as "
+                            "E[x^2] - mean^2, which is allowed",
+                            found->marked[HU_WITHIN_ONE_PASS]);
+    }
+}
+
+static hu_status explain_failure(hu_marking *judged, bool proven, hu_result *result)
+{
+    const hu_tally *found = &judged->found;
+    const int64_t failing = result->outside_bound;
+    if (found->marked[HU_OUTSIDE] == 0) {
+        name_overflow(found->marked[HU_OVERFLOWED], result);
+        hu_result_decide(result, HU_IMPRECISE, proven,
+                         "has lost %" PRId64 " of %" PRId64 " elements to Inf or NaN on the way",
+                         failing, judged->count);
+        return HU_OK;
+    }
+    char failure[HU_SENTENCE_SIZE / 2];
+    if (found->specials > 0)
+        snprintf(failure, sizeof failure,
+                 "disagrees with the reference about Inf or NaN on %" PRId64 " of %" PRId64
+                 " elements",
+                 found->specials, judged->count);
+    else if (proven)
+        snprintf(failure, sizeof failure,
+                 "differs on %" PRId64 " of %" PRId64
+                 " elements, though it must equal the reference",
+                 failing, judged->count);
+    else
+        snprintf(failure, sizeof failure,
+                 "has %" PRId64 " of %" PRId64 " elements beyond the limit for %.50s", failing,
+                 judged->count, result->precision ? hu_arithmetic_text(result).text : "its inputs");
+
+    bool named;
+    bool within = false;
+    HU_TRY(name_input_precisions(judged, result, &named));
+    name_overflow(found->marked[HU_OVERFLOWED] + (named ? found->specials : 0), result);
+    if (!named && found->specials == 0)
+        HU_TRY(is_within_16_bits(judged, &within));
+    hu_result_decide(
+        result, named || within ? HU_IMPRECISE : HU_WRONG, proven, "%s%s", failure,
+        named    ? ", and less precision explains it"
+        : within ? "; 16-bit arithmetic could be that far off, but no cause that was tried fits"
+                 : ", and less precision does not explain it");
+    result->has_unnamed_fault = !named;
+    return HU_OK;
+}
+
+static hu_status decide(hu_marking *judged, const hu_declaration *declaration, hu_result *result)
+{
+    const hu_tally *found = &judged->found;
+    if (found->specials > 0 && hu_meaning_rounds(judged->audited.evaluated->meaning)) {
+        HU_TRY(hu_marking_find_overflows(judged));
+        HU_TRY(hu_marking_count(judged));
+    }
+    const bool is_lowered =
+        found->marked[HU_OUTSIDE] > 0 && declared_precision(&judged->audited, declaration);
+    HU_TRY(admit_declared(judged, declaration));
+
+    const bool proven = !result->has_limit && !is_lowered;
+    result->outside_bound =
+        found->marked[HU_OUTSIDE] + found->marked[HU_OVERFLOWED] + found->marked[HU_VARIANCE_LOST];
+    result->limit_used = found->limit_used;
+    result->worst =
+        (hu_worst){.index = found->worst, .bound = is_lowered ? NAN : found->worst_limit};
+    hu_name_liberties(found->marked + HU_TOOK_LIBERTY, result);
+    name_one_pass(found, result);
+    if (result->outside_bound > 0)
+        return explain_failure(judged, proven, result);
+    if (result->precision && found->marked[HU_WITHIN] + found->marked[HU_WITHIN_ONE_PASS] > 0)
+        hu_result_decide(result, HU_ROUNDING, proven,
+                         "differs from the correctly rounded result on %" PRId64 " of %" PRId64
+                         " elements, within the limit for %.50s",
+                         judged->count - result->correctly_rounded, judged->count,
+                         hu_arithmetic_text(result).text);
+    else
+        hu_decide_by_liberties(result);
+    result->proven = proven;
+    return HU_OK;
+}
+
+hu_status hu_audit_function(hu_context *ctx, const hu_evaluated *evaluated, const hu_tensor *got,
+                            const hu_declaration *declaration, hu_result *result)
+{
+    const hu_meaning *meaning = evaluated->meaning;
+    const hu_function_case audited = {ctx, evaluated, got, working_type(meaning)};
+    result->is_function = true;
+    result->has_limit = hu_meaning_rounds(meaning) && meaning->routine->limit;
+    if (hu_dtype_format(got->dtype)) {
+        const hu_format *lower = declared_precision(&audited, declaration);
+        result->precision = result->accumulator =
+            lower ? lower->name : hu_dtype_name(audited.working);
+    }
+    if (result->correctly_rounded == result->comparison.elements)
+        return HU_OK;
+    hu_marking judged;
+    hu_status status = hu_marking_start(&audited, &judged);
+    if (status == HU_OK)
+        status = decide(&judged, declaration, result);
+    hu_marking_free(&judged);
+    return status;
+}

@@ -1,0 +1,207 @@
+#include "audit/marking.h"
+
+#include "oracle/base/integers.h"
+#include "oracle/base/memory.h"
+#include "oracle/base/parallel.h"
+
+enum { CHUNK = 1 << 15 };
+
+static double value_at(const hu_tensor *tensor, int64_t index)
+{
+    return hu_load_real(tensor->data, tensor->dtype, index);
+}
+
+static bool is_special(const hu_marking *judged, int64_t index)
+{
+    const hu_tensor *got = judged->audited.got;
+    return hu_dtype_format(got->dtype) &&
+           !(isfinite(value_at(got, index)) &&
+             isfinite(value_at(judged->audited.evaluated->reference, index)));
+}
+
+static bool has_left_the_range(const hu_marking *judged, int64_t index)
+{
+    return is_special(judged, index) && !isfinite(value_at(judged->audited.got, index));
+}
+
+static bool fails(int mark)
+{
+    return mark >= HU_VARIANCE_LOST && mark <= HU_OVERFLOWED;
+}
+
+static int mark_by(const hu_standard *standard, int64_t index, const hu_format *through)
+{
+    const hu_standing standing = hu_standing_of(standard, index, through);
+    const hu_meaning *meaning = &standard->meaning;
+    if (standing != HU_OUTSIDE || !meaning->routine->admits)
+        return (int)standing;
+    const hu_tensor *got = standard->audited->got;
+    const hu_liberty liberty = meaning->routine->admits(
+        meaning, index, hu_load_bits(got->data, hu_dtype_size(got->dtype), index));
+    return liberty == HU_NO_LIBERTY ? HU_OUTSIDE : HU_TOOK_LIBERTY + (int)liberty;
+}
+
+static void note_worst(hu_tally *found, int64_t index, double rank, double limit)
+{
+    if (rank > found->worst_rank || (rank == found->worst_rank && index < found->worst)) {
+        found->worst = index;
+        found->worst_rank = rank;
+        found->worst_limit = limit;
+    }
+}
+
+/* Counts an element that differs from the reference, and measures it against the standard. */
+static void weigh(const hu_marking *judged, int64_t index, hu_tally *found)
+{
+    const hu_standard *standard = &judged->standard;
+    const int mark = judged->marks[index];
+    const bool special = is_special(judged, index);
+    found->marked[mark]++;
+    found->specials += special && mark == HU_OUTSIDE;
+    if (!standard->output || special || mark >= HU_TOOK_LIBERTY) {
+        note_worst(found, index,
+                   mark == HU_OUTSIDE ? INFINITY
+                   : fails(mark)      ? 0x1p100
+                                      : 0x1p-100,
+                   NAN);
+        return;
+    }
+    const double centre = value_at(standard->centres, index);
+    const double limit = hu_standard_limit(standard, index, centre);
+    const double rounding = standard->centres->dtype != standard->audited->got->dtype
+                                ? hu_spacing_at(standard->output, centre) / 2
+                                : 0;
+    const double error = fabs(value_at(judged->audited.got, index) - centre);
+    const double share =
+        error / (limit > 0 ? limit + rounding : hu_spacing_at(standard->output, centre));
+    found->limit_used = fmax(found->limit_used, share);
+    note_worst(found, index, fails(mark) ? share * 0x1p200 : share,
+               limit > 0 ? limit + rounding : NAN);
+}
+
+/* The next element before `end` whose value differs from the reference's. */
+static int64_t next_difference(const hu_marking *judged, int64_t index, int64_t end)
+{
+    const hu_tensor *got = judged->audited.got;
+    const hu_tensor *reference = judged->audited.evaluated->reference;
+    const size_t size = hu_dtype_size(got->dtype);
+    for (; index < end; index++) {
+        if (hu_load_bits(got->data, size, index) == hu_load_bits(reference->data, size, index))
+            continue;
+        if (!hu_dtype_format(got->dtype))
+            break;
+        const double value = value_at(got, index);
+        const double wanted = value_at(reference, index);
+        if (value != wanted && !(isnan(value) && isnan(wanted)))
+            break;
+    }
+    return index;
+}
+
+static void mark_chunk(void *shared, int worker, int64_t task)
+{
+    const hu_marking *judged = shared;
+    hu_tally found = judged->tallies[worker];
+    const int64_t end = hu_min((task + 1) * CHUNK, judged->count);
+    for (int64_t i = task * CHUNK; (i = next_difference(judged, i, end)) < end; i++) {
+        if (!judged->is_marked)
+            judged->marks[i] = (uint8_t)mark_by(&judged->standard, i, NULL);
+        weigh(judged, i, &found);
+    }
+    judged->tallies[worker] = found;
+}
+
+hu_status hu_marking_count(hu_marking *judged)
+{
+    hu_context *ctx = judged->audited.ctx;
+    const int64_t tasks = hu_ceil_div(judged->count, CHUNK);
+    const int workers = hu_worker_count(ctx, tasks);
+    HU_TRY(hu_alloc_zeroed(ctx, (size_t)workers, sizeof *judged->tallies, &judged->tallies));
+    const hu_status status = hu_parallel(ctx, "auditing", workers, tasks, mark_chunk, judged);
+    hu_tally *total = &judged->found;
+    *total = (hu_tally){.worst = -1};
+    for (const hu_tally *part = judged->tallies; part < judged->tallies + workers; part++) {
+        for (int mark = 0; mark < HU_MARKS; mark++)
+            total->marked[mark] += part->marked[mark];
+        total->specials += part->specials;
+        total->limit_used = fmax(total->limit_used, part->limit_used);
+        note_worst(total, part->worst, part->worst_rank, part->worst_limit);
+    }
+    hu_free(ctx, judged->tallies);
+    judged->is_marked = true;
+    return status;
+}
+
+hu_status hu_marking_start(const hu_function_case *audited, hu_marking *judged)
+{
+    *judged = (hu_marking){*audited, hu_shape_elements(&audited->got->shape)};
+    HU_TRY(hu_standard_new(&judged->audited, &(hu_manner){0}, &judged->standard));
+    HU_TRY(hu_alloc_zeroed(audited->ctx, (size_t)judged->count, 1, &judged->marks));
+    return hu_marking_count(judged);
+}
+
+void hu_marking_free(hu_marking *judged)
+{
+    hu_standard_free(&judged->standard);
+    hu_free(judged->audited.ctx, judged->marks);
+}
+
+hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t *outside)
+{
+    hu_standard standard;
+    const hu_status status = hu_standard_new(&judged->audited, manner, &standard);
+    for (int64_t i = 0; status == HU_OK && standard.exists && i < judged->count; i++) {
+        if (judged->marks[i] != HU_OUTSIDE)
+            continue;
+        int mark = mark_by(&standard, i, NULL);
+        if (mark == HU_OUTSIDE && standard.output)
+            mark = (int)hu_standing_of(&standard, i, manner->arithmetic);
+        /* What only a lower precision takes to Inf or NaN has overflowed, as in a sum. */
+        if (!fails(mark) && has_left_the_range(judged, i))
+            mark = HU_OVERFLOWED;
+        judged->marks[i] = (uint8_t)mark;
+        *outside -= mark != HU_OUTSIDE;
+    }
+    hu_standard_free(&standard);
+    return status;
+}
+
+hu_status hu_marking_find_overflows(hu_marking *judged)
+{
+    const hu_function_case *audited = &judged->audited;
+    const hu_working plain = {hu_dtype_format(audited->working)};
+    hu_tensor *imitation;
+    HU_TRY(hu_imitate(audited->ctx, audited->evaluated->meaning, &plain, &imitation));
+    for (int64_t i = 0; i < judged->count; i++)
+        if (judged->marks[i] == HU_OUTSIDE && has_left_the_range(judged, i) &&
+            isfinite(value_at(audited->evaluated->reference, i)) &&
+            !isfinite(value_at(imitation, i)))
+            judged->marks[i] = HU_OVERFLOWED;
+    hu_tensor_free(imitation);
+    return HU_OK;
+}
+
+static bool all_match(const hu_marking *judged, const hu_standard *standard,
+                      const hu_format *through)
+{
+    for (int64_t i = 0; i < judged->count; i++)
+        if (judged->marks[i] < HU_TOOK_LIBERTY && mark_by(standard, i, through) == HU_OUTSIDE)
+            return false;
+    return true;
+}
+
+hu_status hu_marking_match(const hu_marking *judged, const hu_manner *manner, hu_match *match)
+{
+    hu_standard standard;
+    const hu_status status = hu_standard_new(&judged->audited, manner, &standard);
+    *match = HU_NO_MATCH;
+    if (status == HU_OK && standard.exists) {
+        if (all_match(judged, &standard, NULL))
+            *match = HU_MATCH;
+        else if (standard.output && manner->inputs != &hu_tf32 &&
+                 all_match(judged, &standard, manner->inputs))
+            *match = HU_MATCH_WITH_OUTPUT;
+    }
+    hu_standard_free(&standard);
+    return status;
+}

@@ -1,0 +1,50 @@
+/* The test of each element of a function against a standard, and against others if it fails. */
+#ifndef HU_AUDIT_MARKING_H
+#define HU_AUDIT_MARKING_H
+
+#include "audit/standard.h"
+
+/* What has become of an element: a hu_standing, or one of these. Add the liberty to the second. */
+enum { HU_OVERFLOWED = HU_OUTSIDE + 1, HU_TOOK_LIBERTY, HU_MARKS = HU_TOOK_LIBERTY + HU_LIBERTIES };
+
+/* Of the elements that differ from the reference. */
+typedef struct hu_tally {
+    int64_t marked[HU_MARKS];
+    int64_t specials; /* of those outside, where the result or the reference is Inf or NaN */
+    int64_t worst;
+    double worst_rank; /* the share of its limit that it uses, but more for any that fails */
+    double worst_limit;
+    double limit_used;
+} hu_tally;
+
+typedef struct hu_marking {
+    hu_function_case audited;
+    int64_t count;
+    hu_standard standard; /* of the tensors' own precision */
+    uint8_t *marks;
+    bool is_marked;
+    hu_tally *tallies; /* one for each worker, while they count */
+    hu_tally found;
+} hu_marking;
+
+/* Marks and counts every element. Free it even on failure. */
+hu_status hu_marking_start(const hu_function_case *audited, hu_marking *judged);
+void hu_marking_free(hu_marking *judged);
+
+/* Brings `found` up to date with the marks, which the next two change. */
+hu_status hu_marking_count(hu_marking *judged);
+
+/* Gives the elements outside another chance, in a manner that has an arithmetic, and takes those
+ * that it helps off *outside. */
+hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t *outside);
+
+/* Marks the elements outside that are Inf or NaN where a plain implementation's are too. */
+hu_status hu_marking_find_overflows(hu_marking *judged);
+
+typedef enum hu_match { HU_NO_MATCH, HU_MATCH, HU_MATCH_WITH_OUTPUT } hu_match;
+
+/* Whether every element is what a manner that rounds inputs gives, perhaps with the output rounded
+ * likewise. */
+hu_status hu_marking_match(const hu_marking *judged, const hu_manner *manner, hu_match *match);
+
+#endif

@@ -1,0 +1,241 @@
+#include "audit/standard.h"
+
+#include <float.h>
+
+#include "oracle/base/integers.h"
+#include "oracle/base/memory.h"
+
+static int input_slots(const hu_call *call)
+{
+    return (int)hu_max(call->input_count, HU_MAX_INPUTS);
+}
+
+/* Inputs that decide the output's shape are not data, and stay as they are. */
+static bool is_rounded(const hu_call *call, const hu_manner *manner, int input)
+{
+    const unsigned bit = 1U << hu_min(input, 31);
+    const hu_format *own = call->inputs[input] ? hu_dtype_format(call->inputs[input]->dtype) : NULL;
+    return own && manner->inputs && (manner->which & ~call->op->decisive_inputs & bit) &&
+           !hu_format_holds(manner->inputs, own);
+}
+
+static hu_status round_input(hu_context *ctx, const hu_tensor *input, const hu_manner *manner,
+                             hu_tensor **rounded)
+{
+    HU_TRY(hu_tensor_copy(ctx, input, rounded));
+    void *data = (*rounded)->data;
+    for (int64_t i = 0, count = hu_shape_elements(&input->shape); i < count; i++)
+        hu_store_real(
+            data, input->dtype, i,
+            hu_round_to(manner->inputs, manner->rounding, hu_load_real(data, input->dtype, i)));
+    return hu_check_cancelled(ctx);
+}
+
+static hu_status infer_on_rounded_inputs(hu_standard *standard, const hu_manner *manner)
+{
+    hu_context *ctx = standard->audited->ctx;
+    const hu_evaluated *evaluated = standard->audited->evaluated;
+    const hu_call *call = &evaluated->meaning->call;
+    HU_TRY(hu_alloc_zeroed(ctx, (size_t)input_slots(call), sizeof(hu_tensor *), &standard->inputs));
+    standard->exists = false;
+    for (int i = 0; i < input_slots(call); i++) {
+        if (is_rounded(call, manner, i)) {
+            HU_TRY(round_input(ctx, call->inputs[i], manner, &standard->inputs[i]));
+            standard->exists = true;
+        } else if (call->inputs[i]) {
+            standard->inputs[i] = hu_tensor_retain(call->inputs[i]);
+        }
+    }
+    if (!standard->exists)
+        return HU_OK;
+    HU_TRY(hu_node_infer(ctx, evaluated->node, standard->inputs, call->output, &standard->meaning));
+    standard->meaning.dtype = evaluated->meaning->dtype;
+    return HU_OK;
+}
+
+static hu_status evaluate_as(const hu_standard *standard, hu_dtype dtype, hu_tensor **values)
+{
+    hu_meaning meaning = standard->meaning;
+    meaning.dtype = dtype;
+    hu_tier_counts unused = {{0}};
+    return hu_evaluate_dense(standard->audited->ctx, &meaning, values, &unused);
+}
+
+static hu_status convert(hu_context *ctx, const hu_tensor *from, hu_dtype dtype, hu_tensor **to)
+{
+    HU_TRY(hu_tensor_new(ctx, dtype, &from->shape, to));
+    for (int64_t i = 0, count = hu_shape_elements(&from->shape); i < count; i++)
+        hu_store_real((*to)->data, dtype, i, hu_load_real(from->data, from->dtype, i));
+    return HU_OK;
+}
+
+static hu_status find_centres(hu_standard *standard)
+{
+    const hu_function_case *audited = standard->audited;
+    const hu_dtype own = audited->got->dtype;
+    const hu_dtype wanted = hu_meaning_rounds(&standard->meaning) ? audited->working : own;
+    if (own == HU_FLOAT64 && wanted != own) {
+        HU_TRY(evaluate_as(standard, own, &standard->beyond));
+        return convert(audited->ctx, standard->beyond, wanted, &standard->centres);
+    }
+    if (standard->inputs || wanted != own)
+        return evaluate_as(standard, wanted, &standard->centres);
+    /* The reference outlives the standard, so a view of it will do. */
+    const hu_tensor *reference = audited->evaluated->reference;
+    return hu_tensor_adopt(audited->ctx, own, &reference->shape, NULL, reference->data, NULL,
+                           &standard->centres);
+}
+
+static bool has_overflowed_alone(const hu_standard *standard, int64_t index)
+{
+    const hu_tensor *got = standard->audited->got;
+    return isinf(((const float *)standard->centres->data)[index]) &&
+           isfinite(hu_load_real(got->data, got->dtype, index));
+}
+
+/* A number may be within the limit of an exact value that has just overflowed. Such an element gets
+ * the limit of the largest number, and is measured from its float64 value. */
+static hu_status look_beyond_overflow(hu_standard *standard)
+{
+    const int64_t count = hu_shape_elements(&standard->centres->shape);
+    int64_t first = 0;
+    while (first < count && !has_overflowed_alone(standard, first))
+        first++;
+    if (first == count)
+        return HU_OK;
+    if (!standard->beyond)
+        HU_TRY(evaluate_as(standard, HU_FLOAT64, &standard->beyond));
+    hu_tensor *clamped;
+    HU_TRY(hu_tensor_copy(standard->audited->ctx, standard->centres, &clamped));
+    float *values = clamped->data;
+    for (int64_t i = first; i < count; i++)
+        if (has_overflowed_alone(standard, i))
+            values[i] = nextafterf(values[i], 0);
+    hu_tensor_free(standard->centres);
+    standard->centres = clamped;
+    return HU_OK;
+}
+
+static hu_status find_limits(hu_standard *standard, const hu_format *arithmetic,
+                             const hu_format *sums)
+{
+    hu_context *ctx = standard->audited->ctx;
+    const hu_routine *routine = standard->meaning.routine;
+    const size_t count = (size_t)hu_shape_elements(&standard->centres->shape);
+    if (standard->centres->dtype == HU_FLOAT32)
+        HU_TRY(look_beyond_overflow(standard));
+    HU_TRY(hu_alloc(ctx, count, sizeof(double), &standard->allowed));
+    if (routine->has_variance) {
+        HU_TRY(hu_alloc(ctx, count, sizeof(double), &standard->one_pass));
+        HU_TRY(hu_alloc_zeroed(ctx, count, sizeof(bool), &standard->loses_variance));
+    }
+    standard->absolute = hu_smallest_normal(arithmetic);
+    const hu_limits limits = {.arithmetic = arithmetic,
+                              .sums = sums,
+                              .reference = standard->centres,
+                              .allowed = standard->allowed,
+                              .one_pass = standard->one_pass,
+                              .loses_variance = standard->loses_variance};
+    return routine->limit(ctx, &standard->meaning, &limits);
+}
+
+static hu_status complete(hu_standard *standard, const hu_manner *manner)
+{
+    const hu_format *working = hu_dtype_format(standard->audited->working);
+    if (manner->inputs)
+        HU_TRY(infer_on_rounded_inputs(standard, manner));
+    if (!standard->exists)
+        return HU_OK;
+    HU_TRY(find_centres(standard));
+    if (!hu_meaning_rounds(&standard->meaning))
+        return HU_OK;
+    if (standard->meaning.routine->limit)
+        return find_limits(standard, manner->arithmetic ? manner->arithmetic : working,
+                           manner->sums ? manner->sums : working);
+    /* In a lower precision: a reciprocal's rounding, and the result's rounding or truncation. */
+    if (manner->arithmetic) {
+        standard->relative = 3 * hu_unit_roundoff(manner->arithmetic);
+        standard->absolute = hu_smallest_normal(manner->arithmetic);
+    }
+    return HU_OK;
+}
+
+hu_status hu_standard_new(const hu_function_case *audited, const hu_manner *manner,
+                          hu_standard *standard)
+{
+    *standard = (hu_standard){.exists = true,
+                              .audited = audited,
+                              .output = hu_dtype_format(audited->got->dtype),
+                              .meaning = *audited->evaluated->meaning};
+    const hu_status status = complete(standard, manner);
+    if (status != HU_INVALID || !manner->inputs)
+        return status;
+    standard->exists = false;
+    return HU_OK;
+}
+
+void hu_standard_free(hu_standard *standard)
+{
+    hu_context *ctx = standard->audited->ctx;
+    for (int i = 0;
+         standard->inputs && i < input_slots(&standard->audited->evaluated->meaning->call); i++)
+        hu_tensor_free(standard->inputs[i]);
+    hu_free(ctx, (void *)standard->inputs);
+    hu_tensor_free(standard->centres);
+    hu_tensor_free(standard->beyond);
+    hu_free(ctx, standard->allowed);
+    hu_free(ctx, standard->one_pass);
+    hu_free(ctx, standard->loses_variance);
+}
+
+static double as_output(const hu_standard *standard, const hu_format *through, double value)
+{
+    return hu_round_to(standard->output, HU_NEAREST_EVEN,
+                       through ? hu_round_to(through, HU_NEAREST_EVEN, value) : value);
+}
+
+/* Whether `got` is within `limit` of `centre`, or is what something that close rounds to. */
+static bool reaches(const hu_standard *standard, const hu_format *through, double centre,
+                    double limit, double got)
+{
+    if (isnan(centre) || isnan(got))
+        return isnan(centre) && isnan(got);
+    if (isinf(centre))
+        return got == centre;
+    if (through && hu_round_to(through, HU_NEAREST_EVEN, got) != got)
+        return false;
+    const bool is_rounded_again = through || hu_dtype_size(standard->audited->got->dtype) <
+                                                 hu_dtype_size(standard->centres->dtype);
+    if (!is_rounded_again && isfinite(got))
+        return fabs(got - centre) <= limit;
+    /* Rounding is monotonic, so the two ends enclose all that lies between. */
+    return as_output(standard, through, centre - limit) <= got &&
+           got <= as_output(standard, through, centre + limit);
+}
+
+hu_standing hu_standing_of(const hu_standard *standard, int64_t index, const hu_format *through)
+{
+    const hu_tensor *result = standard->audited->got;
+    const hu_tensor *centres = standard->centres;
+    if (!standard->output) {
+        const size_t size = hu_dtype_size(result->dtype);
+        return hu_load_bits(result->data, size, index) == hu_load_bits(centres->data, size, index)
+                   ? HU_WITHIN
+                   : HU_OUTSIDE;
+    }
+    const double got = hu_load_real(result->data, result->dtype, index);
+    double centre = hu_load_real(centres->data, centres->dtype, index);
+    const double limit = hu_standard_limit(standard, index, centre);
+    if (standard->beyond && fabs(centre) == FLT_MAX)
+        centre = hu_load_real(standard->beyond->data, HU_FLOAT64, index);
+    if (reaches(standard, through, centre, limit, got))
+        return HU_WITHIN;
+    if (!standard->one_pass)
+        return HU_OUTSIDE;
+    if (!isfinite(got))
+        return standard->loses_variance[index] && isfinite(centre) ? HU_VARIANCE_LOST : HU_OUTSIDE;
+    return standard->one_pass[index] > 0 &&
+                   reaches(standard, through, centre, limit + standard->one_pass[index], got)
+               ? HU_WITHIN_ONE_PASS
+               : HU_OUTSIDE;
+}

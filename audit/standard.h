@@ -1,0 +1,66 @@
+/* What the elements of a function are held to: each has a centre, and a distance allowed from it.
+ */
+#ifndef HU_AUDIT_STANDARD_H
+#define HU_AUDIT_STANDARD_H
+
+#include <math.h>
+
+#include "audit/audit.h"
+
+typedef struct hu_function_case {
+    hu_context *ctx;
+    const hu_evaluated *evaluated;
+    const hu_tensor *got; /* row-major, with at least one element */
+    /* Float32 or float64, whichever honest arithmetic on these tensors is done in. */
+    hu_dtype working;
+} hu_function_case;
+
+/* How a result is taken to have been computed. */
+typedef struct hu_manner {
+    const hu_format *inputs; /* those in `which` (1 << input) are rounded to this first; or NULL */
+    hu_rounding rounding;
+    unsigned which;
+    const hu_format *arithmetic; /* NULL for the working type's */
+    const hu_format *sums;       /* likewise */
+} hu_manner;
+
+typedef struct hu_standard {
+    bool exists; /* false if the manner rounds no input, or leaves inputs that are not valid */
+    const hu_function_case *audited;
+    const hu_format *output; /* NULL for integers */
+    hu_tensor **inputs;
+    hu_meaning meaning;
+    hu_tensor *centres; /* of the working type, if the result rounds; else of the result's */
+    hu_tensor *beyond;  /* in float64, where a centre has overflowed and the result has not */
+    double *allowed;    /* NULL where the operator has no limit */
+    double *one_pass;   /* these two are NULL where it has no variance */
+    bool *loses_variance;
+    double relative; /* both are allowed on top */
+    double absolute;
+} hu_standard;
+
+/* Free it even on failure. */
+hu_status hu_standard_new(const hu_function_case *audited, const hu_manner *manner,
+                          hu_standard *standard);
+void hu_standard_free(hu_standard *standard);
+
+/* The distance that a float element is allowed. */
+static inline double hu_standard_limit(const hu_standard *standard, int64_t index, double centre)
+{
+    const double own =
+        standard->allowed && standard->allowed[index] > 0 ? standard->allowed[index] : 0;
+    return own + standard->absolute + (isfinite(centre) ? standard->relative * fabs(centre) : 0);
+}
+
+/* How an element stands, best first. */
+typedef enum hu_standing {
+    HU_WITHIN,
+    HU_WITHIN_ONE_PASS,
+    HU_VARIANCE_LOST, /* a NaN that a one-pass variance can give */
+    HU_OUTSIDE
+} hu_standing;
+
+/* With `through`, the result has been rounded to that format on its way to the output. */
+hu_standing hu_standing_of(const hu_standard *standard, int64_t index, const hu_format *through);
+
+#endif
