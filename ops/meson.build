@@ -3,8 +3,11 @@ sources += files(
   'call.c',
   'graph.c',
   'index.c',
+  'mode.c',
   'node.c',
   'registry.c',
+  'run.c',
+  'schedule.c',
   'window.c',
 )
 subdir('elementwise')

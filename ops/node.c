@@ -45,7 +45,7 @@ hu_status hu_node_check(hu_context *ctx, const hu_node *node)
 
 static hu_status check_out_dtype(hu_context *ctx, const hu_node *node, const hu_meaning *meaning)
 {
-    if (!node->has_out_dtype)
+    if (!node->has_out_dtype || node->out_dtype_is_optional)
         return HU_OK;
     if (meaning->dtype != node->out_dtype)
         return hu_fail(

@@ -16,6 +16,7 @@ typedef struct hu_node {
     int input_count;  /* 0 for as many as the descriptor names */
     int output_count; /* 0 for one */
     bool has_out_dtype;
+    bool out_dtype_is_optional; /* a result that cannot have it is no error */
     hu_dtype out_dtype;
     hu_liberty reading;
 } hu_node;

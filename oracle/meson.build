@@ -7,6 +7,7 @@ sources += files(
   'base/parallel.c',
   'base/parse.c',
   'base/text.c',
+  'convert.c',
   'dtype.c',
   'elementary/rounding.c',
   'fast/block.c',

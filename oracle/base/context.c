@@ -108,6 +108,10 @@ hu_status hu_check_cancelled(hu_context *ctx)
 void hu_report_progress(hu_context *ctx, const char *stage, double done)
 {
     int stop = 0;
+    if (ctx->outer_stage) {
+        stage = ctx->outer_stage;
+        done = ctx->outer_done;
+    }
     if (ctx->progress)
         HU_CALL_BACK(stop = ctx->progress(ctx->progress_user, stage, done));
     if (stop)

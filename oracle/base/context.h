@@ -31,6 +31,8 @@ struct hu_context {
     const struct hu_kernels *kernels; /* NULL until the fast engine first needs them */
     hu_progress_fn progress;
     void *progress_user;
+    const char *outer_stage; /* if set, it and `outer_done` are reported for any stage within */
+    double outer_done;
     atomic_bool cancelled;
     char error[HU_ERROR_SIZE];
 };
