@@ -1,20 +1,60 @@
-/* Making a job, and evaluating it. */
+/* Making a job, and handing it inputs and results. */
 #include "api/job.h"
 
+#include <sys/stat.h>
+
 #include "api/entry.h"
-#include "audit/report.h"
-#include "io/save.h"
+#include "io/onnx/onnx.h"
 #include "oracle/base/memory.h"
-#include "oracle/fast/kernels.h"
+
+static hu_status read_case_folder(hu_job *job, const char *folder)
+{
+    hu_text path = {.ctx = job->ctx};
+    hu_text_printf(&path, "%s%smodel.onnx", folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
+    const hu_status status =
+        path.status != HU_OK ? path.status : hu_read_model(path.data, &job->model);
+    hu_text_free(&path);
+    HU_TRY(status);
+    /* As a source, so that no character of its name means anything. */
+    hu_text source = {.ctx = job->ctx};
+    hu_text_printf(&source, "%s%s", strchr("./", folder[0]) ? "" : "./", folder);
+    job->case_folder = source.data;
+    return source.status;
+}
+
+/* An operator's name comes before a file's, which "./" forces. */
+static hu_status take_subject(hu_job *job, const char *subject)
+{
+    struct stat about;
+    const bool exists = stat(subject, &about) == 0;
+    if (hu_op_named(subject) || (!exists && !strpbrk(subject, "./")))
+        return hu_find_op(job->ctx, subject, &job->node.op);
+    return exists && S_ISDIR(about.st_mode) ? read_case_folder(job, subject)
+                                            : hu_read_model(subject, &job->model);
+}
+
+static hu_status make_job(hu_context *ctx, const char *subject, hu_job **job)
+{
+    HU_TRY(hu_alloc(ctx, 1, sizeof **job, job));
+    **job = (hu_job){.ctx = ctx, .model = {.ctx = ctx}, .sample = HU_NONE, .variants = {ctx}};
+    const hu_status status = take_subject(*job, subject);
+    if (status != HU_OK) {
+        hu_job_free(*job);
+        *job = NULL;
+    }
+    return status;
+}
 
 hu_status hu_job_new(hu_context *context, const char *subject, hu_job **job)
 {
-    *job = NULL;
-    const hu_op *op;
-    HU_TRY(hu_find_op(context, subject, &op));
-    HU_TRY(hu_alloc(context, 1, sizeof **job, job));
-    **job = (hu_job){.ctx = context, .node = {.op = op}, .variants = {context}};
-    return HU_OK;
+    HU_RETURN_GUARDED(make_job(context, subject, job));
+}
+
+static void free_strings(hu_context *ctx, hu_strings *strings)
+{
+    for (size_t i = 0; i < strings->count; i++)
+        hu_free(ctx, strings->items[i]);
+    hu_free(ctx, (void *)strings->items);
 }
 
 static void free_argument(hu_context *ctx, hu_argument *argument)
@@ -43,7 +83,13 @@ void hu_job_free(hu_job *job)
     hu_free(job->ctx, job->declared);
     hu_text_free(&job->variants);
     hu_free(job->ctx, job->save_folder);
-    hu_tensor_free(job->output);
+    hu_free(job->ctx, job->inputs_path);
+    hu_free(job->ctx, job->extract_folder);
+    hu_free(job->ctx, job->case_folder);
+    free_strings(job->ctx, &job->maps);
+    free_strings(job->ctx, &job->only);
+    hu_dump_free(job->ctx, &job->outputs);
+    hu_graph_free(&job->model);
     hu_free(job->ctx, job);
 }
 
@@ -73,7 +119,11 @@ static hu_status add_tensor(hu_job *job, hu_arguments *list, const char *name, h
 
 static hu_status add_source(hu_job *job, hu_arguments *list, const char *text)
 {
-    const size_t length = hu_source_name_length(text);
+    size_t length = hu_source_name_length(text);
+    /* A model's names may look like paths. */
+    const size_t before_equals = strcspn(text, "=");
+    if (text[before_equals] && hu_names_find(&job->model.names, text, before_equals) >= 0)
+        length = before_equals;
     return add_argument(job->ctx, list, text, length, text + length + (length > 0), NULL);
 }
 
@@ -95,72 +145,4 @@ hu_status hu_job_add_got(hu_job *job, const char *label, hu_tensor *tensor)
 hu_status hu_job_add_got_source(hu_job *job, const char *source)
 {
     return add_source(job, &job->gots, source);
-}
-
-static hu_status report_evaluation(const hu_job *job, const char *path,
-                                   const hu_tier_counts *counts, hu_report **report)
-{
-    hu_context *ctx = job->ctx;
-    const hu_tensor *output = job->output;
-    hu_text text = {.ctx = ctx};
-    hu_text_append_clean(&text, path ? path : HU_OUTPUT_NAME);
-    hu_text_printf(&text, ": %s %s\n", hu_dtype_name(output->dtype),
-                   hu_shape_text(&output->shape).text);
-
-    json_t *tiers = json_object();
-    for (hu_tier tier = 0; tier < HU_TIERS; tier++)
-        tiers = hu_json_merge(
-            tiers, json_pack("{s:I}", hu_tier_name(tier), (json_int_t)counts->elements[tier]));
-    const bool fast = ctx->engine == HU_ENGINE_FAST;
-    json_t *fields = json_pack(
-        "{s:[{s:s, s:s, s:o}], s:o, s:s, s:s?, s:i, s:o}", "outputs", "name", HU_OUTPUT_NAME,
-        "dtype", hu_dtype_name(output->dtype), "shape", hu_json_shape(&output->shape), "path",
-        path ? hu_json_string(ctx, path) : json_null(), "engine", fast ? "fast" : "mpfr", "cpu",
-        fast && ctx->kernels ? ctx->kernels->name : NULL, "threads", ctx->threads, "tiers", tiers);
-    return hu_report_new(ctx, HU_UNCHECKED, &text, fields, report);
-}
-
-static hu_status evaluate(hu_job *job, const char *path, hu_report **report)
-{
-    hu_context *ctx = job->ctx;
-    hu_tensor_free(job->output);
-    job->output = NULL;
-    if (path)
-        HU_TRY(hu_check_output_path(ctx, path));
-
-    hu_bound_job bound;
-    hu_tier_counts counts = {{0}};
-    hu_status status = hu_job_bind(job, &bound);
-    if (status == HU_OK)
-        status = hu_evaluate_dense(ctx, &bound.meaning, &job->output, &counts);
-    hu_bound_job_release(&bound);
-    HU_TRY(status);
-
-    /* The report comes first, so that a failure never follows a file that was written. */
-    if (report)
-        HU_TRY(report_evaluation(job, path, &counts, report));
-    status = path ? hu_save_one(ctx, path, HU_OUTPUT_NAME, job->output) : HU_OK;
-    if (status != HU_OK && report) {
-        hu_report_free(*report);
-        *report = NULL;
-    }
-    return status;
-}
-
-hu_status hu_job_eval(hu_job *job, const char *path, hu_report **report)
-{
-    if (report)
-        *report = NULL;
-    HU_RETURN_GUARDED(evaluate(job, path, report));
-}
-
-hu_status hu_job_output(hu_job *job, const char *name, hu_tensor **tensor)
-{
-    *tensor = NULL;
-    if (!job->output)
-        return hu_fail(job->ctx, HU_INVALID, "the job has not been evaluated");
-    if (name && strcmp(name, HU_OUTPUT_NAME) != 0)
-        return hu_fail(job->ctx, HU_INVALID, "there is no output '%s', only " HU_OUTPUT_NAME, name);
-    *tensor = hu_tensor_retain(job->output);
-    return HU_OK;
 }

@@ -1,9 +1,10 @@
-/* A job: one node whose output is named y, with its inputs, options and results to judge. */
+/* A job: an operator or a model, with its inputs, options and results to judge. */
 #ifndef HU_API_JOB_H
 #define HU_API_JOB_H
 
 #include "audit/audit.h"
 #include "io/source.h"
+#include "ops/graph.h"
 
 /* An input or a result, as it was handed in. */
 typedef struct hu_argument {
@@ -18,6 +19,13 @@ typedef struct hu_arguments {
     size_t capacity;
 } hu_arguments;
 
+/* Every use of a flag. */
+typedef struct hu_strings {
+    char **items;
+    size_t count;
+    size_t capacity;
+} hu_strings;
+
 /* One use of --precision or --accumulate. */
 typedef struct hu_declared {
     char *label; /* NULL for every result */
@@ -27,32 +35,45 @@ typedef struct hu_declared {
 
 struct hu_job {
     hu_context *ctx;
-    hu_node node;
+    hu_node node; /* of an operator; for a model, it has no `op` and holds --like and --out-dtype */
+    hu_graph model;    /* empty for an operator */
+    char *case_folder; /* that the model came from, or NULL */
     hu_source_options source_options;
+    bool has_layout; /* for a model's images, in `source_options` */
     hu_arguments inputs;
     hu_arguments gots;
+    hu_strings maps;
+    int sample; /* the one to take, or HU_NONE for all */
+
+    bool keeps_all;
+    char *inputs_path;
     hu_declared *declared;
     size_t declared_count;
     size_t declared_capacity;
     bool allowed[HU_CAUSES];
+    char *extract_folder;
+    hu_strings only;
     hu_text variants; /* every use of --variant, joined by commas */
     char *save_folder;
     int runs;
-    hu_tensor *output; /* of the last evaluation */
+
+    hu_dump outputs; /* of the last evaluation */
 };
 
-/* The job's inputs, read and matched to the operator's, and what it means on them. */
-typedef struct hu_bound_job {
-    hu_tensor *inputs[HU_MAX_INPUTS];
-    hu_meaning meaning;
-} hu_bound_job;
-
-/* Release it even on failure. */
-hu_status hu_job_bind(const hu_job *job, hu_bound_job *bound);
-void hu_bound_job_release(hu_bound_job *bound);
+static inline bool hu_job_is_model(const hu_job *job)
+{
+    return !job->node.op;
+}
 
 /* The job's options for reading the source at `position`. */
 hu_status hu_job_source_options(const hu_job *job, uint64_t position, hu_source_options *options);
+
+/* What an argument holds. Free the dump even on failure. */
+hu_status hu_job_read(const hu_job *job, const hu_argument *argument,
+                      const hu_source_options *options, hu_dump *dump);
+
+/* Lists the first few names, as in "a, b, ...". */
+void hu_render_names(const hu_tensor_list *tensors, hu_text *text);
 
 /* For when an archive lacks the tensor that is wanted. */
 void hu_set_no_member_error(hu_context *ctx, const char *source, const hu_tensor_list *members,

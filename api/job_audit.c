@@ -1,6 +1,6 @@
 /* Reads the results that a job was given, and has each one judged. */
+#include "api/bind.h"
 #include "api/entry.h"
-#include "api/job.h"
 #include "audit/report.h"
 #include "oracle/base/memory.h"
 
@@ -95,14 +95,16 @@ static hu_status check_type(const hu_job *job, const hu_argument *got, hu_dtype 
 static hu_status judge_one(const hu_job *job, const hu_bound_job *bound, const hu_argument *got,
                            hu_tensor **reference, hu_result *result)
 {
+    hu_meaning meaning;
+    HU_TRY(hu_bound_meaning(bound, 0, &meaning));
     hu_tensor *tensor = NULL;
     HU_TRY(read_got(job, got, &tensor));
-    hu_status status = check_type(job, got, tensor->dtype, bound->meaning.dtype);
+    hu_status status = check_type(job, got, tensor->dtype, meaning.dtype);
     hu_tier_counts counts = {{0}};
     if (status == HU_OK && !*reference)
-        status = hu_evaluate_dense(job->ctx, &bound->meaning, reference, &counts);
+        status = hu_evaluate_dense(job->ctx, &meaning, reference, &counts);
     if (status == HU_OK) {
-        const hu_evaluated evaluated = {&job->node, &bound->meaning, *reference};
+        const hu_evaluated evaluated = {&bound->single.nodes->node, &meaning, *reference};
         const hu_declaration declaration = declaration_for(job, label_of(got));
         *result = (hu_result){label_of(got), job->node.op->name, HU_OUTPUT_NAME};
         status = hu_audit(job->ctx, &evaluated, tensor, &declaration, result);
@@ -111,14 +113,16 @@ static hu_status judge_one(const hu_job *job, const hu_bound_job *bound, const h
     return status;
 }
 
-static hu_status audit(const hu_job *job, hu_report **report)
+static hu_status audit(hu_job *job, hu_report **report)
 {
+    if (hu_job_is_model(job))
+        return hu_fail(job->ctx, HU_UNSUPPORTED, "this takes an operator");
     HU_TRY(check_labels(job));
     hu_result *results;
     HU_TRY(hu_alloc(job->ctx, job->gots.count, sizeof *results, &results));
     hu_bound_job bound;
     hu_tensor *reference = NULL;
-    hu_status status = hu_job_bind(job, &bound);
+    hu_status status = hu_job_bind(job, (hu_bind_options){0}, &bound);
     for (size_t i = 0; i < job->gots.count && status == HU_OK; i++)
         status = judge_one(job, &bound, &job->gots.items[i], &reference, &results[i]);
     if (status == HU_OK)

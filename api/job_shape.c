@@ -1,8 +1,8 @@
 /* The report on a job's shapes and padding. */
 #include <inttypes.h>
 
+#include "api/bind.h"
 #include "api/entry.h"
-#include "api/job.h"
 #include "audit/report.h"
 
 static json_t *describe_tensor(const char *name, hu_dtype dtype, const hu_shape *shape,
@@ -57,7 +57,9 @@ static void explain_same_padding(const hu_window *window, hu_text *text)
 static hu_status report_shape(const hu_job *job, const hu_bound_job *bound, hu_report **report)
 {
     const hu_op *op = job->node.op;
-    const hu_meaning *meaning = &bound->meaning;
+    hu_meaning inferred;
+    HU_TRY(hu_bound_meaning(bound, 0, &inferred));
+    const hu_meaning *meaning = &inferred;
     hu_text text = {.ctx = job->ctx};
     hu_text_printf(&text, "%s\n", op->name);
     json_t *inputs = json_array();
@@ -84,12 +86,12 @@ static hu_status report_shape(const hu_job *job, const hu_bound_job *bound, hu_r
                          report);
 }
 
-static hu_status shape(const hu_job *job, hu_report **report)
+static hu_status shape(hu_job *job, hu_report **report)
 {
-    hu_job without_data = *job;
-    without_data.source_options.shapes_only = true;
+    if (hu_job_is_model(job))
+        return hu_fail(job->ctx, HU_UNSUPPORTED, "this takes an operator");
     hu_bound_job bound;
-    hu_status status = hu_job_bind(&without_data, &bound);
+    hu_status status = hu_job_bind(job, (hu_bind_options){true}, &bound);
     if (status == HU_OK)
         status = report_shape(job, &bound, report);
     hu_bound_job_release(&bound);

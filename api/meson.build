@@ -8,8 +8,12 @@ sources += files(
   'describe.c',
   'job.c',
   'job_audit.c',
+  'job_eval.c',
   'job_gpu.c',
   'job_shape.c',
+  'names.c',
   'options.c',
+  'slots.c',
+  'sources.c',
   'tensors.c',
 )

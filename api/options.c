@@ -1,9 +1,13 @@
 /* The options that belong to no one operator: their names, their help, and what they set. */
+#include <limits.h>
+
 #include "api/entry.h"
 #include "api/job.h"
 #include "cuda_check/check.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parse.h"
+
+enum { MOST_OUTPUTS = 1 << 16 };
 
 typedef struct setting {
     const char *group;
@@ -69,11 +73,69 @@ static hu_status set_image_channels(hu_job *job, const char *value)
     return hu_parse_image_channels(job->ctx, value, &job->source_options.image_channels);
 }
 
-/* An operator alone has no intermediate tensors, so there is nothing to add. */
+static hu_status replace_string(hu_job *job, const char *value, char **string)
+{
+    char *copy;
+    HU_TRY(hu_copy_string(job->ctx, value, strlen(value), &copy));
+    hu_free(job->ctx, *string);
+    *string = copy;
+    return HU_OK;
+}
+
+static hu_status add_string(hu_job *job, const char *value, hu_strings *strings)
+{
+    HU_TRY(hu_reserve(job->ctx, strings->count + 1, sizeof(char *), &strings->items,
+                      &strings->capacity));
+    HU_TRY(hu_copy_string(job->ctx, value, strlen(value), &strings->items[strings->count]));
+    strings->count++;
+    return HU_OK;
+}
+
+static hu_status set_count(hu_job *job, const char *value, int low, int high, int *count)
+{
+    int64_t number;
+    HU_TRY(hu_parse_integer(job->ctx, value, low, high, &number));
+    *count = (int)number;
+    return HU_OK;
+}
+
+static hu_status set_sample(hu_job *job, const char *value)
+{
+    return set_count(job, value, 0, INT_MAX - 1, &job->sample);
+}
+
+static hu_status set_outputs(hu_job *job, const char *value)
+{
+    if (hu_job_is_model(job))
+        return hu_fail(job->ctx, HU_INVALID, "is for an operator; a model names its own outputs");
+    return set_count(job, value, 1, MOST_OUTPUTS, &job->node.output_count);
+}
+
+static hu_status set_map(hu_job *job, const char *value)
+{
+    if (!strchr(value, '='))
+        return hu_fail(job->ctx, HU_INVALID, "'%s' is not NAME=TENSOR", value);
+    return add_string(job, value, &job->maps);
+}
+
 static hu_status set_all(hu_job *job, const char *value)
 {
-    bool all;
-    return hu_parse_bool(job->ctx, value, &all);
+    return hu_parse_bool(job->ctx, value, &job->keeps_all);
+}
+
+static hu_status set_save_inputs(hu_job *job, const char *value)
+{
+    return replace_string(job, value, &job->inputs_path);
+}
+
+static hu_status set_extract(hu_job *job, const char *value)
+{
+    return replace_string(job, value, &job->extract_folder);
+}
+
+static hu_status set_only(hu_job *job, const char *value)
+{
+    return add_string(job, value, &job->only);
 }
 
 static hu_status declare(hu_job *job, const char *value, bool is_accumulator)
@@ -124,19 +186,12 @@ static hu_status set_variant(hu_job *job, const char *value)
 
 static hu_status set_save(hu_job *job, const char *value)
 {
-    char *folder;
-    HU_TRY(hu_copy_string(job->ctx, value, strlen(value), &folder));
-    hu_free(job->ctx, job->save_folder);
-    job->save_folder = folder;
-    return HU_OK;
+    return replace_string(job, value, &job->save_folder);
 }
 
 static hu_status set_runs(hu_job *job, const char *value)
 {
-    int64_t runs;
-    HU_TRY(hu_parse_integer(job->ctx, value, 2, HU_MOST_RUNS, &runs));
-    job->runs = (int)runs;
-    return HU_OK;
+    return set_count(job, value, 2, HU_MOST_RUNS, &job->runs);
 }
 
 static const setting settings[] = {
@@ -161,7 +216,23 @@ static const setting settings[] = {
      {"image-channels", "keep|grey|rgb|rgba|N", "drop or add transparency, or repeat grey"},
      NULL,
      set_image_channels},
+    {"job",
+     {"sample", "N", "of inputs that hold several, only this one, from 0"},
+     NULL,
+     set_sample},
+    {"job",
+     {"map", "NAME=TENSOR", "a name in the files is this tensor of the model"},
+     NULL,
+     set_map},
+    {"job",
+     {"outputs", "N", "how many of an operator's outputs; 1 unless given"},
+     NULL,
+     set_outputs},
     {"eval", {"all", NULL, "also write every intermediate tensor"}, NULL, set_all},
+    {"eval",
+     {"save-inputs", "FILE", "write the inputs too; .json is Polygraphy's"},
+     NULL,
+     set_save_inputs},
     {"audit",
      {"precision", "[LABEL=]TYPE", "inputs are meant to be tf32, float16, bfloat16 or float32"},
      NULL,
@@ -171,6 +242,14 @@ static const setting settings[] = {
      NULL,
      set_accumulate},
     {"audit", {"allow", "CAUSE", "let this cause pass; may be repeated"}, NULL, set_allow},
+    {"audit",
+     {"extract", "DIR", "write the first failing node there, as an ONNX case"},
+     NULL,
+     set_extract},
+    {"mark",
+     {"only", "GLOB", "only tensors, nodes or types that match; may be repeated"},
+     NULL,
+     set_only},
     {"gpu",
      {"variant", "NAME[,NAME]", "only these rows; also cudnn, or a pattern such as '*-nhwc'"},
      NULL,
@@ -196,12 +275,26 @@ static hu_status fail_unknown(hu_context *ctx, const hu_job *job, const char *na
     for (size_t i = 0; i < HU_COUNT(settings); i++)
         if (job || settings[i].set_context)
             hu_suggest(&slip, settings[i].option.name);
-    for (int i = 0; job && i < job->node.op->attribute_count; i++)
-        hu_suggest(&slip, job->node.op->attributes[i].option.name);
+    const hu_op *op = job ? job->node.op : NULL;
+    for (int i = 0; op && i < op->attribute_count; i++)
+        hu_suggest(&slip, op->attributes[i].option.name);
     return hu_fail(ctx, HU_INVALID, "%s has no option --%s%s%s%s",
-                   job ? job->node.op->name : "this command", name,
-                   slip.best ? "; did you mean --" : "", slip.best ? slip.best : "",
+                   op    ? op->name
+                   : job ? "a model"
+                         : "this command",
+                   name, slip.best ? "; did you mean --" : "", slip.best ? slip.best : "",
                    slip.best ? "?" : "");
+}
+
+/* An operator has this as an attribute of its own. */
+static hu_status set_image_layout(hu_job *job, const char *value)
+{
+    static const hu_attribute attribute = HU_LAYOUT_ATTRIBUTE;
+    hu_value layout = {0};
+    HU_TRY(hu_value_parse(job->ctx, &attribute, value, &layout));
+    job->has_layout = true;
+    job->source_options.channels_last = layout.word == HU_CHANNELS_LAST;
+    return HU_OK;
 }
 
 /* `job` is NULL where only the context can be set. */
@@ -216,7 +309,9 @@ static hu_status set(hu_context *ctx, hu_job *job, const char *name, const char 
             known->set_context ? known->set_context(ctx, value) : known->set_job(job, value);
         return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "--%s", known->option.name);
     }
-    const int attribute = job ? hu_op_attribute_named(job->node.op, name) : -1;
+    if (job && hu_job_is_model(job) && hu_same_name(name, "layout"))
+        return set_image_layout(job, value);
+    const int attribute = job && job->node.op ? hu_op_attribute_named(job->node.op, name) : -1;
     if (attribute < 0)
         return fail_unknown(ctx, job, name);
     return hu_value_parse(ctx, &job->node.op->attributes[attribute], value,

@@ -122,6 +122,12 @@ json_t *hu_json_shape(const hu_shape *shape)
     return hu_json_integers(shape->rank, shape->dims);
 }
 
+json_t *hu_json_tensor(hu_context *ctx, const char *name, const hu_tensor *tensor)
+{
+    return json_pack("{s:o, s:s, s:o}", "name", hu_json_string(ctx, name), "dtype",
+                     hu_dtype_name(tensor->dtype), "shape", hu_json_shape(&tensor->shape));
+}
+
 json_t *hu_json_ulp(const hu_comparison *comparison)
 {
     return json_pack("{s:I, s:I, s:I}", "max", (json_int_t)comparison->max, "p50",

@@ -42,6 +42,7 @@ json_t *hu_json_string(hu_context *ctx, const char *string);
 json_t *hu_json_measure(double value);
 json_t *hu_json_integers(int count, const int64_t *values);
 json_t *hu_json_shape(const hu_shape *shape);
+json_t *hu_json_tensor(hu_context *ctx, const char *name, const hu_tensor *tensor);
 json_t *hu_json_ulp(const hu_comparison *comparison);
 
 /* Both take over their arguments, and return the first one extended, or NULL. */

@@ -1,6 +1,7 @@
 #include "ops/graph.h"
 
 #include <limits.h>
+#include <stdio.h>
 
 #include "oracle/base/memory.h"
 
@@ -209,4 +210,58 @@ hu_status hu_graph_finish(hu_graph *graph)
         return HU_OK;
     HU_TRY(sort_nodes(graph));
     return find_producers(graph);
+}
+
+static hu_status add_named(hu_graph *graph, const char *name, hu_indices *of_node,
+                           hu_indices *of_graph)
+{
+    int value;
+    HU_TRY(hu_graph_intern(graph, name, strlen(name), &value));
+    HU_TRY(hu_indices_add(graph->ctx, of_node, value));
+    return hu_indices_add(graph->ctx, of_graph, value);
+}
+
+hu_status hu_graph_of_node(const hu_node *node, hu_tensor *const *inputs, hu_graph *graph)
+{
+    hu_context *ctx = graph->ctx;
+    const hu_op *op = node->op;
+    hu_graph_node *only;
+    HU_TRY(hu_graph_add_node(graph, &only));
+    only->node = *node;
+    HU_TRY(hu_copy_string(ctx, op->name, strlen(op->name), &only->name));
+    HU_TRY(hu_copy_string(ctx, op->name, strlen(op->name), &only->type));
+    for (int i = 0; i < node->output_count || i == 0; i++) {
+        if (i == hu_op_output_count(op) && !op->repeats_output)
+            return hu_fail(ctx, HU_INVALID, "--outputs: %s has only %d", op->name, i);
+        HU_TRY(add_named(graph, hu_op_output_name(op, i).text, &only->outputs, &graph->outputs));
+    }
+    for (int i = 0; i < node->input_count; i++) {
+        hu_list_text name = hu_op_input_name(op, i);
+        /* An input may share its name with an output. */
+        if (hu_graph_find(graph, name.text) != HU_NONE)
+            snprintf(name.text, sizeof name.text, "input_%d", i);
+        HU_TRY(inputs[i] ? add_named(graph, name.text, &only->inputs, &graph->inputs)
+                         : hu_indices_add(ctx, &only->inputs, HU_NONE));
+    }
+    return hu_graph_finish(graph);
+}
+
+hu_status hu_graph_round_outputs_to(hu_graph *graph, hu_dtype dtype)
+{
+    for (int i = 0; i < graph->outputs.count; i++) {
+        const int value = graph->outputs.items[i];
+        const hu_graph_value *output = &graph->values[value];
+        if (output->declared.has_dtype && !hu_dtype_format(output->declared.dtype))
+            continue;
+        bool is_read = output->producer == HU_NONE;
+        for (int n = 0; n < graph->node_count; n++)
+            is_read |= hu_indices_hold(&graph->nodes[n].inputs, value);
+        if (is_read)
+            return hu_fail(graph->ctx, HU_INVALID,
+                           "--out-dtype cannot change '%s', which the model also uses within",
+                           output->name);
+        graph->nodes[output->producer].node.has_out_dtype = true;
+        graph->nodes[output->producer].node.out_dtype = dtype;
+    }
+    return HU_OK;
 }

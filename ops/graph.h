@@ -86,4 +86,11 @@ bool hu_indices_hold(const hu_indices *indices, int index);
  * that is made twice, and one that is read but never made. */
 hu_status hu_graph_finish(hu_graph *graph);
 
+/* Makes an empty graph that of one node, with a value for each input that is not NULL. The node is
+ * copied as it is, so clear the copy before freeing the graph. */
+hu_status hu_graph_of_node(const hu_node *node, hu_tensor *const *inputs, hu_graph *graph);
+
+/* Has the nodes that make the graph's outputs round them to `dtype`. */
+hu_status hu_graph_round_outputs_to(hu_graph *graph, hu_dtype dtype);
+
 #endif

@@ -6,8 +6,8 @@ sources += files(
   'mode.c',
   'node.c',
   'registry.c',
-  'run.c',
   'schedule.c',
+  'sweep.c',
   'window.c',
 )
 subdir('elementwise')

@@ -34,7 +34,8 @@ static void shorten(const void *shared, int64_t first, int64_t count, double *va
 static bool is_shortened(const hu_mode *mode, const hu_op *op, const hu_tensor *tensor)
 {
     return mode->precision && !hu_format_holds(mode->precision, hu_dtype_format(tensor->dtype)) &&
-           (op->kind == HU_KIND_SUM || (op->kind == HU_KIND_FUNCTION && mode->precision != &hu_tf32));
+           (op->kind == HU_KIND_SUM ||
+            (op->kind == HU_KIND_FUNCTION && mode->precision != &hu_tf32));
 }
 
 /* A sum takes operands of mixed types as they are, which spares a float64 copy of every weight. */
@@ -55,7 +56,8 @@ static hu_status prepare_inputs(hu_context *ctx, const hu_node *node, hu_tensor 
     const bool widens = widens_inputs(node, inputs, count, mode);
     for (int i = 0; i < count; i++) {
         hu_tensor *input = inputs[i];
-        const bool may_change = is_float(input) && !(node->op->decisive_inputs >> hu_min(i, 31) & 1);
+        const bool may_change =
+            is_float(input) && !(node->op->decisive_inputs >> hu_min(i, 31) & 1);
         if (may_change && widens && input->dtype != HU_FLOAT64)
             HU_TRY(hu_tensor_map(ctx, input, HU_FLOAT64, NULL, NULL, &prepared[i]));
         else if (may_change && is_shortened(mode, node->op, input))

@@ -1,4 +1,4 @@
-/* What a run of a graph has to compute, and when it can let go of it. */
+/* What a sweep of a graph has to compute, and when it can let go of it. */
 #ifndef HU_OPS_SCHEDULE_H
 #define HU_OPS_SCHEDULE_H
 
@@ -14,8 +14,8 @@ typedef struct hu_demand {
     int last_reader;  /* or HU_NONE */
 } hu_demand;
 
-/* Each array has an entry for each value. A value is computed as far as it is `wanted`, and as far as
- * it is read unless it is `given`. */
+/* Each array has an entry for each value. A value is computed as far as it is `wanted`, and as far
+ * as it is read unless it is `given`. */
 void hu_schedule(const hu_graph *graph, hu_tensor *const *given, const hu_need *wanted,
                  hu_demand *demands);
 

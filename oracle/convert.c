@@ -64,8 +64,8 @@ static void map_chunks(void *shared, int worker, int64_t task)
     }
 }
 
-hu_status hu_tensor_map(hu_context *ctx, const hu_tensor *tensor, hu_dtype dtype, hu_chunk_fn change,
-                        const void *shared, hu_tensor **mapped)
+hu_status hu_tensor_map(hu_context *ctx, const hu_tensor *tensor, hu_dtype dtype,
+                        hu_chunk_fn change, const void *shared, hu_tensor **mapped)
 {
     HU_TRY(hu_tensor_new(ctx, dtype, &tensor->shape, mapped));
     map_job job = {tensor, *mapped, change, shared};

@@ -13,12 +13,14 @@ void hu_tensor_read_reals(const hu_tensor *tensor, int64_t first, int64_t count,
 /* Changes the values of a chunk, which starts at `first`. Called from worker threads. */
 typedef void (*hu_chunk_fn)(const void *shared, int64_t first, int64_t count, double *values);
 
-/* A row-major tensor of a float type: the values of `tensor`, after `change` if that is not NULL. */
-hu_status hu_tensor_map(hu_context *ctx, const hu_tensor *tensor, hu_dtype dtype, hu_chunk_fn change,
-                        const void *shared, hu_tensor **mapped);
+/* A row-major tensor of a float type: the values of `tensor`, after `change` if that is not NULL.
+ */
+hu_status hu_tensor_map(hu_context *ctx, const hu_tensor *tensor, hu_dtype dtype,
+                        hu_chunk_fn change, const void *shared, hu_tensor **mapped);
 
 /* A tensor of zeros that takes no memory, to stand for one of which only the shape matters. */
-hu_status hu_tensor_zeros(hu_context *ctx, hu_dtype dtype, const hu_shape *shape, hu_tensor **zeros);
+hu_status hu_tensor_zeros(hu_context *ctx, hu_dtype dtype, const hu_shape *shape,
+                          hu_tensor **zeros);
 
 /* A copy in an integer type or bool, or NULL if that does not hold every value. */
 hu_status hu_tensor_as_integers(hu_context *ctx, const hu_tensor *tensor, hu_dtype dtype,

@@ -1,1 +1,1 @@
-sources += files('dump.c')
+sources += files('conform.c', 'dump.c')

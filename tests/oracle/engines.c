@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "api/job.h"
+#include "api/bind.h"
 #include "tests/support/levels.h"
 #include "tests/support/rational.h"
 #include "tests/support/testing.h"
@@ -27,8 +27,10 @@ static hu_tensor *evaluate(hu_context *ctx, const sum_case *c, coverage *covered
 {
     hu_job *job = case_job(ctx, c);
     hu_bound_job bound;
-    assert_ok(ctx, hu_job_bind(job, &bound));
-    const hu_sum *sum = &bound.meaning.sum;
+    assert_ok(ctx, hu_job_bind(job, (hu_bind_options){0}, &bound));
+    hu_meaning meaning;
+    assert_ok(ctx, hu_bound_meaning(&bound, 0, &meaning));
+    const hu_sum *sum = &meaning.sum;
     hu_tier_counts ignored = {{0}};
     hu_tier_counts *counts = &ignored;
     if (covered && hu_sum_outputs(sum) > 0 && !hu_sum_operands_of_type(sum, HU_FLOAT64) &&
@@ -40,7 +42,7 @@ static hu_tensor *evaluate(hu_context *ctx, const sum_case *c, coverage *covered
         covered->with_several_chunks[plan.method] += plan.chunk_terms < hu_sum_terms(sum);
     }
     hu_tensor *output;
-    assert_ok(ctx, hu_evaluate_dense(ctx, &bound.meaning, &output, counts));
+    assert_ok(ctx, hu_evaluate_dense(ctx, &meaning, &output, counts));
     hu_bound_job_release(&bound);
     hu_job_free(job);
     return output;

@@ -1,0 +1,94 @@
+#include "api/names.h"
+
+#include <ctype.h>
+#include <limits.h>
+
+#include "oracle/base/parse.h"
+
+static int value_before(const hu_graph *graph, const char *map, const char *equals)
+{
+    return hu_names_find(&graph->names, map, (size_t)(equals - map));
+}
+
+hu_status hu_check_maps(const hu_job *job, const hu_graph *graph)
+{
+    for (size_t i = 0; i < job->maps.count; i++) {
+        const char *map = job->maps.items[i];
+        const char *equals = strchr(map, '=');
+        while (equals && hu_graph_find(graph, equals + 1) == HU_NONE &&
+               value_before(graph, map, equals) == HU_NONE)
+            equals = strchr(equals + 1, '=');
+        if (!equals)
+            return hu_fail(job->ctx, HU_INVALID,
+                           "--map: neither side of '%s' is a tensor's name; `halfulp shape` lists "
+                           "them",
+                           map);
+    }
+    return HU_OK;
+}
+
+/* A pair is FILE'S=MODEL'S, or the other way round where only that makes sense. */
+static int mapped_value(const hu_graph *graph, const char *map, const char *name)
+{
+    const size_t length = strlen(name);
+    const size_t whole = strlen(map);
+    if (length >= whole)
+        return HU_NONE;
+    if (strncmp(map, name, length) == 0 && map[length] == '=')
+        return hu_graph_find(graph, map + length + 1);
+    const char *equals = map + whole - length - 1;
+    if (*equals == '=' && strcmp(equals + 1, name) == 0 && hu_graph_find(graph, name) == HU_NONE)
+        return value_before(graph, map, equals);
+    return HU_NONE;
+}
+
+int hu_value_named(const hu_job *job, const hu_graph *graph, const char *name)
+{
+    for (size_t i = 0; i < job->maps.count; i++) {
+        const int value = mapped_value(graph, job->maps.items[i], name);
+        if (value != HU_NONE)
+            return value;
+    }
+    return hu_graph_find(graph, name);
+}
+
+static bool is_punctuation(char letter)
+{
+    return letter && !isalnum((unsigned char)letter);
+}
+
+/* A file's name may have '_' for any punctuation, and have lost a leading '/'. */
+static bool nearly_same(const char *ours, const char *theirs)
+{
+    if (*ours == '/' && !is_punctuation(*theirs))
+        ours++;
+    while (*ours && (*ours == *theirs || (is_punctuation(*ours) && *theirs == '_')))
+        ours++, theirs++;
+    return !*ours && !*theirs;
+}
+
+int hu_value_nearly_named(const hu_graph *graph, const char *name)
+{
+    int found = HU_NONE;
+    for (int value = 0; value < graph->value_count; value++) {
+        if (!nearly_same(graph->values[value].name, name))
+            continue;
+        if (found != HU_NONE)
+            return HU_NONE;
+        found = value;
+    }
+    return found;
+}
+
+int hu_position_in_name(const char *name, const char *stem)
+{
+    const size_t length = strcspn(name, "_");
+    const bool has_stem = (length == 3 && strncmp(name, "arr", length) == 0) ||
+                          (length == strlen(stem) && strncmp(name, stem, length) == 0);
+    if (!has_stem || !name[length] || !isdigit((unsigned char)name[length + 1]))
+        return HU_NONE;
+    const char *digits = name + length + 1;
+    int64_t position;
+    return hu_scan_integer(&digits, &position) && !*digits && position < INT_MAX ? (int)position
+                                                                                 : HU_NONE;
+}

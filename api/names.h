@@ -1,0 +1,19 @@
+/* Matches the names in users' files to a graph's. */
+#ifndef HU_API_NAMES_H
+#define HU_API_NAMES_H
+
+#include "api/job.h"
+
+/* Refuses a --map that names no tensor of the graph. */
+hu_status hu_check_maps(const hu_job *job, const hu_graph *graph);
+
+/* The value that --map pairs with the name, else the one that has it; or HU_NONE. */
+int hu_value_named(const hu_job *job, const hu_graph *graph, const char *name);
+
+/* The only value whose name is the same but for punctuation, which file names lose; or HU_NONE. */
+int hu_value_nearly_named(const hu_graph *graph, const char *name);
+
+/* N, for a name that is "arr_N" or `stem`, "_" and N; else HU_NONE. */
+int hu_position_in_name(const char *name, const char *stem);
+
+#endif
