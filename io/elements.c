@@ -69,6 +69,20 @@ hu_status hu_read_elements(hu_context *ctx, hu_reader *reader, int64_t consumed,
     return HU_OK;
 }
 
+hu_status hu_view_elements(hu_context *ctx, hu_tensor *bytes, size_t offset,
+                           const hu_packing *packing, hu_tensor **tensor)
+{
+    hu_tensor view = {
+        .dtype = packing->dtype, .shape = packing->shape, .data = (char *)bytes->data + offset};
+    hu_row_major_strides(&view.shape, view.strides);
+    if (packing->dtype != HU_BOOL && packing->big_endian == HU_HOST_IS_BIG_ENDIAN &&
+        !packing->column_major)
+        return hu_tensor_share(ctx, &view, bytes, tensor);
+    hu_memory_reader from = hu_reader_of_memory(view.data, hu_tensor_bytes(&view));
+    hu_extent extent;
+    return hu_read_elements(ctx, &from.reader, 0, packing, &extent, tensor);
+}
+
 hu_status hu_write_elements(hu_context *ctx, const hu_tensor *tensor, hu_writer *writer)
 {
     const size_t size = hu_dtype_size(tensor->dtype);

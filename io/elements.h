@@ -26,6 +26,11 @@ typedef struct hu_extent {
 hu_status hu_read_elements(hu_context *ctx, hu_reader *reader, int64_t consumed,
                            const hu_packing *packing, hu_extent *extent, hu_tensor **tensor);
 
+/* The elements at `offset` in `bytes`, a uint8 tensor that is known to hold them all: a view of it,
+ * unless they have to be changed. */
+hu_status hu_view_elements(hu_context *ctx, hu_tensor *bytes, size_t offset,
+                           const hu_packing *packing, hu_tensor **tensor);
+
 /* Little-endian and row-major, whatever the strides, a piece at a time. */
 hu_status hu_write_elements(hu_context *ctx, const hu_tensor *tensor, hu_writer *writer);
 

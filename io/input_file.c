@@ -132,3 +132,12 @@ hu_status hu_input_map(hu_input_file *file, hu_tensor **bytes)
         munmap(mapping, (size_t)size);
     return status;
 }
+
+void hu_input_release(const hu_tensor *bytes, const char *start, const char *end)
+{
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    const size_t first = (size_t)(start - (const char *)bytes->data) / page * page;
+    const size_t last = (size_t)(end - (const char *)bytes->data) / page * page;
+    if (bytes->mapped > 0 && last > first)
+        (void)madvise((char *)bytes->data + first, last - first, MADV_DONTNEED);
+}

@@ -34,4 +34,7 @@ hu_status hu_input_read_all(hu_input_file *file, hu_bytes *bytes);
 /* The same as a uint8 tensor, which maps a regular file and does not count as memory in use. */
 hu_status hu_input_map(hu_input_file *file, hu_tensor **bytes);
 
+/* Says that this part of such a tensor will not be read again soon. */
+void hu_input_release(const hu_tensor *bytes, const char *start, const char *end);
+
 #endif

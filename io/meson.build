@@ -11,10 +11,14 @@ sources += files(
   'npz_reader.c',
   'npz_writer.c',
   'output_file.c',
+  'path.c',
   'png_reader.c',
   'recipe.c',
   'save.c',
   'source.c',
+  'stream.c',
+  'torch.c',
+  'zip_writer.c',
 )
 
 # For CRC-32. libpng and libzip already need it.

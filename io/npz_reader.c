@@ -7,7 +7,10 @@
 #include <unistd.h>
 #include <zip.h>
 
+#include "io/dumps/dump.h"
+#include "io/elements.h"
 #include "io/npy.h"
+#include "io/torch.h"
 #include "oracle/base/memory.h"
 
 enum { LONGEST_READ = 1 << 22 };
@@ -16,7 +19,6 @@ typedef struct archive {
     hu_context *ctx;
     zip_t *zip;
     uint64_t size;
-    hu_bytes bytes; /* all of a pipe, since a zip's directory is at its end */
 } archive;
 
 typedef struct member {
@@ -57,19 +59,13 @@ static hu_status reopen(const hu_input_file *file, FILE **stream)
     return HU_IO;
 }
 
-static hu_status open_archive(hu_input_file *file, archive *npz)
+/* From `stream`, which it takes over, or else from `bytes`. */
+static hu_status open_archive(FILE *stream, const void *bytes, archive *npz)
 {
-    FILE *stream = NULL;
-    if (file->reader.size == HU_UNKNOWN_SIZE)
-        HU_TRY(hu_input_read_all(file, &npz->bytes));
-    else
-        HU_TRY(reopen(file, &stream));
-    npz->size = stream ? (uint64_t)file->reader.size : npz->bytes.size;
-
     zip_error_t error;
     zip_error_init(&error);
     zip_source_t *source = stream ? zip_source_filep_create(stream, 0, -1, &error)
-                                  : zip_source_buffer_create(npz->bytes.data, npz->size, 0, &error);
+                                  : zip_source_buffer_create(bytes, npz->size, 0, &error);
     if (source)
         npz->zip = zip_open_from_source(source, ZIP_RDONLY, &error);
     else if (stream)
@@ -98,7 +94,7 @@ static hu_status read_member_bytes(hu_reader *self, void *buffer, size_t size, s
     return HU_OK;
 }
 
-static hu_status read_member(const archive *npz, const zip_stat_t *about, hu_tensor **tensor)
+static hu_status open_member(const archive *npz, const zip_stat_t *about, member *from)
 {
     hu_context *ctx = npz->ctx;
     if (about->comp_method != ZIP_CM_STORE && about->comp_method != ZIP_CM_DEFLATE)
@@ -109,11 +105,16 @@ static hu_status read_member(const archive *npz, const zip_stat_t *about, hu_ten
         about->size > INT64_MAX)
         return hu_fail(ctx, HU_INVALID, "is damaged: it claims more data than the file can hold");
 
-    member from = {
+    *from = (member){
         {read_member_bytes, (int64_t)about->size}, ctx, zip_fopen_index(npz->zip, about->index, 0)};
-    if (!from.file)
-        return zip_failure(ctx, zip_get_error(npz->zip));
-    const hu_status status = hu_read_npy(ctx, &from.reader, tensor);
+    return from->file ? HU_OK : zip_failure(ctx, zip_get_error(npz->zip));
+}
+
+static hu_status read_member(const archive *npz, const zip_stat_t *about, hu_tensor **tensor)
+{
+    member from;
+    HU_TRY(open_member(npz, about, &from));
+    const hu_status status = hu_read_npy(npz->ctx, &from.reader, tensor);
     zip_fclose(from.file);
     return status;
 }
@@ -136,19 +137,68 @@ static hu_status add_member(const archive *npz, zip_uint64_t index, hu_tensor_li
     hu_status status = read_member(npz, &about, &tensor);
     if (status != HU_OK)
         return hu_fail_within(npz->ctx, status, "member '%s'", about.name);
-    status = hu_tensor_list_add(npz->ctx, list, about.name, tensor);
-    hu_tensor_free(tensor);
+    status = hu_tensor_list_give(npz->ctx, list, about.name, tensor);
     if (status == HU_OK && ends_with(about.name, HU_NPZ_MEMBER_ENDING))
         list->items[list->count - 1].name[strlen(about.name) - strlen(HU_NPZ_MEMBER_ENDING)] = '\0';
     return status;
 }
 
+/* The member of that name, in whatever folder, as a row of elements. *row is NULL if there is none
+ * of at most `largest` bytes. */
+static hu_status read_row(const archive *npz, const char *name, hu_dtype dtype, uint64_t largest,
+                          hu_tensor **row)
+{
+    *row = NULL;
+    zip_stat_t about;
+    if (zip_stat(npz->zip, name, ZIP_FL_NODIR, &about) != 0 || about.size > largest)
+        return HU_OK;
+    member from;
+    HU_TRY(open_member(npz, &about, &from));
+    const hu_packing packing = {dtype, {1, {(int64_t)(about.size / hu_dtype_size(dtype))}}};
+    hu_extent extent;
+    const hu_status status = hu_read_elements(npz->ctx, &from.reader, 0, &packing, &extent, row);
+    zip_fclose(from.file);
+    return status;
+}
+
+/* *tensor is NULL if the archive holds anything but one little-endian tensor. */
+static hu_status read_torch_tensor(const archive *npz, hu_tensor **tensor)
+{
+    *tensor = NULL;
+    hu_tensor *row;
+    HU_TRY(read_row(npz, "byteorder", HU_UINT8, strlen("big"), &row));
+    const bool is_big_endian = row != NULL;
+    hu_tensor_free(row);
+    HU_TRY(read_row(npz, HU_TORCH_PICKLE, HU_UINT8, HU_LONGEST_TORCH_PICKLE, &row));
+    hu_torch_view view;
+    const bool is_plain =
+        row && hu_parse_torch_pickle(&(hu_bytes){row->data, hu_tensor_bytes(row)}, &view);
+    hu_tensor_free(row);
+    if (is_big_endian || !is_plain)
+        return HU_OK;
+    HU_TRY(read_row(npz, "0", view.dtype, INT64_MAX, &row));
+    const hu_status status = row ? hu_view_torch_storage(npz->ctx, &view, row, tensor)
+                                 : hu_fail(npz->ctx, HU_INVALID, "is damaged: it has no storage");
+    hu_tensor_free(row);
+    return status;
+}
+
+static hu_status read_torch(const archive *npz, hu_tensor_list *list)
+{
+    hu_tensor *tensor;
+    HU_TRY(read_torch_tensor(npz, &tensor));
+    if (!tensor)
+        return hu_fail(npz->ctx, HU_INVALID,
+                       "is a PyTorch file of something other than one plain tensor, which only "
+                       "Python can unpickle: torch.load it, then write the tensor with "
+                       "numpy.save(\"x.npy\", x.detach().cpu().numpy())");
+    return hu_tensor_list_give(npz->ctx, list, "", tensor);
+}
+
 static hu_status read_members(const archive *npz, hu_tensor_list *list)
 {
-    if (zip_name_locate(npz->zip, "data.pkl", ZIP_FL_NODIR) >= 0)
-        return hu_fail(npz->ctx, HU_INVALID,
-                       "is a PyTorch file, which only Python can unpickle: torch.load it, then "
-                       "write the tensor with numpy.save(\"x.npy\", x.detach().cpu().numpy())");
+    if (zip_name_locate(npz->zip, HU_TORCH_PICKLE, ZIP_FL_NODIR) >= 0)
+        return read_torch(npz, list);
     const zip_int64_t count = zip_get_num_entries(npz->zip, 0);
     for (zip_int64_t index = 0; index < count; index++)
         HU_TRY(add_member(npz, (zip_uint64_t)index, list));
@@ -157,15 +207,32 @@ static hu_status read_members(const archive *npz, hu_tensor_list *list)
     return hu_check_member_names(npz->ctx, list);
 }
 
+static hu_status read_archive(hu_context *ctx, FILE *stream, const void *bytes, uint64_t size,
+                              hu_tensor_list *list)
+{
+    archive npz = {.ctx = ctx, .size = size};
+    HU_TRY(open_archive(stream, bytes, &npz));
+    const hu_status status = read_members(&npz, list);
+    zip_discard(npz.zip);
+    return status;
+}
+
+hu_status hu_read_zipped_tensors(hu_context *ctx, const hu_bytes *bytes, hu_tensor_list *list)
+{
+    return read_archive(ctx, NULL, bytes->data, bytes->size, list);
+}
+
 hu_status hu_read_npz(hu_context *ctx, hu_input_file *file, hu_tensor_list *list)
 {
-    archive npz = {.ctx = ctx};
-    hu_status status = open_archive(file, &npz);
-    if (status == HU_OK) {
-        status = read_members(&npz, list);
-        zip_discard(npz.zip);
+    if (file->reader.size != HU_UNKNOWN_SIZE) {
+        FILE *stream;
+        HU_TRY(reopen(file, &stream));
+        return read_archive(ctx, stream, NULL, (uint64_t)file->reader.size, list);
     }
-    hu_free(ctx, npz.bytes.data);
+    hu_bytes bytes; /* all of a pipe, since a zip's directory is at its end */
+    HU_TRY(hu_input_read_all(file, &bytes));
+    const hu_status status = hu_read_zipped_tensors(ctx, &bytes, list);
+    hu_free(ctx, bytes.data);
     return status;
 }
 

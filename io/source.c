@@ -7,6 +7,7 @@
 #include "io/formats.h"
 #include "io/generate.h"
 #include "oracle/base/memory.h"
+#include "oracle/convert.h"
 
 enum { MOST_SUFFIXES = 2 };
 
@@ -67,7 +68,7 @@ static hu_status parse_suffixes(hu_context *ctx, char *suffixes, hu_file_source 
 
 /* Where nothing exists, says what was most likely meant. `copy` of the source is cut to pieces. */
 static hu_status report_missing(hu_context *ctx, const char *source, char *copy,
-                                const hu_source_options *options, hu_tensor_list *list)
+                                const hu_source_options *options, hu_dump *dump)
 {
     bool has_shape = false;
     hu_file_source file = {.path = source};
@@ -88,43 +89,40 @@ static hu_status report_missing(hu_context *ctx, const char *source, char *copy,
                        "int, const and harmonic",
                        source);
     /* Opening it gives the cause, which may be a folder that cannot be searched. */
-    return hu_read_file_source(ctx, &file, options, list);
+    return hu_read_file_source(ctx, &file, options, dump);
 }
 
 /* `copy` of the source is cut to pieces. */
 static hu_status read_path(hu_context *ctx, const char *source, char *copy,
-                           const hu_source_options *options, hu_tensor_list *list)
+                           const hu_source_options *options, bool takes_untyped, hu_dump *dump)
 {
     const size_t length = existing_path_length(source);
     if (length == 0)
-        return report_missing(ctx, source, copy, options, list);
-    hu_file_source file = {.path = copy};
+        return report_missing(ctx, source, copy, options, dump);
+    hu_file_source file = {.path = copy, .takes_untyped = takes_untyped};
     if (source[length]) {
         copy[length] = '\0';
         const hu_status status = parse_suffixes(ctx, copy + length + 1, &file);
         if (status != HU_OK)
             return hu_fail_within(ctx, status, "%s", source);
     }
-    return hu_read_file_source(ctx, &file, options, list);
+    return hu_read_file_source(ctx, &file, options, dump);
 }
 
 static hu_status add_generated(hu_context *ctx, const hu_recipe *recipe,
-                               const hu_source_options *options, hu_tensor_list *list)
+                               const hu_source_options *options, hu_dump *dump)
 {
+    hu_batch *batch;
+    HU_TRY(hu_dump_add(ctx, dump, NULL, 0, &batch));
     hu_tensor *tensor;
-    static const uint64_t zero = 0;
-    static const int64_t no_strides[HU_MAX_RANK] = {0};
     HU_TRY(options->shapes_only
-               ? hu_tensor_adopt(ctx, recipe->dtype, &recipe->shape, no_strides, (void *)&zero,
-                                 NULL, &tensor)
+               ? hu_tensor_zeros(ctx, recipe->dtype, &recipe->shape, &tensor)
                : hu_generate(ctx, recipe, options->seed, options->position, &tensor));
-    const hu_status status = hu_tensor_list_add(ctx, list, "", tensor);
-    hu_tensor_free(tensor);
-    return status;
+    return hu_tensor_list_give(ctx, &batch->tensors, "", tensor);
 }
 
 static hu_status read_any(hu_context *ctx, const char *source, const hu_source_options *options,
-                          hu_tensor_list *list)
+                          bool takes_untyped, hu_dump *dump)
 {
     if (!*source)
         return hu_fail(ctx, HU_INVALID, "a file's name is empty");
@@ -134,7 +132,7 @@ static hu_status read_any(hu_context *ctx, const char *source, const hu_source_o
         /* What is not valid as generated data may still be a file, such as "normal(1).npy". */
         if (status != HU_INVALID || existing_path_length(source) == 0) {
             if (status == HU_OK)
-                status = add_generated(ctx, &recipe, options, list);
+                status = add_generated(ctx, &recipe, options, dump);
             return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "%s", source);
         }
     }
@@ -142,14 +140,24 @@ static hu_status read_any(hu_context *ctx, const char *source, const hu_source_o
     hu_status status = hu_copy_string(ctx, source, strlen(source), &copy);
     if (status != HU_OK)
         return hu_fail_within(ctx, status, "%s", source);
-    status = read_path(ctx, source, copy, options, list);
+    status = read_path(ctx, source, copy, options, takes_untyped, dump);
     hu_free(ctx, copy);
     return status;
 }
 
-/* Moves all of `from`, or nothing. */
-static hu_status move_tensors(hu_context *ctx, hu_tensor_list *from, hu_tensor_list *to)
+/* Moves all the tensors of a dump's only batch, or nothing. */
+static hu_status move_tensors(hu_context *ctx, hu_dump *dump, hu_tensor_list *to)
 {
+    if (dump->count > 1) {
+        size_t runners = 0;
+        for (size_t i = 0; i < dump->count; i++)
+            runners += dump->batches[i].sample == 0;
+        return hu_fail(ctx, HU_INVALID, "holds %zu %s, but only one can be used here",
+                       runners > 1 ? runners : dump->count, runners > 1 ? "runners" : "samples");
+    }
+    hu_tensor_list *from = &dump->batches->tensors;
+    if (from->count == 0)
+        return hu_fail(ctx, HU_INVALID, "holds no tensors");
     HU_TRY(hu_reserve(ctx, to->count + from->count, sizeof *to->items, &to->items, &to->capacity));
     for (size_t i = 0; i < from->count; i++)
         to->items[to->count++] = from->items[i];
@@ -160,21 +168,19 @@ static hu_status move_tensors(hu_context *ctx, hu_tensor_list *from, hu_tensor_l
 hu_status hu_read_source(hu_context *ctx, const char *source, const hu_source_options *options,
                          hu_tensor_list *list)
 {
-    hu_tensor_list found = {0};
-    hu_status status = read_any(ctx, source, options, &found);
+    hu_dump dump = {0};
+    hu_status status = read_any(ctx, source, options, false, &dump);
     if (status == HU_OK) {
-        status = move_tensors(ctx, &found, list);
+        status = move_tensors(ctx, &dump, list);
         if (status != HU_OK)
             hu_prefix_error(ctx, "%s", source);
     }
-    hu_tensor_list_free(ctx, &found);
+    hu_dump_free(ctx, &dump);
     return status;
 }
 
 hu_status hu_read_dump(hu_context *ctx, const char *source, const hu_source_options *options,
                        hu_dump *dump)
 {
-    hu_batch *batch;
-    HU_TRY(hu_dump_add(ctx, dump, NULL, 0, &batch));
-    return hu_read_source(ctx, source, options, &batch->tensors);
+    return read_any(ctx, source, options, true, dump);
 }

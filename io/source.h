@@ -26,12 +26,13 @@ hu_status hu_parse_image_channels(hu_context *ctx, const char *text, int *channe
 size_t hu_source_name_length(const char *argument);
 
 /* Appends what `source` holds to `list`: one tensor named "", or an archive's tensors under their
- * names. An error starts with the source's name. */
+ * names. Several runners or samples are an error, and so is a raw file of unknown type. An error
+ * starts with the source's name. */
 hu_status hu_read_source(hu_context *ctx, const char *source, const hu_source_options *options,
                          hu_tensor_list *list);
 
 /* Fills an empty dump with at least one batch: the same, for a source that may hold several runners
- * and samples. Free the dump even on failure. */
+ * and samples, and untyped tensors. Free the dump even on failure. */
 hu_status hu_read_dump(hu_context *ctx, const char *source, const hu_source_options *options,
                        hu_dump *dump);
 

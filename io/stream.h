@@ -17,6 +17,14 @@ struct hu_reader {
     int64_t size; /* of the whole stream, or HU_UNKNOWN_SIZE */
 };
 
+typedef struct hu_memory_reader {
+    hu_reader reader;
+    const unsigned char *data;
+    size_t used;
+} hu_memory_reader;
+
+hu_memory_reader hu_reader_of_memory(const void *data, size_t size);
+
 typedef struct hu_writer hu_writer;
 struct hu_writer {
     hu_status (*write)(hu_writer *self, const void *data, size_t size);

@@ -21,6 +21,13 @@ typedef struct hu_dump {
 /* Adds a batch with no tensors, and copies the runner's name. The pointer holds until the next. */
 hu_status hu_dump_add(hu_context *ctx, hu_dump *dump, const char *runner, int sample,
                       hu_batch **batch);
+
+/* Moves the tensors of `later` to `dump`, as each runner's next samples. */
+hu_status hu_dump_continue(hu_context *ctx, hu_dump *dump, hu_dump *later);
 void hu_dump_free(hu_context *ctx, hu_dump *dump);
+
+/* Like hu_tensor_list_add, but gives up the caller's reference, on failure too. */
+hu_status hu_tensor_list_give(hu_context *ctx, hu_tensor_list *list, const char *name,
+                              hu_tensor *tensor);
 
 #endif

@@ -1,1 +1,13 @@
-sources += files('conform.c', 'dump.c')
+sources += files(
+  'base64.c',
+  'conform.c',
+  'dump.c',
+  'file_name.c',
+  'folder_reader.c',
+  'folder_writer.c',
+  'json.c',
+  'listing.c',
+  'polygraphy_reader.c',
+  'polygraphy_writer.c',
+  'safetensors.c',
+)

@@ -172,12 +172,12 @@ static void checking_a_path_agrees_with_saving_and_changes_nothing(void **state)
     assert_ok(ctx, hu_check_output_path(ctx, "new.npz"));
     const char *const cases[][2] = {
         {"", "empty"},
-        {".", "is a folder"},
         {"missing/y.npy", "folder does not exist"},
-        {"missing/", "folder does not exist"},
+        {"missing/deeper/", "folder does not exist"},
+        {"y.npy/", "is a file, not a folder"},
         {"y.npy/y.npy", "folder does not exist"},
         {"y.PNG", "use .npy, .npz, or raw .bin"},
-        {"y.safetensors", "use .npy, .npz, or raw .bin"},
+        {"y.pt", "use .npy, .npz, .safetensors"},
     };
     for (size_t i = 0; i < HU_COUNT(cases); i++) {
         const hu_status status = hu_check_output_path(ctx, cases[i][0]);

@@ -234,7 +234,7 @@ def test_raw_shapes(halfulp, text, shape):
         ("z.npy", "z.npy: no such file"),
         ("./normal:2x3", "no such file"),
         ("gauss:2x3", "normal, uniform"),
-        (".", "is a folder"),
+        (".:float32:2", "is a folder"),
     ],
 )
 def test_a_bad_source_is_explained(halfulp, source, cause):

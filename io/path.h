@@ -1,0 +1,27 @@
+/* Small questions about paths. */
+#ifndef HU_IO_PATH_H
+#define HU_IO_PATH_H
+
+#include <limits.h>
+
+#include "oracle/base/context.h"
+
+typedef struct hu_path {
+    char text[PATH_MAX];
+} hu_path;
+
+/* `folder`/`name`, with one slash between them. The error starts with the folder. */
+hu_status hu_join_path(hu_context *ctx, const char *folder, const char *name, hu_path *path);
+
+/* What follows the last slash. */
+const char *hu_base_name(const char *path);
+
+/* What follows the base name's last dot, or the empty end of the path. */
+const char *hu_path_ending(const char *path);
+
+/* Whether the ending is one of `endings`, written "a|b|c", in any case. */
+bool hu_has_ending(const char *path, const char *endings);
+
+bool hu_is_folder(const char *path);
+
+#endif
