@@ -33,6 +33,7 @@ sources += files(
 kernel_sources = files(
   'elementary/kernels/convert.c',
   'elementary/kernels/table.c',
+  'fast/kernels/chain.c',
   'fast/kernels/fold.c',
   'fast/kernels/load.c',
   'fast/kernels/multiply.c',

@@ -17,8 +17,23 @@ typedef struct hu_working {
     bool takes_shortcuts;
 } hu_working;
 
+enum { HU_STRETCH = 128 };
+
+/* A seeded order of terms. They are cut into stretches of HU_STRETCH, of which the last may be
+ * short. Stretch (first + i * step) % stretches comes i-th, its terms as `within` lists them. */
+typedef struct hu_term_order {
+    int64_t stretches;
+    int64_t first;
+    int64_t step;
+    uint8_t within[HU_STRETCH];
+    uint8_t within_short[HU_STRETCH];
+    bool bias_is_last; /* for an odd seed */
+} hu_term_order;
+
+void hu_working_order(uint64_t seed, int64_t terms, hu_term_order *order);
+
 /* Adds each output's terms one at a time, and fills a row-major tensor of a float type. The result
- * does not depend on the number of threads. */
+ * does not depend on the number of threads, the CPU level or the strides. */
 hu_status hu_imitate_sum(hu_context *ctx, const hu_sum *sum, const hu_working *working,
                          hu_tensor *output);
 

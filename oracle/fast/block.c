@@ -119,6 +119,64 @@ static void add_terms(hu_worker *worker, const hu_block *block, hu_pass pass, in
     }
 }
 
+static void chain_stretch(hu_worker *worker, const hu_block *block, range terms)
+{
+    const hu_plan *plan = worker->plan;
+    const bool is_product = plan->method == HU_PRODUCT;
+    const range rows = {block->first_row, block->rows};
+    const range columns = {block->first_column, block->columns};
+    const hu_role second = is_product ? plan->column_factor : HU_ROLE_B;
+    const hu_matrix left = is_product ? load_factor(worker, block, plan->row_factor, HU_ROWS, rows,
+                                                    terms, true, worker->factors[0])
+                                      : load_factor(worker, block, HU_ROLE_A, HU_COLUMNS, columns,
+                                                    terms, false, worker->factors[0]);
+    plan->kernels->pack(plan->accumulator, &left);
+    hu_matrix right = {0};
+    if (plan->sources[second].operand.data) {
+        right = load_factor(worker, block, second, HU_COLUMNS, columns, terms, false,
+                            worker->factors[1]);
+        plan->kernels->pack(plan->accumulator, &right);
+    }
+    const hu_matrix total = {worker->measures[HU_SUMS], rows.count, columns.count,
+                             worker->totals_pitch};
+    const hu_chain chain = {plan->accumulator,
+                            terms.count == HU_STRETCH ? plan->order->within
+                                                      : plan->order->within_short,
+                            &left, right.values ? &right : NULL, &total};
+    (is_product ? plan->kernels->chain_product : plan->kernels->chain_columns)(&chain);
+}
+
+static void chain_biases(hu_worker *worker, const hu_block *block)
+{
+    const hu_plan *plan = worker->plan;
+    const uint8_t only_term = 0;
+    const hu_matrix biases = hu_chunk_matrix(worker->biases, 1, block->columns);
+    for (int64_t row = 0; row < block->rows && hu_row_biases(worker, block, row); row++) {
+        const hu_matrix total = hu_chunk_matrix(
+            worker->measures[HU_SUMS] + row * worker->totals_pitch, 1, block->columns);
+        plan->kernels->pack(plan->accumulator, &biases);
+        plan->kernels->chain_columns(
+            &(hu_chain){plan->accumulator, &only_term, &biases, NULL, &total});
+    }
+}
+
+static void add_in_order(hu_worker *worker, const hu_block *block)
+{
+    const hu_term_order *order = worker->plan->order;
+    memset(worker->totals, 0, (size_t)worker->totals_size * sizeof(double));
+    if (!order->bias_is_last)
+        chain_biases(worker, block);
+    int64_t stretch = order->first;
+    for (int64_t i = 0; i < order->stretches && !hu_cancel_requested(worker->ctx); i++) {
+        const int64_t first = stretch * HU_STRETCH;
+        chain_stretch(worker, block,
+                      (range){first, hu_min(HU_STRETCH, worker->plan->sizes[HU_TERMS] - first)});
+        stretch = (stretch + order->step) % order->stretches;
+    }
+    if (order->bias_is_last)
+        chain_biases(worker, block);
+}
+
 static void fill(double *values, int64_t count, double value)
 {
     for (int64_t i = 0; i < count; i++)
@@ -181,7 +239,11 @@ static void run_block(void *shared, int number, int64_t task)
     const block_job *job = shared;
     hu_worker *worker = &job->crew.workers[number];
     const hu_block block = block_at(job->plan, task);
-    if (job->parts) {
+    span_columns(job->plan, &block, HU_ROLE_BIAS, &worker->bias_span);
+    span_columns(job->plan, &block, HU_OUTPUT, &worker->output_span);
+    if (job->pass == HU_PASS_IN_ORDER) {
+        add_in_order(worker, &block);
+    } else if (job->parts) {
         const int64_t size = worker->totals_size;
         const double *part = job->parts + task * job->plan->splits * size;
         fill(worker->totals, size, 0.0);
@@ -192,8 +254,6 @@ static void run_block(void *shared, int number, int64_t task)
         add_split(job, worker, &block, 0);
     }
     complete_weights(worker, &block);
-    span_columns(job->plan, &block, HU_ROLE_BIAS, &worker->bias_span);
-    span_columns(job->plan, &block, HU_OUTPUT, &worker->output_span);
     if (!hu_cancel_requested(worker->ctx))
         job->finish(job->shared, worker, number, &block);
 }

@@ -13,15 +13,16 @@ typedef struct hu_block {
 } hu_block;
 
 typedef enum hu_pass {
-    HU_PASS_SUMS,   /* the sums and the weights */
-    HU_PASS_SURVEY, /* all three measures */
-    HU_PASS_GRAINS  /* the grains of the rows and columns */
+    HU_PASS_SUMS,     /* the sums and the weights */
+    HU_PASS_SURVEY,   /* all three measures */
+    HU_PASS_IN_ORDER, /* the sums and their biases in working precision, packed */
+    HU_PASS_GRAINS    /* the grains of the rows and columns */
 } hu_pass;
 
 /* Is handed a worker that holds the block's totals, and that worker's number. */
 typedef void (*hu_finish_fn)(void *shared, hu_worker *worker, int number, const hu_block *block);
 
-/* Makes a sums or survey pass over each block and finishes it. Adds the workers' counts to
+/* Makes any but a grains pass over each block and finishes it. Adds the workers' counts to
  * `counts`, unless that is NULL. */
 hu_status hu_run_blocks(hu_context *ctx, const hu_plan *plan, hu_pass pass, hu_finish_fn finish,
                         void *shared, hu_tier_counts *counts);

@@ -85,6 +85,21 @@ typedef int64_t hu_settle_kernel(const hu_unsettled_row *row, uint32_t *results)
 
 typedef void hu_compensate_kernel(const double *terms, int64_t count, hu_compensated *state);
 
+/* Rounds the values to a format. Unless that is float64, each row then holds them as floats. */
+typedef void hu_pack_kernel(const hu_format *format, const hu_matrix *values);
+
+/* Terms to add to `total` one at a time, rounding every product and sum. All matrices are packed.
+ */
+typedef struct hu_chain {
+    const hu_format *format;
+    const uint8_t *order; /* each term's number, once */
+    const hu_matrix *left;
+    const hu_matrix *right;
+    const hu_matrix *total;
+} hu_chain;
+
+typedef void hu_chain_kernel(const hu_chain *chain);
+
 typedef struct hu_kernels {
     const char *name;
     hu_load_kernel *load;
@@ -96,6 +111,9 @@ typedef struct hu_kernels {
     hu_fold_kernel *fold_columns;
     hu_settle_kernel *settle;
     hu_compensate_kernel *compensate;
+    hu_pack_kernel *pack;
+    hu_chain_kernel *chain_product; /* of the matrices left and right */
+    hu_chain_kernel *chain_columns; /* left[term][j] * right[term][j], or left alone, to one row */
     const struct hu_elementary_kernels *elementary;
 } hu_kernels;
 

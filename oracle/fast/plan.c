@@ -168,6 +168,12 @@ static int64_t even_piece(int64_t total, int64_t most, int64_t multiple)
     return hu_round_up(hu_ceil_div(total, hu_ceil_div(total, most)), multiple);
 }
 
+static void count_blocks(hu_plan *plan)
+{
+    plan->blocks = plan->sizes[HU_BATCH] * hu_ceil_div(plan->sizes[HU_ROWS], plan->block_rows) *
+                   hu_ceil_div(plan->sizes[HU_COLUMNS], plan->block_columns);
+}
+
 static void choose_blocks(hu_plan *plan)
 {
     const int64_t columns = plan->sizes[HU_COLUMNS];
@@ -188,8 +194,7 @@ static void choose_blocks(hu_plan *plan)
         plan->block_columns = even_piece(columns, most, 1);
         plan->chunk_terms = even_piece(terms, HU_LONGEST_SPAN, 1);
     }
-    plan->blocks = plan->sizes[HU_BATCH] * hu_ceil_div(plan->sizes[HU_ROWS], plan->block_rows) *
-                   hu_ceil_div(columns, plan->block_columns);
+    count_blocks(plan);
 
     const int64_t chunks = hu_max(hu_ceil_div(terms, plan->chunk_terms), 1);
     const int64_t chunk_work = (plan->block_rows / 8 + 1) * plan->block_columns * plan->chunk_terms;
@@ -208,14 +213,47 @@ static void choose_blocks(hu_plan *plan)
     plan->error_per_weight = (double)depth * 0x1p-53 * (1 + 0x1p-5);
 }
 
-void hu_plan_sum(const hu_sum *sum, const hu_kernels *kernels, hu_plan *plan)
+static void start_plan(const hu_sum *sum, const hu_kernels *kernels, hu_plan *plan,
+                       axis_list *outputs, axis_list *terms)
 {
     *plan = (hu_plan){.sum = sum, .kernels = kernels, .divisor = sum->divisor};
     for (int role = 0; role < HU_ROLES; role++)
         plan->sources[role].operand = sum->operands[role];
-    axis_list outputs = list_axes(sum->output_rank, sum->output_axes, true);
-    axis_list terms = list_axes(sum->term_rank, sum->term_axes, false);
-    apply_windows(plan, &outputs, &terms);
-    choose_method(plan, &outputs, &terms);
+    *outputs = list_axes(sum->output_rank, sum->output_axes, true);
+    *terms = list_axes(sum->term_rank, sum->term_axes, false);
+    apply_windows(plan, outputs, terms);
+    choose_method(plan, outputs, terms);
+}
+
+void hu_plan_sum(const hu_sum *sum, const hu_kernels *kernels, hu_plan *plan)
+{
+    axis_list outputs;
+    axis_list terms;
+    start_plan(sum, kernels, plan, &outputs, &terms);
     choose_blocks(plan);
+}
+
+void hu_plan_in_order(const hu_sum *sum, const hu_kernels *kernels, const hu_format *accumulator,
+                      const hu_term_order *order, hu_plan *plan)
+{
+    axis_list outputs;
+    axis_list terms;
+    start_plan(sum, kernels, plan, &outputs, &terms);
+    plan->accumulator = accumulator;
+    plan->order = order;
+    clear_group(plan, HU_TERMS);
+    for (int i = 0; i < terms.count; i++)
+        add_to_group(plan, HU_TERMS, &terms.axes[i]);
+
+    /* A vector holds twice as many floats. */
+    enum { MULTIPLE = 2 * HU_ROW_MULTIPLE };
+    plan->method = plan->method == HU_PRODUCT ? HU_PRODUCT : HU_ACROSS;
+    choose_blocks(plan);
+    plan->chunk_terms = hu_clamp(plan->sizes[HU_TERMS], 1, HU_STRETCH);
+    const int64_t most = plan->method == HU_PRODUCT
+                             ? PRODUCT_COLUMNS
+                             : hu_clamp(ACROSS_CHUNK / plan->chunk_terms, MULTIPLE, ACROSS_COLUMNS);
+    plan->block_columns = even_piece(plan->sizes[HU_COLUMNS], most, MULTIPLE);
+    count_blocks(plan);
+    plan->splits = 1;
 }

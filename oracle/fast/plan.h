@@ -6,6 +6,7 @@
 #define HU_ORACLE_FAST_PLAN_H
 
 #include "oracle/fast/kernels.h"
+#include "oracle/working.h"
 
 typedef enum hu_method {
     /* One factor varies with the row and the other with the column: a matrix product. */
@@ -51,9 +52,17 @@ typedef struct hu_plan {
 
     /* A float64 sum is off by at most this times the computed bound on its terms' magnitudes. */
     double error_per_weight;
+
+    /* Of a plan in order: */
+    const hu_format *accumulator;
+    const hu_term_order *order;
 } hu_plan;
 
 /* Needs a sum with at least one output. The plan keeps both pointers. */
 void hu_plan_sum(const hu_sum *sum, const hu_kernels *kernels, hu_plan *plan);
+
+/* The same for working precision: terms keep their logical numbers, and a chunk is a stretch. */
+void hu_plan_in_order(const hu_sum *sum, const hu_kernels *kernels, const hu_format *accumulator,
+                      const hu_term_order *order, hu_plan *plan);
 
 #endif

@@ -31,6 +31,8 @@ hu_roots_kernel AT_LEVEL(hu_take_roots);
 hu_fold_kernel AT_LEVEL(hu_fold_rows), AT_LEVEL(hu_fold_columns);
 hu_settle_kernel AT_LEVEL(hu_settle);
 hu_compensate_kernel AT_LEVEL(hu_compensate);
+hu_pack_kernel AT_LEVEL(hu_pack);
+hu_chain_kernel AT_LEVEL(hu_chain_product), AT_LEVEL(hu_chain_columns);
 
 typedef double doubles __attribute__((vector_size(8 * HU_LANES)));
 typedef int64_t masks __attribute__((vector_size(8 * HU_LANES)));

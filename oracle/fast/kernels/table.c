@@ -16,5 +16,8 @@ const hu_kernels AT_LEVEL(hu_kernels) = {
     .fold_columns = AT_LEVEL(hu_fold_columns),
     .settle = AT_LEVEL(hu_settle),
     .compensate = AT_LEVEL(hu_compensate),
+    .pack = AT_LEVEL(hu_pack),
+    .chain_product = AT_LEVEL(hu_chain_product),
+    .chain_columns = AT_LEVEL(hu_chain_columns),
     .elementary = &AT_LEVEL(hu_elementary),
 };
