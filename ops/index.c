@@ -92,7 +92,8 @@ static int64_t resolve_range(const hu_index_entry *range, int64_t length, int64_
     int64_t end = forward ? high : low;
     *first = forward ? low : high;
     if (range->has_begin)
-        *first = hu_clamp(range->begin + (range->begin < 0 ? length : 0), low, high);
+        *first = hu_clamp(range->begin + (range->begin < 0 ? length : 0),
+                          range->clamps_like_onnx ? 0 : low, high);
     if (range->has_end)
         end = hu_clamp(range->end + (range->end < 0 ? length : 0), low, high);
     const int64_t distance = forward ? end - *first : *first - end;

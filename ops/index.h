@@ -10,7 +10,8 @@ typedef struct hu_index_entry {
     hu_entry_kind kind;
     bool has_begin;
     bool has_end;
-    int64_t begin; /* also the index of a HU_SINGLE */
+    bool clamps_like_onnx; /* a backward range that begins before the axis takes element 0 */
+    int64_t begin;         /* also the index of a HU_SINGLE */
     int64_t end;
     int64_t step;
 } hu_index_entry;

@@ -23,6 +23,7 @@ sources += files(
   'reference.c',
   'replay.c',
   'sort.c',
+  'strided.c',
   'sum.c',
   'tensor.c',
   'terms.c',

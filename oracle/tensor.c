@@ -6,7 +6,7 @@
 
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
-#include "oracle/base/parallel.h"
+#include "oracle/strided.h"
 
 hu_status hu_shape_check(hu_context *ctx, const hu_shape *shape)
 {
@@ -148,49 +148,34 @@ void hu_tensor_read(const hu_tensor *tensor, int64_t first, int64_t count, void 
                (size_t)count * size);
         return;
     }
-    const int last = tensor->shape.rank - 1;
-    const int64_t *dims = tensor->shape.dims;
-    int64_t at[HU_MAX_RANK] = {0};
-    hu_unravel(&tensor->shape, first, at);
+    hu_tensor merged = *tensor;
+    hu_merge_view_axes(&merged, 1);
+    int64_t blocks[HU_MAX_RANK];
+    hu_row_major_strides(&merged.shape, blocks);
     for (int64_t done = 0; done < count;) {
-        int64_t offset = 0;
-        for (int axis = 0; axis <= last; axis++)
-            offset += at[axis] * tensor->strides[axis];
-        const int64_t run = hu_min(count - done, dims[last] - at[last]);
-        for (int64_t i = 0; i < run; i++)
-            hu_store_bits(destination, size, done + i,
-                          hu_load_bits(tensor->data, size, offset + i * tensor->strides[last]));
-        done += run;
-        at[last] = 0;
-        for (int axis = last - 1; axis >= 0 && ++at[axis] == dims[axis]; axis--)
-            at[axis] = 0;
+        /* The largest box that starts here: whole blocks of the outermost axis that has one. */
+        const int64_t position = first + done;
+        int axis = 0;
+        while (position % blocks[axis] != 0 || blocks[axis] > count - done)
+            axis++;
+        hu_tensor box = merged;
+        const int64_t length = merged.shape.dims[axis];
+        for (int outer = 0; outer < axis; outer++)
+            box.shape.dims[outer] = 1;
+        box.shape.dims[axis] =
+            hu_min((count - done) / blocks[axis], length - position / blocks[axis] % length);
+        box.data = hu_element_at(&merged, hu_offset_of(&merged, position));
+        const hu_tensor to =
+            hu_dense_view(box.dtype, &box.shape, (char *)destination + (size_t)done * size);
+        hu_copy_box(&box, &to);
+        done += hu_shape_elements(&box.shape);
     }
-}
-
-enum { COPY_CHUNK = 1 << 18 };
-
-typedef struct copy_job {
-    const hu_tensor *from;
-    hu_tensor *to;
-} copy_job;
-
-static void copy_chunk(void *shared, int worker, int64_t task)
-{
-    (void)worker;
-    const copy_job *job = shared;
-    const int64_t first = task * COPY_CHUNK;
-    const int64_t count = hu_min(COPY_CHUNK, hu_shape_elements(&job->to->shape) - first);
-    char *destination = (char *)job->to->data + (size_t)first * hu_dtype_size(job->to->dtype);
-    hu_tensor_read(job->from, first, count, destination);
 }
 
 hu_status hu_tensor_copy(hu_context *ctx, const hu_tensor *tensor, hu_tensor **copy)
 {
     HU_TRY(hu_tensor_new(ctx, tensor->dtype, &tensor->shape, copy));
-    copy_job job = {tensor, *copy};
-    const int64_t tasks = hu_ceil_div(hu_shape_elements(&tensor->shape), COPY_CHUNK);
-    const hu_status status =
-        hu_parallel(ctx, "copying", hu_worker_count(ctx, tasks), tasks, copy_chunk, &job);
+    const hu_status status = hu_copy_flat(ctx, tensor, (*copy)->data);
     if (status != HU_OK) {
         hu_tensor_free(*copy);
         *copy = NULL;

@@ -1,6 +1,11 @@
 #include "ops/families.h"
 
-#define OPERATORS(X) X(strided_slice)
+#define OPERATORS(X)                                                                      \
+    X(strided_slice)                                                                      \
+    X(slice) X(split) X(concat) X(where) X(transpose) X(reshape) X(flatten) X(squeeze)    \
+        X(unsqueeze) X(gather) X(gather_elements) X(gather_nd) X(expand) X(tile) X(trilu) \
+            X(depth_to_space) X(space_to_depth) X(identity) X(dropout) X(shape) X(size)   \
+                X(constant) X(constant_of_shape)
 
 OPERATORS(HU_DECLARE_OP)
 
