@@ -75,7 +75,7 @@ static hu_status infer_gather(hu_context *ctx, const hu_call *call, hu_meaning *
     const hu_shape *indices = &call->inputs[INDICES]->shape;
     int axis;
     HU_TRY(read_axis(ctx, call, &axis));
-    HU_TRY(hu_check_rank(ctx, x->rank - 1 + indices->rank));
+    HU_TRY(hu_check_result_rank(ctx, x->rank - 1 + indices->rank));
     append_axes(&meaning->shape, x, 0, axis);
     append_axes(&meaning->shape, indices, 0, indices->rank);
     append_axes(&meaning->shape, x, axis + 1, x->rank);
@@ -184,7 +184,7 @@ static hu_status infer_tuples(hu_context *ctx, const hu_call *call, hu_meaning *
     if (depth < 1 || depth > x->rank - batch)
         return hu_fail(ctx, HU_INVALID, "the last axis of indices %s needs a length from 1 to %d",
                        hu_shape_text(indices).text, x->rank - batch);
-    HU_TRY(hu_check_rank(ctx, indices->rank - 1 + x->rank - batch - depth));
+    HU_TRY(hu_check_result_rank(ctx, indices->rank - 1 + x->rank - batch - depth));
     append_axes(&meaning->shape, indices, 0, indices->rank - 1);
     append_axes(&meaning->shape, x, batch + (int)depth, x->rank);
     meaning->routine = &routine;

@@ -16,7 +16,7 @@ hu_status hu_needed_shape(hu_context *ctx, const hu_call *call, int attribute, i
 {
     hu_value lengths;
     HU_TRY(hu_needed_numbers(ctx, call, attribute, input, &lengths));
-    HU_TRY(hu_check_rank(ctx, lengths.count));
+    HU_TRY(hu_check_result_rank(ctx, lengths.count));
     *shape = (hu_shape){lengths.count};
     memcpy(shape->dims, lengths.numbers, (size_t)lengths.count * sizeof *shape->dims);
     return HU_OK;
@@ -38,7 +38,7 @@ hu_status hu_distinct_axes(hu_context *ctx, const char *what, const hu_shape *sh
     return HU_OK;
 }
 
-hu_status hu_check_rank(hu_context *ctx, int64_t rank)
+hu_status hu_check_result_rank(hu_context *ctx, int64_t rank)
 {
     if (rank > HU_MAX_RANK)
         return hu_fail(ctx, HU_LIMIT, "the result is over the limit of %d axes", HU_MAX_RANK);

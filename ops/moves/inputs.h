@@ -25,7 +25,7 @@ hu_status hu_distinct_axes(hu_context *ctx, const char *what, const hu_shape *sh
                            const hu_value *given, int axes[HU_MAX_RANK], int *count);
 
 /* Refuses a result with too many axes. */
-hu_status hu_check_rank(hu_context *ctx, int64_t rank);
+hu_status hu_check_result_rank(hu_context *ctx, int64_t rank);
 
 /* Refuses two inputs of different types. */
 hu_status hu_check_same_type(hu_context *ctx, const hu_call *call, int first, int second);

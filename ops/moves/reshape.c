@@ -140,7 +140,7 @@ static hu_status infer_unsqueeze(hu_context *ctx, const hu_call *call, hu_meanin
     hu_value given;
     HU_TRY(hu_needed_numbers(ctx, call, 0, 1, &given));
     hu_shape shape = {x->rank + given.count};
-    HU_TRY(hu_check_rank(ctx, shape.rank));
+    HU_TRY(hu_check_result_rank(ctx, shape.rank));
     for (int i = 0; i < given.count; i++) {
         const int64_t number = given.numbers[i];
         if (number < -shape.rank || number >= shape.rank)
