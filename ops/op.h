@@ -74,6 +74,7 @@ struct hu_meaning {
     int viewed;                /* that input */
     bool never_rounds;         /* a function with float results that are exact, such as a maximum */
     hu_window window;          /* of rank 0 where there is none */
+    bool reduced[HU_MAX_RANK]; /* the axes of the first input that a selection searches */
     unsigned other_readings;   /* 1 << liberty, for each reading that would differ in this call */
 };
 
