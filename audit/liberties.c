@@ -17,6 +17,12 @@ static const struct {
                                "crops the input where SAME padding comes to less than nothing"},
     [HU_LIBERTY_VALID_FLOORS] = {HU_CAUSE_VALID_FLOORS,
                                  "rounds the output's size down under VALID, despite ceil mode"},
+    [HU_LIBERTY_NEAR_SOURCE] =
+        {HU_CAUSE_NEAR_SOURCE, "come from the other neighbour, as float32 coordinates can have it"},
+    [HU_LIBERTY_ROUNDED_LENGTH] = {HU_CAUSE_ROUNDED_LENGTH,
+                                   "works out the output's length in floating point"},
+    [HU_LIBERTY_SCALE_OF_LENGTHS] = {HU_CAUSE_SCALE_OF_LENGTHS,
+                                     "scales by the ratio of the output's length to the input's"},
 };
 
 void hu_name_liberties(const int64_t taken[HU_LIBERTIES], hu_result *result)

@@ -30,6 +30,9 @@ const char *hu_cause_name(hu_cause_id id)
         [HU_CAUSE_CEIL_KEEPS_LAST_WINDOW] = "ceil-keeps-last-window",
         [HU_CAUSE_SAME_CROPS] = "same-crops",
         [HU_CAUSE_VALID_FLOORS] = "valid-floors",
+        [HU_CAUSE_NEAR_SOURCE] = "near-source",
+        [HU_CAUSE_ROUNDED_LENGTH] = "rounded-length",
+        [HU_CAUSE_SCALE_OF_LENGTHS] = "scale-of-lengths",
     };
     return names[id];
 }

@@ -9,7 +9,7 @@
 typedef enum hu_dialect { HU_LIKE_TORCH, HU_LIKE_ONNX, HU_LIKE_TF, HU_DIALECTS } hu_dialect;
 
 enum {
-    HU_MAX_ATTRIBUTES = 10,
+    HU_MAX_ATTRIBUTES = 11,
     /* A slice may drop every axis, add as many again, and have an ellipsis. */
     HU_MAX_NUMBERS = 2 * HU_MAX_RANK + 1,
     HU_NO_WORD = -1

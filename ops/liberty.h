@@ -9,10 +9,13 @@ typedef enum hu_liberty {
     HU_LIBERTY_NAN_IGNORED, /* a maximum or minimum passed over a NaN */
     HU_LIBERTY_UNSPECIFIED, /* as for a cast out of range, or which of two equal maxima is named */
     HU_LIBERTY_RECIPROCAL,  /* a quotient is a product with a rounded reciprocal */
+    HU_LIBERTY_NEAR_SOURCE, /* a resize took the other neighbour of a place on the boundary */
     /* Readings of the whole operator: */
     HU_LIBERTY_KEEPS_LAST_WINDOW, /* in ceil mode before opset 22, one that starts in the padding */
     HU_LIBERTY_CROPS_SAME,        /* a negative total of SAME padding crops, as in ONNX Runtime */
     HU_LIBERTY_VALID_FLOORS,      /* ceil mode has no effect with auto_pad VALID */
+    HU_LIBERTY_ROUNDED_LENGTH,    /* that of a resize or a range is worked out in floating point */
+    HU_LIBERTY_SCALE_OF_LENGTHS,  /* a resize scales by the ratio of its whole lengths */
     HU_LIBERTIES
 } hu_liberty;
 

@@ -1,5 +1,7 @@
 #include "ops/moves/inputs.h"
 
+#include <math.h>
+
 hu_status hu_needed_numbers(hu_context *ctx, const hu_call *call, int attribute, int input,
                             hu_value *numbers)
 {
@@ -72,6 +74,30 @@ hu_status hu_check_integers(hu_context *ctx, const hu_call *call, int input)
         return hu_fail(ctx, HU_INVALID, "%s is %s, but needs an integer type",
                        hu_op_input_name(call->op, input).text, hu_dtype_name(tensor->dtype));
     return HU_OK;
+}
+
+hu_status hu_fill_value(hu_context *ctx, const hu_call *call, int attribute, uint64_t *bits)
+{
+    const double value = call->attributes[attribute].real;
+    const hu_dtype dtype = call->inputs[0]->dtype;
+    if (hu_dtype_format(dtype)) {
+        *bits = hu_encode(hu_dtype_format(dtype), value);
+        return HU_OK;
+    }
+    const int width = dtype == HU_BOOL ? 1 : 8 * (int)hu_dtype_size(dtype);
+    const double low = hu_dtype_is_signed_integer(dtype) ? -ldexp(1, width - 1) : 0;
+    if (value != floor(value) || value < low || value >= low + ldexp(1, width))
+        return hu_fail(ctx, HU_INVALID, "--%s is %g, which %s cannot hold",
+                       call->op->attributes[attribute].option.name, value, hu_dtype_name(dtype));
+    *bits = (value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value) & UINT64_MAX >> (64 - width);
+    return HU_OK;
+}
+
+int64_t hu_offer_length(hu_meaning *meaning, int64_t exact, int64_t in_floating_point)
+{
+    if (in_floating_point != exact)
+        meaning->other_readings |= 1U << HU_LIBERTY_ROUNDED_LENGTH;
+    return meaning->call.reading == HU_LIBERTY_ROUNDED_LENGTH ? in_floating_point : exact;
 }
 
 void hu_give_view(hu_meaning *meaning, const hu_tensor *view)

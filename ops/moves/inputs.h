@@ -43,6 +43,12 @@ static inline int64_t hu_times_length(int64_t a, int64_t b)
     return __builtin_mul_overflow(a, b, &product) ? INT64_MAX : product;
 }
 
+/* A HU_REAL attribute, which is 0 if not given, as the bits of an element of the first input. */
+hu_status hu_fill_value(hu_context *ctx, const hu_call *call, int attribute, uint64_t *bits);
+
+/* The length under the call's reading. Notes the other reading if the two differ. */
+int64_t hu_offer_length(hu_meaning *meaning, int64_t exact, int64_t in_floating_point);
+
 /* Makes `view`, which lies in the first input, the result. */
 void hu_give_view(hu_meaning *meaning, const hu_tensor *view);
 

@@ -58,6 +58,22 @@ static int64_t count_reals(const hu_call *call)
     return count;
 }
 
+/* Libraries divide in float64, and some subtract in the inputs' own type first. */
+static int64_t offer_rounded_count(hu_meaning *meaning, int64_t exact)
+{
+    const hu_call *call = &meaning->call;
+    const double distance = real_input(call, LIMIT) - real_input(call, START);
+    const double distances[] = {
+        hu_round_to(hu_dtype_format(call->inputs[START]->dtype), HU_NEAREST_EVEN, distance),
+        distance};
+    for (size_t i = 0; i < HU_COUNT(distances); i++) {
+        const double count = fmax(ceil(distances[i] / real_input(call, DELTA)), 0);
+        if (count <= (double)HU_MAX_ELEMENTS && (int64_t)count != exact)
+            return hu_offer_length(meaning, exact, (int64_t)count);
+    }
+    return exact;
+}
+
 typedef struct range_job {
     const hu_call *call;
     hu_tensor *output;
@@ -164,7 +180,8 @@ static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning
     }
     if (is_real ? real_input(call, DELTA) == 0 : integer_input(call, DELTA) == 0)
         return hu_fail(ctx, HU_INVALID, "delta is 0");
-    meaning->shape = (hu_shape){1, {is_real ? count_reals(call) : count_integers(call)}};
+    meaning->shape = (hu_shape){
+        1, {is_real ? offer_rounded_count(meaning, count_reals(call)) : count_integers(call)}};
     meaning->routine = &routine;
     return HU_OK;
 }
