@@ -5,7 +5,7 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "api/job.h"
+#include "api/bind.h"
 #include "oracle/terms.h"
 #include "tests/support/cases.h"
 #include "tests/support/levels.h"
@@ -66,14 +66,16 @@ static void check_case(uint64_t seed, bool large, const hu_working *working)
     sum_case c = case_from_seed(seed, large);
     hu_job *job = case_job(ctx, &c);
     hu_bound_job bound;
-    assert_ok(ctx, hu_job_bind(job, &bound));
+    assert_ok(ctx, hu_job_bind(job, (hu_bind_options){0}, &bound));
+    hu_meaning meaning;
+    assert_ok(ctx, hu_bound_meaning(&bound, 0, &meaning));
     hu_tensor *wanted;
-    assert_ok(ctx, hu_tensor_new(ctx, bound.meaning.dtype, &bound.meaning.shape, &wanted));
-    run_plain_loops(ctx, &bound.meaning.sum, working, wanted);
+    assert_ok(ctx, hu_tensor_new(ctx, meaning.dtype, &meaning.shape, &wanted));
+    run_plain_loops(ctx, &meaning.sum, working, wanted);
     for (int level = 0; level_at(level); level++) {
         hu_context *other = context_for(level_at(level), 1 + (int)(seed + (uint64_t)level) % 3);
         hu_tensor *got;
-        assert_ok(other, hu_imitate(other, &bound.meaning, working, &got));
+        assert_ok(other, hu_imitate(other, &meaning, working, &got));
         char what[80];
         snprintf(what, sizeof what, "seed %" PRIu64 ", %s, %s", seed, working->accumulator->name,
                  level_at(level)->name);
