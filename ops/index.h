@@ -23,6 +23,11 @@ typedef struct hu_index {
 
 hu_status hu_index_parse(hu_context *ctx, const char *text, hu_index *index);
 
+struct hu_call;
+
+/* What the flags of strided_slice say, in either of their two forms. */
+hu_status hu_index_of_strided_slice(hu_context *ctx, const struct hu_call *call, hu_index *index);
+
 /* The view owns nothing, and is not to be retained or freed. */
 hu_status hu_index_apply(hu_context *ctx, const hu_index *index, const hu_tensor *tensor,
                          hu_tensor *view);

@@ -78,12 +78,18 @@ static hu_status read_expression(hu_context *ctx, const hu_value *values, hu_ind
     return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "--index");
 }
 
-static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+hu_status hu_index_of_strided_slice(hu_context *ctx, const hu_call *call, hu_index *index)
 {
     const hu_value *values = call->attributes;
-    const bool expression = values[INDEX].is_set;
+    return values[INDEX].is_set ? read_expression(ctx, values, index)
+                                : read_masks(ctx, values, index);
+}
+
+static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+{
+    const bool expression = call->attributes[INDEX].is_set;
     hu_index index;
-    HU_TRY(expression ? read_expression(ctx, values, &index) : read_masks(ctx, values, &index));
+    HU_TRY(hu_index_of_strided_slice(ctx, call, &index));
     const hu_status status = hu_index_apply(ctx, &index, call->inputs[0], &meaning->view);
     if (status != HU_OK)
         return hu_fail_within(ctx, status, "%s",
