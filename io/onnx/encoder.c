@@ -41,7 +41,7 @@ void hu_put_integer(hu_encoder *out, int number, int64_t value)
     put_varint(out, (uint64_t)value);
 }
 
-void hu_put_float(hu_encoder *out, int number, float value)
+static void put_float(hu_encoder *out, int number, float value)
 {
     uint32_t bits;
     memcpy(&bits, &value, sizeof bits);
@@ -137,6 +137,50 @@ void hu_put_info(hu_encoder *out, int number, const char *name, const hu_type *t
         hu_wrap(out, HU_INFO_TYPE, inner);
     }
     hu_wrap(out, number, start);
+}
+
+/* Gives the name and the type to an attribute whose value was added from `start` on. */
+static void end_attribute(hu_encoder *out, const char *name, hu_holding holds, size_t start)
+{
+    hu_put_string(out, HU_ATTRIBUTE_NAME, name);
+    hu_put_integer(out, HU_ATTRIBUTE_TYPE, holds);
+    hu_wrap(out, HU_NODE_ATTRIBUTE, start);
+}
+
+void hu_put_int_attribute(hu_encoder *out, const char *name, int64_t value)
+{
+    const size_t start = out->size;
+    hu_put_integer(out, HU_ATTRIBUTE_INT, value);
+    end_attribute(out, name, HU_HOLDS_INT, start);
+}
+
+void hu_put_ints_attribute(hu_encoder *out, const char *name, int count, const int64_t *values)
+{
+    const size_t start = out->size;
+    for (int i = 0; i < count; i++)
+        hu_put_integer(out, HU_ATTRIBUTE_INTS, values[i]);
+    end_attribute(out, name, HU_HOLDS_INTS, start);
+}
+
+void hu_put_float_attribute(hu_encoder *out, const char *name, float value)
+{
+    const size_t start = out->size;
+    put_float(out, HU_ATTRIBUTE_FLOAT, value);
+    end_attribute(out, name, HU_HOLDS_FLOAT, start);
+}
+
+void hu_put_string_attribute(hu_encoder *out, const char *name, const char *text)
+{
+    const size_t start = out->size;
+    hu_put_string(out, HU_ATTRIBUTE_STRING, text);
+    end_attribute(out, name, HU_HOLDS_STRING, start);
+}
+
+void hu_put_tensor_attribute(hu_encoder *out, const char *name, const hu_tensor *tensor)
+{
+    const size_t start = out->size;
+    hu_put_tensor(out, HU_ATTRIBUTE_TENSOR, NULL, tensor);
+    end_attribute(out, name, HU_HOLDS_TENSOR, start);
 }
 
 typedef struct named_tensor {

@@ -19,7 +19,6 @@ typedef struct hu_encoder {
 
 void hu_put_encoded(hu_encoder *out, hu_excerpt fields);
 void hu_put_integer(hu_encoder *out, int number, int64_t value);
-void hu_put_float(hu_encoder *out, int number, float value);
 void hu_put_string(hu_encoder *out, int number, const char *text);
 
 /* Starts a field whose `size` bytes are to follow. */
@@ -32,5 +31,12 @@ void hu_put_tensor(hu_encoder *out, int number, const char *name, const hu_tenso
 
 /* A ValueInfoProto. */
 void hu_put_info(hu_encoder *out, int number, const char *name, const hu_type *type);
+
+/* Each adds an attribute to a NodeProto. */
+void hu_put_int_attribute(hu_encoder *out, const char *name, int64_t value);
+void hu_put_ints_attribute(hu_encoder *out, const char *name, int count, const int64_t *values);
+void hu_put_float_attribute(hu_encoder *out, const char *name, float value);
+void hu_put_string_attribute(hu_encoder *out, const char *name, const char *text);
+void hu_put_tensor_attribute(hu_encoder *out, const char *name, const hu_tensor *tensor);
 
 #endif

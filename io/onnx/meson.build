@@ -1,4 +1,8 @@
 sources += files(
+  'case.c',
+  'case_descriptor.c',
+  'case_folder.c',
+  'case_translation.c',
   'encoder.c',
   'external.c',
   'mark.c',

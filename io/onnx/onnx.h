@@ -41,4 +41,7 @@ typedef struct hu_node_case {
  * becomes the ONNX node that equals it. The folder must be new or empty. */
 hu_status hu_save_node_case(const hu_node_case *extracted, const char *folder);
 
+/* Fails, leaving nothing behind, where hu_save_node_case could not begin. */
+hu_status hu_check_case_folder(hu_context *ctx, const char *folder);
+
 #endif
