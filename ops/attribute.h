@@ -46,7 +46,7 @@ typedef struct hu_value {
     int64_t numbers[HU_MAX_NUMBERS]; /* a switch is 0 or 1 */
     double real;
     char *string;
-    hu_tensor *tensor; /* row-major and aligned */
+    hu_tensor *tensor; /* row-major; aligned, except that a `value` may lie in a mapped file */
 } hu_value;
 
 /* Replaces *value, which is left as it was on failure. An error names the flag. */

@@ -109,11 +109,14 @@ static hu_status read_list(const reading *read, int number, hu_dtype dtype, hu_t
     return hu_decode_repeats(read->file->ctx, repeats, dtype, &shape, tensor);
 }
 
-static hu_status read_aligned(const reading *read, hu_tensor **tensor)
+/* Some exporters put every weight in a Constant, so its value stays where it lies. */
+static hu_status read_proto(const reading *read, hu_tensor **tensor)
 {
-    hu_tensor *view;
     HU_TRY(hu_decode_tensor(read->file, hu_find_field(read->message, HU_ATTRIBUTE_TENSOR).bytes,
-                            &view));
+                            tensor));
+    if (strcmp(read->described->option.name, "value") == 0)
+        return HU_OK;
+    hu_tensor *view = *tensor;
     const hu_status status = hu_tensor_dense(read->file->ctx, view, tensor);
     hu_tensor_free(view);
     return status;
@@ -123,7 +126,7 @@ static hu_status read_tensor(const reading *read, hu_tensor **tensor)
 {
     switch (read->holds) {
     case HU_HOLDS_TENSOR:
-        return read_aligned(read, tensor);
+        return read_proto(read, tensor);
     case HU_HOLDS_SPARSE:
         return hu_decode_sparse_tensor(
             read->file, hu_find_field(read->message, HU_ATTRIBUTE_SPARSE).bytes, tensor);

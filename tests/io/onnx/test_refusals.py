@@ -83,7 +83,8 @@ LACKS = {
 
 @pytest.mark.parametrize("lack", LACKS)
 def test_what_is_lacking_is_named(halfulp, lack):
-    assert lack in halfulp.error("eval", *save(halfulp, LACKS[lack], {"x": X}), code=3)
+    arguments = save(halfulp, LACKS[lack], {"x": X})
+    assert lack in halfulp.error("eval", *arguments, "-o", "y.npy", code=3)
 
 
 def repeat_attribute(model):
@@ -136,7 +137,7 @@ FAULTS = {
 
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_broken_model_is_refused(halfulp, fault):
-    line = halfulp.error("eval", *save(halfulp, FAULTS[fault], {"x": X}))
+    line = halfulp.error("eval", *save(halfulp, FAULTS[fault], {"x": X}), "-o", "y.npy")
     assert "model.onnx: " in line
     assert fault in line
 
