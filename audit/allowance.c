@@ -2,10 +2,7 @@
 
 #include <math.h>
 
-#include "oracle/sort.h"
-#include "oracle/terms.h"
-
-enum { DRIFT_GRIDS = 4 };
+#include "oracle/base/integers.h"
 
 /* A running sum in the accumulator's format, with its error so far. */
 typedef struct loop {
@@ -22,94 +19,130 @@ static void add(const hu_format *format, loop *running, double term)
     running->error += (running->sum - larger) - smaller;
 }
 
-/* What terms lose or gain when they are added to a large sum: by grid, and by sign. */
-typedef struct drift {
-    double grids[DRIFT_GRIDS];
-    double changes[DRIFT_GRIDS][2];
-} drift;
-
-static void add_drift(drift *total, double term)
+/* Adds the terms to two loops at once, to the second backwards if `second_step` is -1. */
+static void add_all(const hu_format *format, loop *pair, const double *terms, int64_t count,
+                    int64_t second_step)
 {
-    for (int i = 0; i < DRIFT_GRIDS; i++)
-        total->changes[i][term < 0] += rint(term / total->grids[i]) * total->grids[i] - term;
+    const int64_t start = second_step < 0 ? count - 1 : 0;
+    if (format != &hu_float32) {
+        for (int64_t i = 0; i < count; i++) {
+            add(format, &pair[0], terms[i]);
+            add(format, &pair[1], terms[start + i * second_step]);
+        }
+        return;
+    }
+    float sums[2] = {(float)pair[0].sum, (float)pair[1].sum};
+    double errors[2] = {pair[0].error, pair[1].error};
+    for (int64_t i = 0; i < count; i++)
+        for (int k = 0; k < 2; k++) {
+            const double term = terms[k == 0 ? i : start + i * second_step];
+            const double before = sums[k];
+            sums[k] += (float)term;
+            errors[k] += (sums[k] - before) - term;
+        }
+    for (int k = 0; k < 2; k++)
+        pair[k] = (loop){sums[k], errors[k]};
 }
 
-static double largest_drift(const drift *total)
+static double largest_drift(const hu_drift *total)
 {
-    double largest = 0; /* fmax passes over the NaN of a grid that underflowed */
-    for (int i = 0; i < DRIFT_GRIDS; i++)
+    double largest = 0; /* fmax passes over the NaN of a term that overflowed */
+    for (int i = 0; i < HU_DRIFT_GRIDS; i++)
         largest = fmax(largest, fabs(total->changes[i][0]) + fabs(total->changes[i][1]));
     return largest;
 }
 
-/* a * b / divisor as the accumulator holds it; the product's rounding error is added to *error. */
-static double term_of(const hu_simulation *simulation, double a, double b, double divisor,
-                      double *error)
+/* Each a * b / divisor as the accumulator holds it. Returns the sum of the products' errors. */
+static double form_terms(const hu_kernels *kernels, const hu_simulation *simulation,
+                         hu_term_line line, double divisor, double *terms)
 {
+    const hu_format *format = simulation->accumulator;
+    _Alignas(64) double second[HU_LONGEST_SPAN];
     if (simulation->inputs) {
-        a = hu_round_to(simulation->inputs, simulation->input_rounding, a);
-        b = hu_round_to(simulation->inputs, simulation->input_rounding, b);
+        kernels->round_row(simulation->inputs, simulation->input_rounding, line.a, line.count,
+                           terms);
+        line.a = terms;
     }
-    const double product = hu_round_to(simulation->accumulator, HU_NEAREST_EVEN, a * b);
-    *error += simulation->accumulator == &hu_float64 ? fma(-a, b, product) : product - a * b;
-    return divisor == 1 ? product
-                        : hu_round_to(simulation->accumulator, HU_NEAREST_EVEN, product / divisor);
+    if (simulation->inputs && line.b) {
+        kernels->round_row(simulation->inputs, simulation->input_rounding, line.b, line.count,
+                           second);
+        line.b = second;
+    }
+    double errors = 0;
+    for (int64_t j = 0; format == &hu_float64 && line.b && j < line.count; j++)
+        errors += fma(-line.a[j], line.b[j], line.a[j] * line.b[j]);
+    const double rounded = kernels->round_products(format, line.a, line.b, line.count, terms);
+    if (divisor != 1) {
+        for (int64_t j = 0; j < line.count; j++)
+            terms[j] /= divisor;
+        kernels->round_row(format, HU_NEAREST_EVEN, terms, line.count, terms);
+    }
+    return errors + rounded;
+}
+
+/* Copies those that are not zero, and says how many. */
+static int64_t keep_nonzeros(const double *terms, int64_t count, double *kept)
+{
+    int64_t total = 0;
+    for (int64_t j = 0; j < count; j++) {
+        const double term = terms[j];
+        kept[total] = term;
+        total += hu_double_bits(term) << 1 != 0;
+    }
+    return total;
+}
+
+static bool sorts_terms(const hu_sum *sum)
+{
+    return hu_sum_terms(sum) <= HU_MOST_SORTED_TERMS;
 }
 
 size_t hu_allowance_scratch(const hu_sum *sum)
 {
-    return hu_sum_terms(sum) <= HU_MOST_SORTED_TERMS ? 2 * (size_t)hu_sum_terms(sum) : 0;
-}
-
-static void run_sorted(const hu_format *format, double *terms, size_t count, double bias,
-                       loop *loops)
-{
-    hu_sort_doubles(terms, count, terms + count);
-    add(format, &loops[HU_DESCENDING], bias);
-    for (size_t i = 0; i < count; i++) {
-        add(format, &loops[HU_ASCENDING], terms[i]);
-        add(format, &loops[HU_DESCENDING], terms[count - 1 - i]);
-    }
-    add(format, &loops[HU_ASCENDING], bias);
+    return (size_t)hu_round_up(sorts_terms(sum) ? hu_sum_terms(sum) : HU_LONGEST_SPAN,
+                               HU_ROW_MULTIPLE);
 }
 
 /* Each term is divided by `early`, and the sum by what that leaves of the divisor. */
-static hu_allowance simulate(const hu_sum_case *audited, int64_t index, const hu_facts *facts,
+static hu_allowance simulate(hu_gatherer *gatherer, const hu_facts *facts,
                              const hu_simulation *simulation, double early, double *scratch)
 {
+    const hu_kernels *kernels = gatherer->plan->kernels;
     const double late = facts->divisor / early;
     const hu_format *format = simulation->accumulator;
-    const hu_element element = hu_element_at(audited->sum, index);
-    const bool sorts = hu_allowance_scratch(audited->sum) > 0;
+    const bool sorts = sorts_terms(gatherer->plan->sum);
     const double one_sign = (facts->magnitude + fabs(facts->exact)) / 2;
-    drift drifts = {{0}};
-    for (int i = 0; i < DRIFT_GRIDS; i++)
-        drifts.grids[i] = hu_spacing_at(format, one_sign * fabs(late)) / (1 << i);
+    hu_drift drifts = {{hu_spacing_at(format, one_sign * fabs(late))}};
+    for (int i = 1; i < HU_DRIFT_GRIDS; i++)
+        drifts.grids[i] = drifts.grids[i - 1] / 2;
 
-    loop loops[HU_LOOPS] = {{0}};
-    double product_errors = 0;
-    size_t count = 0;
-    const double bias = term_of(simulation, element.bias, 1, early, &product_errors);
-    add_drift(&drifts, bias);
-    add(format, &loops[HU_BIAS_FIRST], bias);
-    hu_terms terms = hu_terms_of(audited->ctx, audited->sum, &element);
-    for (hu_term term; hu_next_term(&terms, &term);) {
-        const double product = term_of(simulation, term.a, term.b, early, &product_errors);
-        if (product == 0)
-            continue;
-        add_drift(&drifts, product);
-        add(format, &loops[HU_BIAS_FIRST], product);
-        add(format, &loops[HU_BIAS_LAST], product);
-        if (sorts)
-            scratch[count++] = product;
+    _Alignas(64) double terms[HU_LONGEST_SPAN];
+    _Alignas(64) const double bias_row[HU_ROW_MULTIPLE] = {gatherer->element.bias};
+    double product_errors =
+        form_terms(kernels, simulation, (hu_term_line){0, 1, bias_row}, early, terms);
+    const double bias = terms[0];
+    kernels->add_drift(terms, bias != 0, &drifts);
+    loop loops[HU_LOOPS] = {[HU_BIAS_FIRST] = {bias}, [HU_DESCENDING] = {bias}};
+    int64_t count = 0;
+    for (hu_term_line line = {0}; hu_next_line(gatherer, &line);) {
+        product_errors += form_terms(kernels, simulation, line, early, terms);
+        kernels->add_drift(terms, line.count, &drifts);
+        const int64_t kept = keep_nonzeros(terms, line.count, scratch + count);
+        add_all(format, &loops[HU_BIAS_FIRST], scratch + count, kept, 1);
+        count += sorts ? kept : 0;
+    }
+    /* A NaN would get lost in sorting. */
+    const bool has_order = sorts && !isnan(product_errors);
+    if (has_order) {
+        kernels->sort_row(scratch, count);
+        add_all(format, &loops[HU_ASCENDING], scratch, count, -1);
     }
     add(format, &loops[HU_BIAS_LAST], bias);
-    if (sorts)
-        run_sorted(format, scratch, count, bias, loops);
+    add(format, &loops[HU_ASCENDING], bias);
 
     hu_allowance result = {0};
     double worst_loop = 0;
-    for (hu_loop i = 0; i < (sorts ? HU_LOOPS : HU_ASCENDING); i++) {
+    for (hu_loop i = 0; i < (has_order ? HU_LOOPS : HU_ASCENDING); i++) {
         const double error = loops[i].error / late + product_errors / facts->divisor;
         result.loop_errors[i] = isfinite(error) ? error : 0;
         worst_loop = fmax(worst_loop, fabs(result.loop_errors[i]));
@@ -120,14 +153,14 @@ static hu_allowance simulate(const hu_sum_case *audited, int64_t index, const hu
     return result;
 }
 
-hu_allowance hu_allowance_of(const hu_sum_case *audited, int64_t index, const hu_facts *facts,
+hu_allowance hu_allowance_of(hu_gatherer *gatherer, const hu_facts *facts,
                              const hu_simulation *simulation, double *scratch)
 {
-    hu_allowance result = simulate(audited, index, facts, simulation, 1, scratch);
+    hu_allowance result = simulate(gatherer, facts, simulation, 1, scratch);
     /* Terms that add up exactly, such as ones, drift once each is divided first. */
     if (facts->divisor != 1)
         result.allowance =
             fmax(result.allowance,
-                 simulate(audited, index, facts, simulation, facts->divisor, scratch).allowance);
+                 simulate(gatherer, facts, simulation, facts->divisor, scratch).allowance);
     return result;
 }

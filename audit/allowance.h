@@ -4,6 +4,7 @@
 #define HU_AUDIT_ALLOWANCE_H
 
 #include "audit/case.h"
+#include "oracle/fast/gather.h"
 
 /* The plain loops that are run. Past HU_MOST_SORTED_TERMS the sorted two are left out. */
 typedef enum hu_loop { HU_BIAS_FIRST, HU_BIAS_LAST, HU_ASCENDING, HU_DESCENDING, HU_LOOPS } hu_loop;
@@ -25,8 +26,9 @@ typedef struct hu_simulation {
 /* How many doubles of scratch hu_allowance_of needs. */
 size_t hu_allowance_scratch(const hu_sum *sum);
 
-/* Needs finite, unscaled facts. The loop errors are those of dividing last. */
-hu_allowance hu_allowance_of(const hu_sum_case *audited, int64_t index, const hu_facts *facts,
+/* Of the gatherer's output. Needs finite, unscaled facts. The loop errors are those of dividing
+ * last. */
+hu_allowance hu_allowance_of(hu_gatherer *gatherer, const hu_facts *facts,
                              const hu_simulation *simulation, double *scratch);
 
 #endif

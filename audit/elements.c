@@ -183,12 +183,16 @@ static void judge_range(void *shared, int worker, int64_t task)
         judge_slowly(job, &job->findings[worker], index);
 }
 
+bool hu_float64_suffices(const hu_sum_case *audited)
+{
+    return !hu_sum_operands_of_type(audited->sum, HU_FLOAT64) &&
+           audited->declared.accumulator != &hu_float64 && audited->declared.output != &hu_float64;
+}
+
 static hu_status judge_all(element_job *job)
 {
     const hu_sum_case *audited = job->audited;
-    /* Float64 sums are good enough to judge float32 arithmetic by, but not float64's own. */
-    if (!hu_sum_operands_of_type(audited->sum, HU_FLOAT64) &&
-        audited->declared.accumulator != &hu_float64 && audited->declared.output != &hu_float64)
+    if (hu_float64_suffices(audited))
         return hu_survey(audited->ctx, audited->sum, judge_surveyed, job);
     enum { TERMS_PER_TASK = 1 << 15 };
     job->outputs_per_task = hu_outputs_per_task(audited->sum, TERMS_PER_TASK);

@@ -41,6 +41,9 @@ typedef struct hu_element_findings {
     double exact_fourth_powers;
 } hu_element_findings;
 
+/* Float64 sums are good enough to judge float32 arithmetic by, but not float64's own. */
+bool hu_float64_suffices(const hu_sum_case *audited);
+
 /* Needs a sum with at least one output. */
 hu_status hu_test_elements(const hu_sum_case *audited, hu_element_findings *findings);
 

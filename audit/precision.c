@@ -5,6 +5,8 @@
 
 #include "oracle/base/memory.h"
 
+#define CONVICTING_SHRINK 16.0
+
 typedef struct rms {
     double squares;
     int64_t count;
@@ -121,6 +123,31 @@ static bool leaves_some_term(const hu_sample *sample, hu_rival rival, int readin
     return false;
 }
 
+/* Claim: where this is false, no reading's shrink reaches CONVICTING_SHRINK.
+ * Proof: that takes a sum of squares of at most `most`, and a part of each sum exceeds it.
+ * Test: tests/audit/test_precision.py convicts sums that only a hypothesis can. */
+bool hu_could_be_convicted(const hu_sample *sample)
+{
+    rms without = {0};
+    FOR_EACH (element, sample)
+        include(&without, element->declared_error / element->allowance);
+    const double most = without.squares / (CONVICTING_SHRINK * CONVICTING_SHRINK) * (1 + 0x1p-30);
+    for (int i = 0; most > 0 && i < HU_INPUT_RIVALS * HU_READINGS; i++) {
+        rms part = {0};
+        FOR_EACH (element, sample) {
+            if (element->is_complete)
+                include(&part,
+                        (element->error - element->shifts[i / HU_READINGS][i % HU_READINGS]) /
+                            element->allowance);
+            if (part.squares > most)
+                break;
+        }
+        if (part.squares <= most)
+            return true;
+    }
+    return false;
+}
+
 hu_hypothesis hu_try_hypothesis(const hu_sum_case *audited, const hu_sample *sample, hu_rival rival)
 {
     const hu_format *format = hu_rival_arithmetic(rival, NULL).inputs;
@@ -154,7 +181,8 @@ hu_hypothesis hu_try_hypothesis(const hu_sum_case *audited, const hu_sample *sam
     const double shrink = root(without) > 0 ? root(without) / result.score : 0;
     result.reading = hu_reading_at(best);
     result.explains = (double)explained / (double)sample->count;
-    result.convicts = !output && shrink >= 16 && is_telling(audited, sample, rival, best);
+    result.convicts =
+        !output && shrink >= CONVICTING_SHRINK && is_telling(audited, sample, rival, best);
     /* With few elements, one of the many readings comes close by chance. */
     result.fits = result.score <= (output ? 1 : HU_TENSOR_LIMIT) && shrink >= (output ? 2 : 4) &&
                   pow(shrink, (double)sample->count) >= 1000 &&
@@ -175,8 +203,8 @@ bool hu_tf32_would_pass(const hu_sum_case *audited, const hu_sample *sample)
         include(&typical, element->error / element->allowance);
     }
     /* The same kernel on TF32 inputs would be off by the shift, and by about its present error. */
-    const bool convicted =
-        root(score) >= 16 * root(typical) && is_telling(audited, sample, HU_RIVAL_TF32, 0);
+    const bool convicted = root(score) >= CONVICTING_SHRINK * root(typical) &&
+                           is_telling(audited, sample, HU_RIVAL_TF32, 0);
     return root(score) <= HU_TENSOR_LIMIT && !convicted;
 }
 

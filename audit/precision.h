@@ -19,6 +19,10 @@ typedef struct hu_hypothesis {
     bool convicts; /* enough to fail a result that passes otherwise */
 } hu_hypothesis;
 
+/* False if the elements that are complete already show that no hypothesis convicts. */
+bool hu_could_be_convicted(const hu_sample *sample);
+
+/* Needs a complete sample, as does hu_within_16_bits. */
 hu_hypothesis hu_try_hypothesis(const hu_sum_case *audited, const hu_sample *sample,
                                 hu_rival rival);
 

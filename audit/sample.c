@@ -5,7 +5,6 @@
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
 #include "oracle/base/random.h"
-#include "oracle/terms.h"
 
 enum {
     SAMPLED_TERMS = 1 << 18, /* the budget, between these two numbers of elements */
@@ -13,51 +12,87 @@ enum {
     MOST_SAMPLED = 4096,
     SCRATCH_LIMIT = 64 << 20,
     ROUNDINGS = 3,
-    FACTOR_CHOICES = 3 /* both, a alone, b alone */
+    COMPLETED_AT_ONCE = 32 /* one element in this many */
 };
 
 hu_reading hu_reading_at(int number)
 {
     const int factors = number / (2 * ROUNDINGS);
     return (hu_reading){.rounding = (hu_rounding)(number / 2 % ROUNDINGS),
-                        .rounds_a = factors != 2,
-                        .rounds_b = factors != 1,
+                        .rounds_a = factors != HU_SECOND_FACTOR,
+                        .rounds_b = factors != HU_FIRST_FACTOR,
                         .rounds_bias = number % 2 == 1};
 }
 
-static void find_shifts(const hu_sum_case *audited, const hu_element *element,
-                        const hu_format *format, double *shifts)
+/* Those of the readings whose rounding is at most `last`. */
+static void find_shifts(hu_gatherer *gatherer, const hu_format *format, hu_rounding last,
+                        double *shifts)
 {
-    const bool has_b = audited->sum->operands[HU_ROLE_B].data;
-    double moved[FACTOR_CHOICES][ROUNDINGS] = {{0}};
-    hu_terms terms = hu_terms_of(audited->ctx, audited->sum, element);
-    for (hu_term term; hu_next_term(&terms, &term);) {
-        for (hu_rounding rounding = 0; rounding <= HU_TOWARD_ZERO; rounding++) {
-            const double a = hu_round_to(format, rounding, term.a);
-            const double b = has_b ? hu_round_to(format, rounding, term.b) : 1;
-            moved[0][rounding] += a * b - term.a * term.b;
-            moved[1][rounding] += (a - term.a) * term.b;
-            moved[2][rounding] += term.a * (b - term.b);
+    const hu_element *element = &gatherer->element;
+    double moved[ROUNDINGS][HU_FACTOR_CHOICES] = {{0}};
+    for (hu_term_line line = {0}; hu_next_line(gatherer, &line);)
+        for (hu_rounding rounding = 0; rounding <= last; rounding++)
+            gatherer->plan->kernels->add_shifts(format, rounding, line.a, line.b, line.count,
+                                                moved[rounding]);
+    for (hu_rounding rounding = 0; rounding <= last; rounding++) {
+        const double bias_shift = hu_round_to(format, rounding, element->bias) - element->bias;
+        for (int factors = 0; factors < HU_FACTOR_CHOICES; factors++) {
+            double *pair = shifts + 2 * (factors * ROUNDINGS + (int)rounding);
+            pair[0] = moved[rounding][factors] / (double)element->divisor;
+            pair[1] = (moved[rounding][factors] + bias_shift) / (double)element->divisor;
         }
-    }
-    for (int i = 0; i < HU_READINGS; i++) {
-        const hu_reading reading = hu_reading_at(i);
-        const int factors = !reading.rounds_b ? 1 : !reading.rounds_a ? 2 : 0;
-        const double bias = reading.rounds_bias
-                                ? hu_round_to(format, reading.rounding, element->bias)
-                                : element->bias;
-        shifts[i] =
-            (moved[factors][reading.rounding] + (bias - element->bias)) / (double)element->divisor;
     }
 }
 
-static double norm_of(const hu_sum_case *audited, const hu_element *element)
+/* The float64 products of a line, in `room`. */
+static hu_matrix products_of(const hu_kernels *kernels, const hu_term_line *line, double *room)
 {
-    double squares = element->bias * element->bias;
-    hu_terms terms = hu_terms_of(audited->ctx, audited->sum, element);
-    for (hu_term term; hu_next_term(&terms, &term);)
-        squares += term.a * term.b * term.a * term.b;
-    return sqrt(squares) / fabs((double)element->divisor);
+    kernels->round_products(&hu_float64, line->a, line->b, line->count, room);
+    return (hu_matrix){room, 1, line->count};
+}
+
+static double norm_of(hu_gatherer *gatherer)
+{
+    const hu_kernels *kernels = gatherer->plan->kernels;
+    _Alignas(64) double room[HU_LONGEST_SPAN];
+    double squares = gatherer->element.bias * gatherer->element.bias;
+    for (hu_term_line line = {0}; hu_next_line(gatherer, &line);) {
+        const hu_matrix products = products_of(kernels, &line, room);
+        kernels->fold_rows(HU_FOLD_SQUARES, &products, &squares);
+    }
+    return sqrt(squares) / fabs((double)gatherer->element.divisor);
+}
+
+/* As hu_examine, in compensated float64 sums. An element that is not finite gets such an error. */
+static hu_examined examine_quickly(hu_gatherer *gatherer, double got)
+{
+    const hu_kernels *kernels = gatherer->plan->kernels;
+    const double bias = gatherer->element.bias;
+    const double divisor = (double)gatherer->element.divisor;
+    _Alignas(64) double room[HU_LONGEST_SPAN];
+    hu_compensated state = {{bias}};
+    double magnitude = fabs(bias);
+    double terms = bias != 0;
+    for (hu_term_line line = {0}; hu_next_line(gatherer, &line);) {
+        const hu_matrix products = products_of(kernels, &line, room);
+        kernels->compensate(room, line.count, &state);
+        kernels->fold_rows(HU_FOLD_MAGNITUDES, &products, &magnitude);
+        kernels->fold_rows(HU_FOLD_NONZEROS, &products, &terms);
+    }
+    double high = 0;
+    double low = 0;
+    for (int lane = 0; lane < HU_MAX_LANES; lane++) {
+        const double sum = high + state.high[lane];
+        const double part = sum - high;
+        low += (high - (sum - part)) + (state.high[lane] - part) + state.low[lane];
+        high = sum;
+    }
+    return (hu_examined){.facts = {.exact = (high + low) / divisor,
+                                   .magnitude = magnitude / fabs(divisor),
+                                   .bias = bias / divisor,
+                                   .terms = terms,
+                                   .divisor = divisor},
+                         .error = (got - high / divisor) - low / divisor};
 }
 
 double hu_output_allowance(const hu_bound *bound, const hu_facts *facts)
@@ -74,20 +109,20 @@ static void admit_shifts(hu_sampled *sampled, const double *shifts)
 }
 
 /* A kernel that may use a lower precision need not, and may get there in several ways. */
-static void admit_declared_inputs(const hu_sum_case *audited, const hu_element *element,
+static void admit_declared_inputs(const hu_sum_case *audited, hu_gatherer *gatherer,
                                   hu_sampled *sampled, double *scratch)
 {
     const hu_arithmetic *declared = &audited->declared;
     double shifts[HU_READINGS];
-    find_shifts(audited, element, declared->inputs, shifts);
+    find_shifts(gatherer, declared->inputs, HU_TOWARD_ZERO, shifts);
     admit_shifts(sampled, shifts);
     if (hu_format_holds(&hu_tf32, declared->inputs))
         admit_shifts(sampled, sampled->shifts[HU_RIVAL_TF32]);
     for (hu_rounding rounding = 0; rounding <= HU_TOWARD_ZERO; rounding++) {
         const hu_simulation lower = {declared->inputs, rounding, declared->accumulator};
-        sampled->allowance = fmax(
-            sampled->allowance,
-            hu_allowance_of(audited, sampled->index, &sampled->facts, &lower, scratch).allowance);
+        sampled->allowance =
+            fmax(sampled->allowance,
+                 hu_allowance_of(gatherer, &sampled->facts, &lower, scratch).allowance);
     }
 }
 
@@ -103,6 +138,7 @@ typedef struct sample_job {
     const hu_arithmetic *arithmetic;
     double *errors;
     double *scratch;
+    hu_gatherer *gatherers;
 } sample_job;
 
 static double *scratch_of(const sample_job *job, int worker)
@@ -110,32 +146,55 @@ static double *scratch_of(const sample_job *job, int worker)
     return job->scratch + (size_t)worker * hu_allowance_scratch(job->audited->sum);
 }
 
+static void complete(hu_gatherer *gatherer, hu_sampled *sampled)
+{
+    sampled->is_complete = true;
+    sampled->norm = norm_of(gatherer);
+    for (hu_rival rival = 0; rival < HU_INPUT_RIVALS; rival++)
+        find_shifts(gatherer, hu_rival_arithmetic(rival, NULL).inputs, HU_TOWARD_ZERO,
+                    sampled->shifts[rival]);
+}
+
+static void complete_element(void *shared, int worker, int64_t task)
+{
+    const sample_job *job = shared;
+    hu_sampled *sampled = &job->sample->elements[task];
+    if (sampled->is_complete)
+        return;
+    hu_gather_output(&job->gatherers[worker], sampled->index);
+    complete(&job->gatherers[worker], sampled);
+}
+
 static void study_element(void *shared, int worker, int64_t task)
 {
     const sample_job *job = shared;
     const hu_sum_case *audited = job->audited;
     hu_sampled *sampled = &job->sample->elements[task];
-    const hu_examined examined = hu_examine(audited, sampled->index, false);
+    hu_gatherer *gatherer = &job->gatherers[worker];
+    hu_gather_output(gatherer, sampled->index);
+    sampled->got = hu_case_got(audited, sampled->index);
+    const hu_examined examined = hu_float64_suffices(audited)
+                                     ? examine_quickly(gatherer, sampled->got)
+                                     : hu_examine(audited, sampled->index, false);
     if (!is_ordinary(&examined)) {
         sampled->index = -1;
         return;
     }
-    const hu_element element = hu_element_at(audited->sum, sampled->index);
     sampled->facts = examined.facts;
-    sampled->got = hu_case_got(audited, sampled->index);
     sampled->error = sampled->declared_error = examined.error;
-    sampled->norm = norm_of(audited, &element);
-    for (hu_rival rival = 0; rival < HU_INPUT_RIVALS; rival++)
-        find_shifts(audited, &element, hu_rival_arithmetic(rival, NULL).inputs,
-                    sampled->shifts[rival]);
+    sampled->is_complete = false;
+    if (task % COMPLETED_AT_ONCE == 0 || audited->declared.inputs)
+        complete(gatherer, sampled);
+    else
+        find_shifts(gatherer, &hu_tf32, HU_NEAREST_EVEN, sampled->shifts[HU_RIVAL_TF32]);
 
     const hu_simulation as_given = {.accumulator = audited->declared.accumulator};
-    const hu_allowance loops = hu_allowance_of(audited, sampled->index, &sampled->facts, &as_given,
-                                               scratch_of(job, worker));
+    const hu_allowance loops =
+        hu_allowance_of(gatherer, &sampled->facts, &as_given, scratch_of(job, worker));
     sampled->allowance = loops.allowance;
     memcpy(sampled->loop_errors, loops.loop_errors, sizeof loops.loop_errors);
     if (audited->declared.inputs)
-        admit_declared_inputs(audited, &element, sampled, scratch_of(job, worker));
+        admit_declared_inputs(audited, gatherer, sampled, scratch_of(job, worker));
     const hu_bound bound = hu_bound_for(&audited->declared);
     sampled->allowance += hu_output_allowance(&bound, &sampled->facts);
 }
@@ -146,7 +205,8 @@ static void simulate_element(void *shared, int worker, int64_t task)
     const hu_sampled *sampled = &job->sample->elements[task];
     const hu_simulation simulation = {job->arithmetic->inputs, HU_NEAREST_EVEN,
                                       job->arithmetic->accumulator};
-    const hu_allowance loops = hu_allowance_of(job->audited, sampled->index, &sampled->facts,
+    hu_gather_output(&job->gatherers[worker], sampled->index);
+    const hu_allowance loops = hu_allowance_of(&job->gatherers[worker], &sampled->facts,
                                                &simulation, scratch_of(job, worker));
     job->errors[task] =
         fmax(fabs(loops.loop_errors[HU_BIAS_FIRST]), fabs(loops.loop_errors[HU_BIAS_LAST]));
@@ -154,15 +214,27 @@ static void simulate_element(void *shared, int worker, int64_t task)
 
 static hu_status for_each_element(sample_job *job, hu_task_fn run)
 {
-    enum { TERMS_PER_THREAD = 1 << 12 };
+    enum { TERMS_PER_THREAD = 1 << 14 };
     hu_context *ctx = job->audited->ctx;
+    const hu_sum *sum = job->audited->sum;
+    HU_TRY(hu_choose_kernels(ctx));
+    hu_plan plan;
+    hu_plan_in_order(sum, ctx->kernels, NULL, NULL, &plan);
     const int64_t count = job->sample->count;
-    const size_t scratch = hu_allowance_scratch(job->audited->sum);
-    const int64_t by_work = count / hu_outputs_per_task(job->audited->sum, TERMS_PER_THREAD);
-    const int64_t by_memory = SCRATCH_LIMIT / (int64_t)(scratch * sizeof(double) + 1);
+    const size_t scratch = hu_allowance_scratch(sum);
+    const int64_t by_work = count / hu_outputs_per_task(sum, TERMS_PER_THREAD);
+    const int64_t by_memory =
+        SCRATCH_LIMIT / ((int64_t)(scratch * sizeof(double)) + hu_gatherer_size(sum));
     const int workers = hu_worker_count(ctx, hu_min(by_work, by_memory));
-    HU_TRY(hu_alloc(ctx, (size_t)workers * scratch, sizeof(double), &job->scratch));
-    const hu_status status = hu_parallel(ctx, "sampling", workers, count, run, job);
+    HU_TRY(hu_alloc_zeroed(ctx, (size_t)workers, sizeof *job->gatherers, &job->gatherers));
+    hu_status status = hu_alloc(ctx, (size_t)workers * scratch, sizeof(double), &job->scratch);
+    for (int i = 0; i < workers && status == HU_OK; i++)
+        status = hu_gatherer_new(ctx, &plan, &job->gatherers[i]);
+    if (status == HU_OK)
+        status = hu_parallel(ctx, "sampling", workers, count, run, job);
+    for (int i = 0; i < workers; i++)
+        hu_gatherer_free(ctx, &job->gatherers[i]);
+    hu_free(ctx, job->gatherers);
     hu_free(ctx, job->scratch);
     return status;
 }
@@ -187,9 +259,15 @@ hu_status hu_take_sample(const hu_sum_case *audited, hu_sample *sample)
 
     sample->count = 0;
     for (int64_t i = 0; i < count; i++)
-        if (sample->elements[i].index >= 0)
-            sample->elements[sample->count++] = sample->elements[i];
+        if (sample->elements[i].index >= 0 && sample->count++ < i)
+            sample->elements[sample->count - 1] = sample->elements[i];
     return HU_OK;
+}
+
+hu_status hu_complete_sample(const hu_sum_case *audited, const hu_sample *sample)
+{
+    sample_job job = {audited, sample};
+    return for_each_element(&job, complete_element);
 }
 
 void hu_sample_free(hu_context *ctx, hu_sample *sample)

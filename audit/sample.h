@@ -27,6 +27,8 @@ typedef struct hu_sampled {
     double declared_error; /* the least in size over the readings of the declared precision */
     double allowance;      /* in the declared arithmetic */
     double loop_errors[HU_LOOPS];
+    /* Until it is complete, of these it has only the shift for the first reading of TF32. */
+    bool is_complete;
     double norm;                                 /* the root of the terms' squares, divided */
     double shifts[HU_INPUT_RIVALS][HU_READINGS]; /* how far each reading moves the exact value */
 } hu_sampled;
@@ -37,8 +39,10 @@ typedef struct hu_sample {
     hu_sampled *elements;
 } hu_sample;
 
-/* Needs a sum with at least one output. Free the sample even on failure. */
+/* Needs a sum with at least one output. Completes a few elements, or all if the inputs have a
+ * declared precision. Free the sample even on failure. */
 hu_status hu_take_sample(const hu_sum_case *audited, hu_sample *sample);
+hu_status hu_complete_sample(const hu_sum_case *audited, const hu_sample *sample);
 void hu_sample_free(hu_context *ctx, hu_sample *sample);
 
 /* What rounding the result to the arithmetic's output adds to an allowance. */

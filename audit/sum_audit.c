@@ -192,14 +192,23 @@ static void excuse_float16_overflows(evidence *found)
     }
 }
 
+static hu_status try_hypotheses(evidence *found)
+{
+    HU_TRY(hu_complete_sample(found->audited, &found->sample));
+    for (hu_rival rival = 0; rival < HU_INPUT_RIVALS; rival++)
+        found->hypotheses[rival] = hu_try_hypothesis(found->audited, &found->sample, rival);
+    excuse_float16_overflows(found);
+    return HU_OK;
+}
+
 static hu_status decide(evidence *found, hu_result *result)
 {
     const hu_arithmetic *declared = &found->audited->declared;
     const bool all_equal = result->correctly_rounded == result->comparison.elements;
-    for (hu_rival rival = 0; rival < HU_INPUT_RIVALS; rival++)
-        found->hypotheses[rival] = hu_try_hypothesis(found->audited, &found->sample, rival);
-    excuse_float16_overflows(found);
     record_measures(found, result);
+    if (!all_equal && (found->elements.outside > 0 || numbers_fail(found, result) ||
+                       hu_could_be_convicted(&found->sample)))
+        HU_TRY(try_hypotheses(found));
     name_liberties(&found->elements, result);
     if (!all_equal && (found->elements.outside > 0 || numbers_fail(found, result)))
         return explain_failure(found, result);

@@ -12,6 +12,7 @@ sources += files(
   'elementary/rounding.c',
   'fast/block.c',
   'fast/evaluate.c',
+  'fast/gather.c',
   'fast/levels.c',
   'fast/plan.c',
   'fast/refine.c',
@@ -39,6 +40,7 @@ kernel_sources = files(
   'fast/kernels/load.c',
   'fast/kernels/multiply.c',
   'fast/kernels/settle.c',
+  'fast/kernels/study.c',
   'fast/kernels/table.c',
 )
 

@@ -100,6 +100,34 @@ typedef struct hu_chain {
 
 typedef void hu_chain_kernel(const hu_chain *chain);
 
+/* The kernels for an audit's sample work on single rows. A NULL `b` stands for ones. */
+typedef void hu_round_kernel(const hu_format *format, hu_rounding mode, const double *from,
+                             int64_t count, double *to);
+
+/* Rounds each float64 product to the format, and returns the sum of the changes. */
+typedef double hu_products_kernel(const hu_format *format, const double *a, const double *b,
+                                  int64_t count, double *to);
+
+enum { HU_BOTH_FACTORS, HU_FIRST_FACTOR, HU_SECOND_FACTOR, HU_FACTOR_CHOICES };
+
+/* Adds to shifts[choice] how far rounding those factors to a format below float64 moves the sum. */
+typedef void hu_shifts_kernel(const hu_format *format, hu_rounding mode, const double *a,
+                              const double *b, int64_t count, double *shifts);
+
+enum { HU_DRIFT_GRIDS = 4 };
+
+/* What terms gain by rounding to a multiple of a power of two: by grid, the negative terms second.
+ */
+typedef struct hu_drift {
+    double grids[HU_DRIFT_GRIDS];
+    double changes[HU_DRIFT_GRIDS][2];
+} hu_drift;
+
+typedef void hu_drift_kernel(const double *terms, int64_t count, hu_drift *drift);
+
+/* Ascending. Needs values that are neither NaN nor zero. */
+typedef void hu_sort_kernel(double *values, int64_t count);
+
 typedef struct hu_kernels {
     const char *name;
     hu_load_kernel *load;
@@ -114,6 +142,11 @@ typedef struct hu_kernels {
     hu_pack_kernel *pack;
     hu_chain_kernel *chain_product; /* of the matrices left and right */
     hu_chain_kernel *chain_columns; /* left[term][j] * right[term][j], or left alone, to one row */
+    hu_round_kernel *round_row;
+    hu_products_kernel *round_products;
+    hu_shifts_kernel *add_shifts;
+    hu_drift_kernel *add_drift;
+    hu_sort_kernel *sort_row;
     const struct hu_elementary_kernels *elementary;
 } hu_kernels;
 

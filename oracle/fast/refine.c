@@ -17,15 +17,9 @@ typedef struct lines {
 
 static lines lines_of(hu_worker *worker, const hu_element *element)
 {
-    const hu_plan *plan = worker->plan;
-    lines result = {
-        worker, {{(uint64_t)element->offsets[HU_ROLE_A]}, {(uint64_t)element->offsets[HU_ROLE_B]}}};
-    hu_point *origin = &result.origins[HU_ROLE_A];
-    for (int w = 0; w < plan->sum->window_count; w++)
-        origin->offset += (uint64_t)element->positions[w] * (uint64_t)plan->sum->windows[w].stride;
-    for (int w = 0; w < plan->sources[HU_ROLE_A].window_count; w++)
-        origin->positions[w] = element->positions[plan->windows[w] - plan->sum->windows];
-    return result;
+    return (lines){worker,
+                   {hu_element_origin(worker->plan, element, HU_ROLE_A),
+                    hu_element_origin(worker->plan, element, HU_ROLE_B)}};
 }
 
 static hu_matrix load_line(const lines *from, hu_role role, int64_t count)

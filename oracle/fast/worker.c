@@ -22,6 +22,16 @@ int64_t hu_outputs_along(const hu_plan *plan)
     return hu_min(ALONG_CHUNK / pitch_for(plan->chunk_terms), plan->block_columns);
 }
 
+hu_point hu_element_origin(const hu_plan *plan, const hu_element *element, hu_role role)
+{
+    hu_point origin = {(uint64_t)element->offsets[role]};
+    for (int w = 0; role == HU_ROLE_A && w < plan->sum->window_count; w++)
+        origin.offset += (uint64_t)element->positions[w] * (uint64_t)plan->sum->windows[w].stride;
+    for (int w = 0; w < plan->sources[role].window_count; w++)
+        origin.positions[w] = element->positions[plan->windows[w] - plan->sum->windows];
+    return origin;
+}
+
 void hu_load_line(const hu_plan *plan, hu_role role, const hu_point *origin, const hu_span *span,
                   double *to)
 {

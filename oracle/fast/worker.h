@@ -3,6 +3,7 @@
 #define HU_ORACLE_FAST_WORKER_H
 
 #include "oracle/fast/plan.h"
+#include "oracle/terms.h"
 
 /* What is added up for each output of a block. */
 typedef enum hu_measure { HU_SUMS, HU_MAGNITUDES, HU_NONZEROS, HU_MEASURES } hu_measure;
@@ -54,6 +55,9 @@ hu_matrix hu_chunk_matrix(double *values, int64_t rows, int64_t columns);
 
 /* How many outputs' terms fit in a chunk of the method HU_ALONG. */
 int64_t hu_outputs_along(const hu_plan *plan);
+
+/* Where the walk over one output's terms starts. */
+hu_point hu_element_origin(const hu_plan *plan, const hu_element *element, hu_role role);
 
 /* Loads one line, the points of `span` from `origin`. */
 void hu_load_line(const hu_plan *plan, hu_role role, const hu_point *origin, const hu_span *span,

@@ -28,13 +28,6 @@ SPECIALISED doubles nothing(hu_fold fold)
     return apply(fold, splat(0.0));
 }
 
-/* The first `count` values, fewer than a vector's worth, and then zeros. */
-SPECIALISED doubles load_first(const double *from, int64_t count)
-{
-    static const double lane_numbers[HU_MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
-    return (doubles)((masks)load(from) & (masks)(load(lane_numbers) < (double)count));
-}
-
 SPECIALISED double fold_row(hu_fold fold, const double *row, int64_t count)
 {
     enum { CHAINS = 4 }; /* independent, to hide the latency of an addition */

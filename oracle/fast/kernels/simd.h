@@ -33,6 +33,11 @@ hu_settle_kernel AT_LEVEL(hu_settle);
 hu_compensate_kernel AT_LEVEL(hu_compensate);
 hu_pack_kernel AT_LEVEL(hu_pack);
 hu_chain_kernel AT_LEVEL(hu_chain_product), AT_LEVEL(hu_chain_columns);
+hu_round_kernel AT_LEVEL(hu_round_row);
+hu_products_kernel AT_LEVEL(hu_round_products);
+hu_shifts_kernel AT_LEVEL(hu_add_shifts);
+hu_drift_kernel AT_LEVEL(hu_add_drift);
+hu_sort_kernel AT_LEVEL(hu_sort_row);
 
 typedef double doubles __attribute__((vector_size(8 * HU_LANES)));
 typedef int64_t masks __attribute__((vector_size(8 * HU_LANES)));
@@ -49,6 +54,13 @@ SPECIALISED doubles load(const double *from)
 SPECIALISED void store(double *to, doubles value)
 {
     memcpy(to, &value, sizeof value);
+}
+
+/* The first `count` values, fewer than a vector's worth, and then zeros. */
+SPECIALISED doubles load_first(const double *from, int64_t count)
+{
+    static const double lane_numbers[HU_MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
+    return (doubles)((masks)load(from) & (masks)(load(lane_numbers) < (double)count));
 }
 
 /* Subtracting +0 changes no value, not even -0. */
@@ -69,7 +81,20 @@ SPECIALISED doubles choose(masks condition, doubles yes, doubles no)
 
 SPECIALISED doubles least(doubles a, doubles b)
 {
+#ifdef HU_INTRINSIC
+    return HU_INTRINSIC(min_pd)(a, b);
+#else
     return choose((masks)(a < b), a, b);
+#endif
+}
+
+SPECIALISED doubles greatest(doubles a, doubles b)
+{
+#ifdef HU_INTRINSIC
+    return HU_INTRINSIC(max_pd)(a, b);
+#else
+    return choose((masks)(a > b), a, b);
+#endif
 }
 
 /* Only for products that are exact, where fusing the addition changes nothing. */

@@ -19,5 +19,10 @@ const hu_kernels AT_LEVEL(hu_kernels) = {
     .pack = AT_LEVEL(hu_pack),
     .chain_product = AT_LEVEL(hu_chain_product),
     .chain_columns = AT_LEVEL(hu_chain_columns),
+    .round_row = AT_LEVEL(hu_round_row),
+    .round_products = AT_LEVEL(hu_round_products),
+    .add_shifts = AT_LEVEL(hu_add_shifts),
+    .add_drift = AT_LEVEL(hu_add_drift),
+    .sort_row = AT_LEVEL(hu_sort_row),
     .elementary = &AT_LEVEL(hu_elementary),
 };
