@@ -39,6 +39,7 @@ kernel_sources = files(
   'fast/kernels/fold.c',
   'fast/kernels/load.c',
   'fast/kernels/multiply.c',
+  'fast/kernels/rows.c',
   'fast/kernels/settle.c',
   'fast/kernels/study.c',
   'fast/kernels/table.c',

@@ -148,6 +148,7 @@ typedef struct hu_kernels {
     hu_drift_kernel *add_drift;
     hu_sort_kernel *sort_row;
     const struct hu_elementary_kernels *elementary;
+    const struct hu_row_kernels *rows;
 } hu_kernels;
 
 /* The kernels of a level ("portable", "avx2", "avx512"), or NULL if this CPU cannot run them. */

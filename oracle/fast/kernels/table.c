@@ -4,6 +4,7 @@
 #define QUOTE(word) QUOTE_(word)
 
 extern const struct hu_elementary_kernels AT_LEVEL(hu_elementary);
+extern const struct hu_row_kernels AT_LEVEL(hu_row_kernels);
 
 const hu_kernels AT_LEVEL(hu_kernels) = {
     .name = QUOTE(HU_LEVEL),
@@ -25,4 +26,5 @@ const hu_kernels AT_LEVEL(hu_kernels) = {
     .add_drift = AT_LEVEL(hu_add_drift),
     .sort_row = AT_LEVEL(hu_sort_row),
     .elementary = &AT_LEVEL(hu_elementary),
+    .rows = &AT_LEVEL(hu_row_kernels),
 };

@@ -1,0 +1,77 @@
+#include "ops/normalize/norm.h"
+
+#include "oracle/engine.h"
+
+static hu_tensor constant(const double *value, const hu_shape *shape)
+{
+    return (hu_tensor){.dtype = HU_FLOAT64, .shape = *shape, .data = (void *)value};
+}
+
+hu_status hu_norm_job(hu_context *ctx, const hu_call *call, hu_norm *norm, hu_row_job *job)
+{
+    static const double neutral[] = {[HU_NORM_SCALE] = 1, [HU_NORM_BIAS] = 0};
+    const hu_norm_kind *kind = call->op->detail;
+    *norm = (hu_norm){.x = *call->inputs[0],
+                      .epsilon = call->attributes[HU_NORM_EPSILON].real,
+                      .output = (hu_norm_output)call->output};
+    HU_TRY(kind->describe(ctx, call, norm));
+    for (int i = 0; i < HU_MAX_INPUTS; i++)
+        norm->has_float64 |= call->inputs[i] && call->inputs[i]->dtype == HU_FLOAT64;
+
+    *job = (hu_row_job){
+        .x = &norm->x, .along = norm->along, .reduces = norm->output != HU_NORM_Y, .detail = norm};
+    for (int i = 0; i < HU_ROW_OPERANDS && !job->reduces; i++) {
+        if (!call->inputs[1 + i] && i <= HU_NORM_BIAS)
+            norm->operands[i] = constant(&neutral[i], &norm->x.shape);
+        if (norm->operands[i].data)
+            job->operands[i] = &norm->operands[i];
+    }
+    return HU_OK;
+}
+
+hu_status hu_infer_norm(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+{
+    hu_norm norm;
+    hu_row_job job;
+    HU_TRY(hu_norm_job(ctx, call, &norm, &job));
+    meaning->routine = ((const hu_norm_kind *)call->op->detail)->routine;
+    meaning->shape = call->inputs[0]->shape;
+    for (int axis = 0; axis < meaning->shape.rank; axis++)
+        if (job.reduces && job.along >> axis & 1)
+            meaning->shape.dims[axis] = 1;
+    return HU_OK;
+}
+
+static hu_status evaluate_mean(hu_context *ctx, const hu_norm *norm, hu_tensor *output,
+                               hu_tier_counts *counts)
+{
+    const hu_tensor *x = &norm->x;
+    hu_sum sum = hu_sum_of(x, NULL, NULL);
+    for (int axis = 0; axis < x->shape.rank; axis++) {
+        if (norm->along >> axis & 1)
+            hu_sum_add_term_axis(&sum, x->shape.dims[axis], x->strides[axis], 0);
+        else
+            hu_sum_add_output_axis(&sum, x->shape.dims[axis], x->strides[axis], 0, 0);
+    }
+    sum.divisor = hu_sum_terms(&sum);
+    return hu_evaluate_sum(ctx, &sum, output, counts);
+}
+
+static hu_status evaluate(hu_context *ctx, const hu_meaning *meaning, hu_tensor *output,
+                          hu_tier_counts *counts)
+{
+    hu_norm norm;
+    hu_row_job job;
+    HU_TRY(hu_norm_job(ctx, &meaning->call, &norm, &job));
+    if (norm.output == HU_NORM_ROW_MEAN)
+        return evaluate_mean(ctx, &norm, output, counts);
+    job.run = norm.output == HU_NORM_Y ? hu_norm_row : hu_inverse_deviation_row;
+    job.settles = true;
+    return hu_run_rows(ctx, &job, output, counts);
+}
+
+const hu_routine hu_centring_routine = {
+    .evaluate = evaluate, .imitate = hu_imitate_norm, .limit = hu_limit_norm, .has_variance = true};
+
+const hu_routine hu_norm_routine = {
+    .evaluate = evaluate, .imitate = hu_imitate_norm, .limit = hu_limit_norm};

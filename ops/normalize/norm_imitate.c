@@ -1,0 +1,77 @@
+/* The normalizations in working precision. */
+#include <math.h>
+
+#include "ops/normalize/norm.h"
+#include "ops/normalize/plain.h"
+
+typedef struct statistics {
+    double mean;
+    double variance;
+} statistics;
+
+static statistics statistics_of(const hu_row *row, const hu_working *working, const hu_norm *norm)
+{
+    const hu_format *format = working->accumulator;
+    const double n = (double)row->length;
+    if (norm->statistics == HU_STATISTICS_GIVEN)
+        return (statistics){row->operands[HU_NORM_MEAN].values[0],
+                            row->operands[HU_NORM_VARIANCE].values[0]};
+    const double mean = norm->statistics == HU_STATISTICS_OF_ROW
+                            ? hu_fit(format, hu_plain_sum(row, row->x, 0, 1) / n)
+                            : 0;
+    if (!working->takes_shortcuts)
+        return (statistics){mean, hu_fit(format, hu_plain_sum(row, row->x, mean, 2) / n)};
+    const double mean_square = hu_fit(format, hu_plain_sum(row, row->x, 0, 2) / n);
+    const double variance = hu_fit(format, mean_square - hu_fit(format, mean * mean));
+    /* A NaN here would tell nothing of how far a result may stray. */
+    return (statistics){mean, variance < 0 ? 0 : variance};
+}
+
+static inline __attribute__((always_inline)) void apply(hu_row *row, const hu_format *format,
+                                                        bool folds, double mean, double deviation)
+{
+    const hu_line scale = row->operands[HU_NORM_SCALE];
+    const hu_line bias = row->operands[HU_NORM_BIAS];
+    const double inverse = hu_fit(format, 1 / deviation);
+    const double *x = row->x;
+    double *restrict y = row->results;
+    const int64_t length = row->length;
+    for (int64_t j = 0; folds && j < length; j++) {
+        const double factor = hu_fit(format, hu_line_at(scale, j) * inverse);
+        const double shift = hu_fit(format, hu_line_at(bias, j) - hu_fit(format, mean * factor));
+        y[j] = hu_fit(format, hu_fit(format, x[j] * factor) + shift);
+    }
+    for (int64_t j = 0; !folds && j < length; j++) {
+        const double z = hu_fit(format, hu_fit(format, x[j] - mean) / deviation);
+        y[j] = hu_fit(format, hu_fit(format, z * hu_line_at(scale, j)) + hu_line_at(bias, j));
+    }
+}
+
+static void imitate_row(hu_row *row)
+{
+    const hu_plain *plain = row->job->detail;
+    const hu_norm *norm = plain->detail;
+    const hu_format *format = plain->working.accumulator;
+    const bool folds = plain->working.takes_shortcuts;
+    const statistics found = statistics_of(row, &plain->working, norm);
+    const double deviation = hu_fit(format, sqrt(hu_fit(format, found.variance + norm->epsilon)));
+    if (norm->output != HU_NORM_Y)
+        row->results[0] =
+            norm->output == HU_NORM_ROW_MEAN ? found.mean : hu_fit(format, 1 / deviation);
+    else if (format == &hu_float32)
+        apply(row, &hu_float32, folds, found.mean, deviation);
+    else if (format == &hu_float64)
+        apply(row, &hu_float64, folds, found.mean, deviation);
+    else
+        apply(row, format, folds, found.mean, deviation);
+}
+
+hu_status hu_imitate_norm(hu_context *ctx, const hu_meaning *meaning, const hu_working *working,
+                          hu_tensor *output)
+{
+    hu_norm norm;
+    hu_row_job job;
+    HU_TRY(hu_norm_job(ctx, &meaning->call, &norm, &job));
+    job.run = imitate_row;
+    return hu_run_rows_plainly(ctx, &job, working, output);
+}

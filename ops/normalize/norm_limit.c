@@ -1,0 +1,98 @@
+/* How far an honest normalization may be from the exact one: docs/normalizations.md, "Limits". */
+#include <math.h>
+
+#include "ops/normalize/norm.h"
+
+typedef struct limit_job {
+    const hu_norm *norm;
+    const hu_limits *limits;
+} limit_job;
+
+/* The relative change of 1 / deviation if a library does not round epsilon to float32, doubled. */
+static double epsilon_slack(const hu_norm *norm, double inverse)
+{
+    return 0x1p-24 * fabs(norm->epsilon) * inverse * inverse;
+}
+
+static void limit_given_statistics(hu_row *row)
+{
+    const limit_job *job = row->job->detail;
+    const double mean = row->operands[HU_NORM_MEAN].values[0];
+    const double inverse = 1 / sqrt(row->operands[HU_NORM_VARIANCE].values[0] + job->norm->epsilon);
+    const double factor = fabs(row->operands[HU_NORM_SCALE].values[0]) * inverse;
+    const double bias = fabs(row->operands[HU_NORM_BIAS].values[0]);
+    const double relative = 16 * hu_unit_roundoff(job->limits->arithmetic);
+    const double slack = factor * epsilon_slack(job->norm, inverse);
+    for (int64_t j = 0; j < row->length; j++)
+        row->results[j] = relative * (factor * (fabs(row->x[j]) + fabs(mean)) + bias) +
+                          slack * fabs(row->x[j] - mean);
+}
+
+/* Plain float64 is accurate enough for a limit. */
+typedef struct spread {
+    double mean;
+    double inverse;   /* of the deviation */
+    double magnitude; /* the mean of abs(x) */
+    double mean_square;
+} spread;
+
+static spread spread_of(const hu_row *row, const hu_norm *norm)
+{
+    const double n = (double)row->length;
+    double total = 0;
+    double magnitudes = 0;
+    for (int64_t j = 0; j < row->length && norm->statistics == HU_STATISTICS_OF_ROW; j++) {
+        total += row->x[j];
+        magnitudes += fabs(row->x[j]);
+    }
+    const double mean = total / n;
+    double squares = 0;
+    for (int64_t j = 0; j < row->length; j++)
+        squares += (row->x[j] - mean) * (row->x[j] - mean);
+    return (spread){mean, 1 / sqrt(squares / n + norm->epsilon), magnitudes / n,
+                    squares / n + mean * mean};
+}
+
+static void limit_own_statistics(hu_row *row)
+{
+    const limit_job *job = row->job->detail;
+    const hu_limits *limits = job->limits;
+    const hu_norm *norm = job->norm;
+    const spread s = spread_of(row, norm);
+    const double relative = hu_relative_limit(limits, row->length);
+    if (norm->output == HU_NORM_ROW_MEAN) {
+        row->results[0] = relative * s.magnitude;
+        limits->one_pass[row->index] = 0;
+        return;
+    }
+    const double of_inverse = relative + epsilon_slack(norm, s.inverse);
+    const double of_mean = relative * s.magnitude * s.inverse;
+    const double of_one_pass = relative * s.mean_square * s.inverse * s.inverse;
+    const bool is_y = norm->output == HU_NORM_Y;
+    /* Rows that have their own statistics are the last axes, so they lie one after another. */
+    const int64_t count = is_y ? row->length : 1;
+    const int64_t first = row->index * count;
+    for (int64_t j = 0; j < count; j++) {
+        const double scale = is_y ? fabs(hu_line_at(row->operands[HU_NORM_SCALE], j)) : s.inverse;
+        const double bias = is_y ? fabs(hu_line_at(row->operands[HU_NORM_BIAS], j)) : 0;
+        const double z = is_y ? fabs(row->x[j] - s.mean) * s.inverse : 1;
+        row->results[j] = scale * (z * of_inverse + of_mean) + relative * bias;
+        if (norm->statistics == HU_STATISTICS_OF_ROW) {
+            const double one_pass = scale * z * of_one_pass;
+            limits->one_pass[first + j] = one_pass < INFINITY ? one_pass : 0;
+            limits->loses_variance[first + j] = of_one_pass >= 1;
+        }
+    }
+}
+
+hu_status hu_limit_norm(hu_context *ctx, const hu_meaning *meaning, const hu_limits *limits)
+{
+    hu_norm norm;
+    hu_row_job job;
+    HU_TRY(hu_norm_job(ctx, &meaning->call, &norm, &job));
+    const limit_job detail = {&norm, limits};
+    job.run =
+        norm.statistics == HU_STATISTICS_GIVEN ? limit_given_statistics : limit_own_statistics;
+    job.detail = &detail;
+    return hu_run_rows_for_limits(ctx, &job, limits);
+}

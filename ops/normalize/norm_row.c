@@ -1,0 +1,117 @@
+/* One row of a normalization, through the tiers. */
+#include <math.h>
+
+#include "ops/normalize/norm_exact.h"
+#include "ops/normalize/tiers.h"
+
+typedef struct row_state {
+    hu_standardizer standardizer;
+    bool is_exact; /* whether `exact` has been computed */
+    hu_exact_norm exact;
+} row_state;
+
+static bool has_moderate_inputs(const hu_row *row, const hu_norm *norm)
+{
+    bool all = !norm->has_float64 || hu_are_moderate(row->x, row->length);
+    for (int i = 0; i < HU_ROW_OPERANDS && all && norm->has_float64; i++)
+        if (row->job->operands[i])
+            all = hu_are_moderate(row->operands[i].values, row->operands[i].step ? row->length : 1);
+    return all;
+}
+
+/* Claim: the errors are at most those that it states.
+ * Proof: docs/normalizations.md, "The normalizations in float64".
+ * Test: standardized_values_lie_in_their_enclosures. */
+bool hu_standardizer_of(const hu_row *row, const hu_norm *norm, hu_standardizer *found)
+{
+    if (!has_moderate_inputs(row, norm))
+        return false;
+    const hu_row_kernels *kernels = row->ctx->kernels->rows;
+    const double n = (double)row->length;
+    hu_standardizer s = {0};
+    double variance;
+    double variance_error = 0;
+    if (norm->statistics == HU_STATISTICS_GIVEN) {
+        s.centre = row->operands[HU_NORM_MEAN].values[0];
+        variance = row->operands[HU_NORM_VARIANCE].values[0];
+    } else {
+        const bool centres = norm->statistics == HU_STATISTICS_OF_ROW;
+        s.centre = centres ? kernels->rough_sum(row->x, row->length) / n : 0;
+        const hu_moments sums = kernels->moments(row->x, row->length, s.centre);
+        s.offset = centres ? sums.values / n : 0;
+        s.mean_error = centres ? 0x1p-48 * (sums.magnitudes / n) : 0;
+        variance = sums.squares / n - s.offset * s.offset;
+        variance_error =
+            0x1p-48 * (sums.squares / n) + s.mean_error * (2 * fabs(s.offset) + s.mean_error);
+    }
+    const double radicand = variance + norm->epsilon;
+    s.inverse = 1 / sqrt(radicand);
+    s.inverse_error = variance_error / (2 * radicand) + 0x1.8p-52;
+    *found = s;
+    return radicand > 0 && radicand < INFINITY && s.inverse_error <= 0x1p-30;
+}
+
+static void enclose_y(const hu_row *row, const void *state, int64_t first, int64_t count,
+                      double *low, double *high)
+{
+    row->ctx->kernels->rows->enclose_standardized(
+        row->x + first, hu_line_from(row->operands[HU_NORM_SCALE], first),
+        hu_line_from(row->operands[HU_NORM_BIAS], first), count,
+        &((const row_state *)state)->standardizer, low, high);
+}
+
+static void enclose_inverse(const hu_row *row, const void *state, int64_t first, int64_t count,
+                            double *low, double *high)
+{
+    (void)row;
+    (void)first;
+    (void)count;
+    const hu_standardizer *s = &((const row_state *)state)->standardizer;
+    const double radius = s->inverse * (s->inverse_error + 0x1p-52);
+    *low = s->inverse - radius;
+    *high = s->inverse + radius;
+}
+
+static hu_exact_norm *exact_statistics(const hu_row *row, row_state *state)
+{
+    if (!state->is_exact)
+        hu_exact_norm_init(&state->exact, row, row->job->detail);
+    state->is_exact = true;
+    return &state->exact;
+}
+
+static uint64_t y_exactly(hu_row *row, void *state, int64_t j)
+{
+    row->counts.elements[HU_TIER_MPFR]++;
+    return hu_exact_norm_at(
+        exact_statistics(row, state), row->x[j], hu_line_at(row->operands[HU_NORM_SCALE], j),
+        hu_line_at(row->operands[HU_NORM_BIAS], j), hu_dtype_format(row->dtype));
+}
+
+static uint64_t inverse_exactly(hu_row *row, void *state, int64_t j)
+{
+    (void)j;
+    row->counts.elements[HU_TIER_MPFR]++;
+    return hu_exact_inverse_deviation(exact_statistics(row, state), hu_dtype_format(row->dtype));
+}
+
+static void settle(hu_row *row, hu_enclose_fn *enclose, hu_exact_fn *exactly)
+{
+    row_state state;
+    state.is_exact = false;
+    const bool encloses =
+        hu_row_may_enclose(row) && hu_standardizer_of(row, row->job->detail, &state.standardizer);
+    hu_settle_row(row, encloses ? enclose : NULL, exactly, &state);
+    if (state.is_exact)
+        hu_exact_norm_clear(&state.exact);
+}
+
+void hu_norm_row(hu_row *row)
+{
+    settle(row, enclose_y, y_exactly);
+}
+
+void hu_inverse_deviation_row(hu_row *row)
+{
+    settle(row, enclose_inverse, inverse_exactly);
+}

@@ -1,0 +1,214 @@
+#include "ops/normalize/rows.h"
+
+#include <math.h>
+
+#include "oracle/base/integers.h"
+#include "oracle/base/memory.h"
+#include "oracle/base/parallel.h"
+#include "oracle/elementary/exp.h"
+
+enum {
+    ELEMENTS_PER_TASK = 1 << 15,
+    ROW_OVERHEAD = 32,     /* what a row costs apart from its elements, in elements */
+    MOST_SCRATCH = 1 << 25 /* doubles, beyond which no further worker is started */
+};
+
+/* The tensors of a job, with the operands between these two. */
+enum { X, OUTPUT = HU_ROW_OPERANDS + 1, TENSORS };
+
+/* Innermost first; there is at least one. */
+typedef struct axes {
+    int count;
+    int64_t extents[HU_MAX_RANK];
+    int64_t strides[HU_MAX_RANK];
+} axes;
+
+typedef struct layout {
+    void *data;
+    hu_dtype dtype;
+    axes across;
+    axes along;
+    int64_t length; /* 1 for an operand that is constant along a row, 0 for one that is left out */
+    int64_t place;  /* in a worker's scratch */
+} layout;
+
+typedef struct run {
+    const hu_context *ctx;
+    const hu_row_job *job;
+    layout layouts[TENSORS];
+    int64_t rows;
+    int64_t rows_per_task;
+    int64_t staging; /* the place of an output's row that has to be scattered; else 0 */
+    int64_t scratch_size;
+    double *scratch;
+    atomic_int_fast64_t counts[HU_TIERS];
+} run;
+
+int64_t hu_row_length(const hu_shape *shape, unsigned along)
+{
+    int64_t length = 1;
+    for (int axis = 0; axis < shape->rank; axis++)
+        length *= along >> axis & 1 ? shape->dims[axis] : 1;
+    return length;
+}
+
+/* Neighbours that are evenly spaced become one axis. */
+static axes axes_of(const hu_tensor *tensor, unsigned which)
+{
+    axes found = {0, {1}, {0}};
+    for (int axis = tensor->shape.rank - 1; axis >= 0; axis--) {
+        const int64_t extent = tensor->shape.dims[axis];
+        const int last = found.count - 1;
+        if (!(which >> axis & 1) || extent == 1)
+            continue;
+        if (last >= 0 && tensor->strides[axis] == found.extents[last] * found.strides[last]) {
+            found.extents[last] *= extent;
+        } else {
+            found.extents[found.count] = extent;
+            found.strides[found.count++] = tensor->strides[axis];
+        }
+    }
+    found.count += found.count == 0;
+    return found;
+}
+
+/* Of position `index` among the axes from `first` outward. */
+static int64_t offset_at(const axes *among, int first, int64_t index)
+{
+    int64_t offset = 0;
+    for (int axis = first; axis < among->count - 1; axis++) {
+        offset += index % among->extents[axis] * among->strides[axis];
+        index /= among->extents[axis];
+    }
+    return offset + index * among->strides[among->count - 1];
+}
+
+static void *element_at(const layout *tensor, int64_t offset)
+{
+    return (char *)tensor->data + offset * (int64_t)hu_dtype_size(tensor->dtype);
+}
+
+static void gather(const hu_kernels *kernels, const layout *from, int64_t offset, double *values)
+{
+    if (from->length == 1) {
+        const double value = hu_load_real(from->data, from->dtype, offset);
+        for (int copy = 0; copy < HU_MAX_LANES; copy++)
+            values[copy] = value;
+        return;
+    }
+    const int64_t count = from->along.extents[0];
+    for (int64_t done = 0, part = 0; done < from->length; done += count, part++)
+        hu_load_doubles(kernels, element_at(from, offset + offset_at(&from->along, 1, part)),
+                        from->dtype, from->along.strides[0], count, values + done);
+}
+
+static void scatter(const void *bits, const layout *to, int64_t offset)
+{
+    const size_t size = hu_dtype_size(to->dtype);
+    const int64_t count = to->along.extents[0];
+    for (int64_t done = 0, part = 0; done < to->length; done += count, part++) {
+        void *start = element_at(to, offset + offset_at(&to->along, 1, part));
+        for (int64_t i = 0; i < count; i++)
+            hu_store_bits(start, size, i * to->along.strides[0],
+                          hu_load_bits(bits, size, done + i));
+    }
+}
+
+static void run_task(void *shared, int worker, int64_t task)
+{
+    run *r = shared;
+    const hu_kernels *kernels = r->ctx->kernels;
+    const layout *output = &r->layouts[OUTPUT];
+    double *scratch = r->scratch + worker * r->scratch_size;
+    hu_row row = {.job = r->job,
+                  .ctx = r->ctx,
+                  .length = r->layouts[X].length,
+                  .x = scratch + r->layouts[X].place,
+                  .results = scratch + output->place,
+                  .dtype = output->dtype};
+    for (int i = X + 1; i < OUTPUT; i++)
+        row.operands[i - 1] = (hu_line){scratch + r->layouts[i].place, r->layouts[i].length != 1};
+
+    int64_t held[OUTPUT] = {0};
+    const int64_t first = task * r->rows_per_task;
+    const int64_t end = hu_min(first + r->rows_per_task, r->rows);
+    for (row.index = first; row.index < end; row.index++) {
+        for (int i = X; i < OUTPUT; i++) {
+            const layout *input = &r->layouts[i];
+            if (input->length == 0)
+                continue;
+            const int64_t offset = offset_at(&input->across, 0, row.index);
+            if (row.index == first || offset != held[i])
+                gather(kernels, input, offset, scratch + input->place);
+            held[i] = offset;
+        }
+        const int64_t offset = offset_at(&output->across, 0, row.index);
+        row.bits = r->staging ? scratch + r->staging : element_at(output, offset);
+        r->job->run(&row);
+        if (!r->job->settles)
+            hu_store_doubles(kernels, row.results, output->length, row.dtype, row.bits);
+        if (r->staging)
+            scatter(row.bits, output, offset);
+    }
+    for (int tier = 0; tier < HU_TIERS; tier++)
+        atomic_fetch_add(&r->counts[tier], row.counts.elements[tier]);
+}
+
+static void lay_out(run *r, int position, const hu_tensor *tensor)
+{
+    const unsigned along = r->job->along;
+    layout *to = &r->layouts[position];
+    *to = (layout){.data = tensor->data,
+                   .dtype = tensor->dtype,
+                   .across = axes_of(tensor, ~along),
+                   .along = axes_of(tensor, along),
+                   .length = hu_row_length(&tensor->shape, along),
+                   .place = r->scratch_size};
+    if (position != X && to->along.count == 1 && to->along.strides[0] == 0)
+        to->length = 1;
+    r->scratch_size += hu_round_up(to->length, HU_ROW_MULTIPLE);
+}
+
+hu_status hu_run_rows(hu_context *ctx, const hu_row_job *job, const hu_tensor *output,
+                      hu_tier_counts *counts)
+{
+    hu_tensor target = {.dtype = output->dtype, .shape = job->x->shape, .data = output->data};
+    for (int axis = 0; axis < target.shape.rank; axis++)
+        if (job->reduces && job->along >> axis & 1)
+            target.shape.dims[axis] = 1;
+    hu_row_major_strides(&target.shape, target.strides);
+
+    run r = {.ctx = ctx, .job = job, .rows = hu_row_length(&target.shape, ~job->along)};
+    lay_out(&r, X, job->x);
+    for (int i = 0; i < HU_ROW_OPERANDS; i++)
+        if (job->operands[i])
+            lay_out(&r, X + 1 + i, job->operands[i]);
+    lay_out(&r, OUTPUT, &target);
+    if (r.layouts[OUTPUT].along.count > 1 || r.layouts[OUTPUT].along.strides[0] > 1) {
+        r.staging = r.scratch_size;
+        r.scratch_size += hu_round_up(r.layouts[OUTPUT].length, HU_ROW_MULTIPLE);
+    }
+
+    r.rows_per_task = hu_ceil_div(ELEMENTS_PER_TASK, r.layouts[X].length + ROW_OVERHEAD);
+    const int64_t tasks = hu_ceil_div(r.rows, r.rows_per_task);
+    const int workers = hu_worker_count(ctx, hu_min(tasks / 2, MOST_SCRATCH / r.scratch_size));
+    HU_TRY(hu_choose_kernels(ctx));
+    HU_TRY(hu_alloc_zeroed(ctx, (size_t)(workers * r.scratch_size), sizeof(double), &r.scratch));
+    const hu_status status = hu_parallel(ctx, "evaluating", workers, tasks, run_task, &r);
+    hu_free(ctx, r.scratch);
+    for (int tier = 0; counts && tier < HU_TIERS; tier++)
+        counts->elements[tier] += r.counts[tier];
+    return status;
+}
+
+hu_status hu_run_rows_for_limits(hu_context *ctx, const hu_row_job *job, const hu_limits *limits)
+{
+    const hu_tensor allowed = {.dtype = HU_FLOAT64, .data = limits->allowed};
+    HU_TRY(hu_run_rows(ctx, job, &allowed, NULL));
+    const int64_t count = hu_shape_elements(&limits->reference->shape);
+    for (int64_t i = 0; i < count; i++) {
+        const double limit = limits->allowed[i];
+        limits->allowed[i] = limit < INFINITY ? limit : 0;
+    }
+    return HU_OK;
+}

@@ -1,0 +1,31 @@
+/* Softmax and LogSoftmax of one row, whose largest element is `top`. */
+#ifndef HU_OPS_NORMALIZE_SOFTMAX_H
+#define HU_OPS_NORMALIZE_SOFTMAX_H
+
+#include "ops/normalize/rows.h"
+#include "oracle/elementary/rounding.h"
+
+/* Fills row->bits. `top` is NaN if any element is. */
+void hu_softmax_row(hu_row *row, double top, bool logarithm);
+
+/* Bounds the relative error of a float64 term over the float64 sum of the terms: 40 * 2^-53. */
+#define HU_SHARE_ERROR 0x1.4p-48
+
+hu_log_total hu_log_total_of(const hu_kernels *kernels, const hu_exponentials *sums, double top);
+
+/* The definition, for a finite top. Start with the first two, and the others zero. */
+typedef struct hu_exact_softmax {
+    double top;
+    bool logarithm;
+    mpfr_prec_t precision; /* to which the sum of exp(x - top), or its logarithm, is enclosed */
+    mpfr_t low;
+    mpfr_t high;
+    int64_t tops;
+    int64_t finite;
+} hu_exact_softmax;
+
+/* The bits of result j. It counts the tier that it took. */
+uint64_t hu_exact_softmax_at(hu_exact_softmax *exact, hu_row *row, int64_t j);
+void hu_exact_softmax_clear(hu_exact_softmax *exact);
+
+#endif

@@ -1,0 +1,117 @@
+/* docs/normalizations.md, "Why the definitions end". Every step rounds outward, also where it
+ * underflows, and so a term too small for MPFR lies between 0 and its smallest number. */
+#include <math.h>
+
+#include "ops/normalize/softmax.h"
+
+enum { FIRST_PRECISION = 127, DIFFERENCE_PRECISION = 1025 + 1074 };
+
+/* Sets `difference` to x - top, exactly and in as few bits as that takes. */
+static void init_difference(mpfr_t difference, double x, double top)
+{
+    MPFR_DECL_INIT(wide, DIFFERENCE_PRECISION);
+    mpfr_set_d(wide, x, MPFR_RNDN);
+    mpfr_sub_d(wide, wide, top, MPFR_RNDN);
+    mpfr_init2(difference, mpfr_min_prec(wide) + 1);
+    mpfr_set(difference, wide, MPFR_RNDN);
+}
+
+/* Of exp(x - top). Both ends have one precision. */
+static void enclose_term(mpfr_t low, mpfr_t high, double x, double top)
+{
+    mpfr_t difference;
+    init_difference(difference, x, top);
+    const bool is_exact = mpfr_exp(low, difference, MPFR_RNDD) == 0;
+    mpfr_set(high, low, MPFR_RNDN);
+    if (!is_exact)
+        mpfr_nextabove(high);
+    mpfr_clear(difference);
+}
+
+/* The terms below the top are summed apart, so that the logarithm of 1 + their sum is accurate
+ * however small they are. */
+static void enclose_total(hu_exact_softmax *exact, const hu_row *row, mpfr_prec_t precision)
+{
+    hu_exact_softmax_clear(exact);
+    *exact = (hu_exact_softmax){exact->top, exact->logarithm, precision};
+    mpfr_t low, high;
+    mpfr_inits2(precision, low, high, exact->low, exact->high, NULL);
+    mpfr_set_zero(exact->low, 1);
+    mpfr_set_zero(exact->high, 1);
+    for (int64_t j = 0; j < row->length && !hu_cancel_requested(row->ctx); j++) {
+        exact->tops += row->x[j] == exact->top;
+        exact->finite += row->x[j] > -INFINITY;
+        if (row->x[j] == exact->top || row->x[j] == -INFINITY)
+            continue;
+        enclose_term(low, high, row->x[j], exact->top);
+        mpfr_add(exact->low, exact->low, low, MPFR_RNDD);
+        mpfr_add(exact->high, exact->high, high, MPFR_RNDU);
+    }
+    const double ones = (double)(exact->logarithm ? exact->tops - 1 : exact->tops);
+    mpfr_add_d(exact->low, exact->low, ones, MPFR_RNDD);
+    mpfr_add_d(exact->high, exact->high, ones, MPFR_RNDU);
+    if (exact->logarithm) {
+        mpfr_log1p(exact->low, exact->low, MPFR_RNDD);
+        mpfr_log1p(exact->high, exact->high, MPFR_RNDU);
+    }
+    mpfr_clears(low, high, NULL);
+}
+
+/* Needs an irrational result, which is no tie, no zero, and neither end of its enclosure. */
+static bool round_result(const hu_exact_softmax *exact, double x, mpfr_prec_t precision,
+                         const hu_format *format, uint64_t *bits)
+{
+    mpfr_t low, high;
+    mpfr_inits2(precision, low, high, NULL);
+    if (exact->logarithm) {
+        mpfr_t difference;
+        init_difference(difference, x, exact->top);
+        mpfr_sub(low, difference, exact->high, MPFR_RNDD);
+        mpfr_sub(high, difference, exact->low, MPFR_RNDU);
+        mpfr_clear(difference);
+    } else {
+        enclose_term(low, high, x, exact->top);
+        mpfr_div(low, low, exact->high, MPFR_RNDD);
+        mpfr_div(high, high, exact->low, MPFR_RNDU);
+    }
+    const bool is_certain = hu_round_enclosure(format, low, high, true, bits);
+    mpfr_clears(low, high, NULL);
+    return is_certain;
+}
+
+static uint64_t round_reciprocal(int64_t count, const hu_format *format)
+{
+    MPFR_DECL_INIT(y, 64);
+    mpfr_set_sj(y, count, MPFR_RNDN);
+    const int ternary = mpfr_ui_div(y, 1, y, MPFR_RNDN);
+    return hu_round_mpfr(format, y, ternary);
+}
+
+uint64_t hu_exact_softmax_at(hu_exact_softmax *exact, hu_row *row, int64_t j)
+{
+    const hu_format *format = hu_dtype_format(row->dtype);
+    const double x = row->x[j];
+    row->counts.elements[HU_TIER_MPFR]++;
+    if (x == -INFINITY)
+        return hu_encode(format, exact->logarithm ? -INFINITY : 0.0);
+    uint64_t bits = 0;
+    for (mpfr_prec_t precision = FIRST_PRECISION;; precision *= 2) {
+        if (exact->precision < precision)
+            enclose_total(exact, row, precision);
+        if (hu_cancel_requested(row->ctx))
+            return bits;
+        /* The only rational results. */
+        if (exact->logarithm && exact->finite == 1)
+            return hu_encode(format, 0.0);
+        if (!exact->logarithm && exact->finite == exact->tops)
+            return round_reciprocal(exact->tops, format);
+        if (round_result(exact, x, precision, format, &bits))
+            return bits;
+    }
+}
+
+void hu_exact_softmax_clear(hu_exact_softmax *exact)
+{
+    if (exact->precision > 0)
+        mpfr_clears(exact->low, exact->high, NULL);
+}
