@@ -79,7 +79,7 @@ BAD_USAGE = [
 
 CANNOT_BE_DONE = [
     ("eval -o y.npy max_pool2d normal:4", "'max_pool2d' is not an operator"),
-    ("eval -o y.npy softmax normal:4", "'softmax' is not an operator that halfulp has"),
+    ("eval -o y.npy lstm normal:4", "'lstm' is not an operator that halfulp has"),
     (f"{CONV} --padding 2000000000", "over the limit"),
     (f"{CONV} --padding 1000 --max-memory 10M", "--max-memory"),
     (f"{SLICE} --index {'None,' * 15}", "over the limit of 16 axes"),
