@@ -1,3 +1,8 @@
 sources += files(
+  'evaluate.c',
+  'infer.c',
+  'liberties.c',
+  'limits.c',
   'list.c',
+  'traversal.c',
 )

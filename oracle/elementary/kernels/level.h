@@ -39,4 +39,11 @@ SPECIALISED doubles at_least(doubles value, double limit)
     return choose((masks)(value < limit), splat(limit), value);
 }
 
+/* Ties go to the even one. */
+SPECIALISED doubles nearest_integer(doubles x)
+{
+    const doubles size = magnitude(x);
+    return choose((masks)(size < 0x1p52), with_sign_of((size + 0x1p52) - 0x1p52, x), x);
+}
+
 #endif

@@ -1,0 +1,241 @@
+/* The results of the elementwise operators: correctly rounded, or in working precision. */
+#include <math.h>
+
+#include "ops/elementwise/traversal.h"
+#include "oracle/elementary/discrete.h"
+#include "oracle/elementary/imitation.h"
+
+/* About the nanoseconds that an element takes. */
+enum { ARITHMETIC_COST = 1, APPROXIMATION_COST = 4, MPFR_COST = 512 };
+
+typedef struct evaluation {
+    hu_tensor *output;
+    hu_shortcut shortcut;
+    atomic_int_fast64_t by_mpfr;
+    const hu_working *working;
+} evaluation;
+
+static void *output_at(const hu_tensor *output, int64_t index)
+{
+    return (char *)output->data + (size_t)index * hu_dtype_size(output->dtype);
+}
+
+/* Whether the operands are folded two at a time, and there are more than two. */
+static bool folds(const hu_traversal *walk)
+{
+    return walk->meaning->call.op->repeats_input && walk->feed_count > 2;
+}
+
+static void set_exactly(mpfr_ptr number, const hu_feed *feed, int64_t index)
+{
+    if (hu_dtype_format(feed->dtype))
+        mpfr_set_d(number, hu_feed_real(feed, index), MPFR_RNDN);
+    else if (hu_dtype_is_signed_integer(feed->dtype))
+        mpfr_set_sj(number, (int64_t)hu_feed_word(feed, index), MPFR_RNDN);
+    else
+        mpfr_set_uj(number, hu_feed_word(feed, index), MPFR_RNDN);
+}
+
+static void define_element(const hu_traversal *walk, int64_t index, hu_tensor *output)
+{
+    MPFR_DECL_INIT(total, HU_EXACT_BITS);
+    MPFR_DECL_INIT(x, 64);
+    MPFR_DECL_INIT(y, 64);
+    MPFR_DECL_INIT(z, 64);
+    const mpfr_ptr operands[HU_MAX_OPERANDS] = {folds(walk) ? total : x, y, z};
+    for (int i = 0; i < walk->feed_count; i++) {
+        if (folds(walk) && i > 1)
+            hu_fold_exactly(walk->formula, total, y);
+        set_exactly(operands[folds(walk) ? i > 0 : i], &walk->feeds[i], index);
+    }
+    hu_store_bits(
+        output->data, hu_dtype_size(output->dtype), index,
+        hu_define(walk->formula, (const mpfr_srcptr *)operands, hu_dtype_format(output->dtype)));
+}
+
+static void visit_by_definition(const hu_traversal *walk, int64_t first, hu_formula_block *block)
+{
+    evaluation *job = walk->job;
+    for (int64_t i = 0; i < block->count; i++)
+        define_element(walk, first + i, job->output);
+    job->by_mpfr += block->count;
+}
+
+/* Leaves two operands in the block, whose sum, minimum or maximum is that of all. */
+static void load_folded(const hu_traversal *walk, int64_t first, hu_formula_block *block)
+{
+    const evaluation *job = walk->job;
+    const bool adds = walk->formula == HU_ADD;
+    hu_traversal_reals(walk, 0, first, block->count, block->operands[0]);
+    for (int64_t i = 0; adds && i < block->count; i++)
+        block->operands[1][i] = -0.0;
+    for (int i = 1; i < walk->feed_count; i++) {
+        hu_traversal_reals(walk, i, first, block->count, block->operands[adds ? 2 : 1]);
+        if (adds) {
+            hu_add_to_pair(block);
+        } else {
+            job->shortcut.kernel(block);
+            memcpy(block->operands[0], block->values, sizeof block->values);
+        }
+    }
+}
+
+static void visit_by_shortcut(const hu_traversal *walk, int64_t first, hu_formula_block *block)
+{
+    evaluation *job = walk->job;
+    int64_t open[HU_BLOCK_LENGTH];
+    (folds(walk) ? load_folded : hu_traversal_load)(walk, first, block);
+    int64_t opened = hu_take_shortcut(walk->ctx->kernels, &job->shortcut, block, job->output->dtype,
+                                      output_at(job->output, first), open);
+    if (folds(walk) && walk->formula == HU_ADD)
+        for (int64_t i = 0; i < block->count; i++)
+            if (isnan(block->values[i]))
+                open[opened++] = i;
+    for (int64_t i = 0; i < opened; i++)
+        define_element(walk, first + open[i], job->output);
+    if (opened > 0)
+        job->by_mpfr += opened;
+}
+
+/* A format that holds every value of the operands that have a float type. */
+static const hu_format *format_of_operands(const hu_traversal *walk)
+{
+    const hu_format *widest = hu_dtype_format(walk->feeds[0].dtype);
+    for (int i = 1; widest && i < walk->feed_count; i++) {
+        const hu_feed *feed = &walk->feeds[i];
+        const hu_format *format = hu_dtype_format(feed->dtype);
+        if (!format || hu_format_holds(widest, format))
+            continue;
+        const double first = hu_feed_real(feed, 0);
+        if (feed->shape.rank > 0 || hu_round_to(widest, HU_NEAREST_EVEN, first) != first)
+            widest = format == &hu_float64 ? format : &hu_float32;
+    }
+    /* What is left of a long sum is a pair of any doubles. */
+    return widest && !folds(walk) ? widest : &hu_float64;
+}
+
+/* The walk's formula, or a quicker one for the same. */
+static hu_formula quickest_formula(const hu_traversal *walk)
+{
+    if (walk->formula != HU_POW || walk->feeds[1].shape.rank > 0)
+        return walk->formula;
+    double exponent;
+    hu_traversal_reals(walk, 1, 0, 1, &exponent);
+    return hu_power_formula(exponent);
+}
+
+static hu_status evaluate_reals(hu_traversal *walk, evaluation *job, hu_tier_counts *counts)
+{
+    const hu_context *ctx = walk->ctx;
+    if (ctx->engine == HU_ENGINE_FAST)
+        job->shortcut =
+            hu_find_shortcut(ctx->kernels, quickest_formula(walk), format_of_operands(walk),
+                             hu_dtype_format(job->output->dtype));
+    const bool is_tested = job->shortcut.error > 0;
+    if (job->shortcut.kernel)
+        HU_TRY(hu_traversal_run(walk, visit_by_shortcut, job,
+                                is_tested ? APPROXIMATION_COST : ARITHMETIC_COST));
+    else
+        HU_TRY(hu_traversal_run(walk, visit_by_definition, job, MPFR_COST));
+    counts->elements[HU_TIER_MPFR] += job->by_mpfr;
+    counts->elements[is_tested ? HU_TIER_INTERVAL : HU_TIER_EXACT_SUM] +=
+        hu_shape_elements(&job->output->shape) - job->by_mpfr;
+    return HU_OK;
+}
+
+static void store_words(const hu_traversal *walk, int64_t first, int64_t count,
+                        const uint64_t *words)
+{
+    const hu_tensor *output = ((const evaluation *)walk->job)->output;
+    const size_t size = hu_dtype_size(output->dtype);
+    const bool is_bool = output->dtype == HU_BOOL;
+    void *data = output_at(output, first);
+    for (int64_t i = 0; i < count; i++)
+        hu_store_bits(data, size, i, is_bool ? words[i] != 0 : words[i]);
+}
+
+static void visit_integers(const hu_traversal *walk, int64_t first, hu_formula_block *block)
+{
+    uint64_t words[HU_MAX_OPERANDS][HU_BLOCK_LENGTH];
+    const int last = walk->feed_count - 1;
+    for (int i = 0; i <= last; i++) {
+        hu_traversal_words(walk, i, first, block->count, words[folds(walk) ? i > 0 : i]);
+        if (i == last || (folds(walk) && i > 0))
+            hu_integer_formula(walk->formula, walk->feeds[0].dtype, walk->feeds[last].dtype,
+                               block->count, words[0], words[1], words[2]);
+    }
+    store_words(walk, first, block->count, words[0]);
+}
+
+static void visit_reals_to_integers(const hu_traversal *walk, int64_t first,
+                                    hu_formula_block *block)
+{
+    uint64_t words[HU_BLOCK_LENGTH];
+    hu_traversal_load(walk, first, block);
+    hu_discrete_formula(walk->formula, block, walk->meaning->dtype, words);
+    store_words(walk, first, block->count, words);
+}
+
+static void visit_truncated_powers(const hu_traversal *walk, int64_t first, hu_formula_block *block)
+{
+    uint64_t words[HU_BLOCK_LENGTH];
+    hu_traversal_words(walk, 0, first, block->count, words);
+    hu_traversal_reals(walk, 1, first, block->count, block->values);
+    for (int64_t i = 0; i < block->count; i++)
+        hu_truncated_power(words[i], walk->feeds[0].dtype, block->values[i], &words[i]);
+    store_words(walk, first, block->count, words);
+}
+
+hu_status hu_evaluate_elementwise(hu_context *ctx, const hu_meaning *meaning, hu_tensor *output,
+                                  hu_tier_counts *counts)
+{
+    hu_traversal walk;
+    HU_TRY(hu_traversal_start(ctx, meaning, &walk));
+    evaluation job = {output};
+    if (hu_dtype_format(output->dtype))
+        return evaluate_reals(&walk, &job, counts);
+    if (hu_dtype_format(walk.feeds[0].dtype))
+        return hu_traversal_run(&walk, visit_reals_to_integers, &job, ARITHMETIC_COST);
+    if (walk.formula == HU_POW && hu_dtype_format(walk.feeds[1].dtype))
+        return hu_traversal_run(&walk, visit_truncated_powers, &job, MPFR_COST);
+    return hu_traversal_run(&walk, visit_integers, &job, ARITHMETIC_COST);
+}
+
+/* The seed picks the term with which a long sum starts. */
+static void imitate_long_sum(const hu_traversal *walk, int64_t first, hu_formula_block *block)
+{
+    const hu_working *working = ((const evaluation *)walk->job)->working;
+    const int start = (int)(working->seed % (uint64_t)walk->feed_count);
+    hu_traversal_reals(walk, start, first, block->count, block->values);
+    for (int i = 1; i < walk->feed_count; i++) {
+        memcpy(block->operands[0], block->values, sizeof block->values);
+        hu_traversal_reals(walk, (start + i) % walk->feed_count, first, block->count,
+                           block->operands[1]);
+        hu_imitate_formula(walk->ctx->kernels, HU_ADD, working, block);
+    }
+}
+
+static void visit_imitating(const hu_traversal *walk, int64_t first, hu_formula_block *block)
+{
+    const evaluation *job = walk->job;
+    const hu_kernels *kernels = walk->ctx->kernels;
+    if (folds(walk)) {
+        imitate_long_sum(walk, first, block);
+    } else {
+        hu_traversal_load(walk, first, block);
+        hu_imitate_formula(kernels, walk->formula, job->working, block);
+    }
+    hu_store_doubles(kernels, block->values, block->count, job->output->dtype,
+                     output_at(job->output, first));
+}
+
+hu_status hu_imitate_elementwise(hu_context *ctx, const hu_meaning *meaning,
+                                 const hu_working *working, hu_tensor *output)
+{
+    hu_traversal walk;
+    HU_TRY(hu_traversal_start(ctx, meaning, &walk));
+    walk.formula = quickest_formula(&walk);
+    evaluation job = {output, .working = working};
+    return hu_traversal_run(&walk, visit_imitating, &job,
+                            walk.formula >= HU_POW ? APPROXIMATION_COST : ARITHMETIC_COST);
+}
