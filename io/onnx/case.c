@@ -125,7 +125,7 @@ static hu_status describe_operator(const hu_node_case *extracted, hu_case_model 
     const hu_graph_node *node = &extracted->graph->nodes[extracted->node];
     const hu_op *op = node->node.op;
     model->type = op->onnx;
-    model->opset = node->node.opset ? node->node.opset : (int)hu_max(USUAL_OPSET, op->first_opset);
+    model->opset = (int)hu_max(USUAL_OPSET, op->first_opset);
 
     hu_tensor **inputs;
     HU_TRY(hu_alloc_zeroed(ctx, (size_t)model->inputs.count, sizeof(hu_tensor *), &inputs));
