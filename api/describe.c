@@ -54,8 +54,9 @@ static json_t *describe_operator(const hu_op *op, hu_text *line, hu_text *flags)
     json_t *attributes = json_array();
     for (int i = 0; i < op->attribute_count && op->attributes[i].kind != HU_IGNORED; i++)
         attributes = hu_json_append(attributes, describe_attribute(&op->attributes[i], flags));
-    return json_pack("{s:s, s:s, s:s, s:o, s:o}", "name", op->name, "summary", op->summary, "kind",
-                     kinds[op->kind], "inputs", inputs, "flags", attributes);
+    return json_pack("{s:s, s:s?, s:s, s:s, s:o, s:o}", "name", op->name, "onnx", op->onnx,
+                     "summary", op->summary, "kind", kinds[op->kind], "inputs", inputs, "flags",
+                     attributes);
 }
 
 hu_status hu_describe_operator(hu_context *context, const char *name, hu_report **report)
