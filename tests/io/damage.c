@@ -57,6 +57,8 @@ static bool is_believable(const char *name, const hu_tensor_list *read,
         if (!same_tensors(&(hu_tensor_list){&item, 1}, &(hu_tensor_list){original->items, 1}))
             return false;
     }
+    if (strstr(name, ".pt"))
+        return same_tensors(read, original);
     return read->count == original->count;
 }
 

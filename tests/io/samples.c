@@ -6,15 +6,23 @@
 #include <png.h>
 #include <zip.h>
 
+#include "io/output_file.h"
 #include "io/save.h"
+#include "io/torch.h"
 #include "oracle/base/random.h"
 
 enum { WIDTH = 19, HEIGHT = 17 };
 
 const char *const sample_files[] = {
-    "array.npy",    "stored.npz",      "deflated.npz",   "rgba.png",   "palette.png",
-    "baseline.jpg", "progressive.jpg", "arithmetic.jpg", "planar.jpg", NULL,
+    "array.npy",       "stored.npz",      "deflated.npz",   "rgba.png",   "palette.png",
+    "baseline.jpg",    "progressive.jpg", "arithmetic.jpg", "planar.jpg", "array.pb",
+    "two.safetensors", "results.json",    "tensor.pt",      NULL,
 };
+
+static hu_status torch_contents(hu_context *ctx, const void *tensor, hu_writer *writer)
+{
+    return hu_write_torch_bfloat16(ctx, tensor, writer);
+}
 
 static void make_arrays(hu_context *ctx)
 {
@@ -25,6 +33,14 @@ static void make_arrays(hu_context *ctx)
     assert_ok(ctx, hu_tensor_list_add(ctx, &named, "a", read.items[0].tensor));
     assert_ok(ctx, hu_tensor_list_add(ctx, &named, "b", read.items[0].tensor));
     assert_ok(ctx, hu_save(ctx, "stored.npz", &named));
+    assert_ok(ctx, hu_save_one(ctx, "array.pb", "a", read.items[0].tensor));
+    assert_ok(ctx, hu_save(ctx, "two.safetensors", &named));
+    assert_ok(ctx, read_source(ctx, "normal:2x1x3:bfloat16", &named));
+    assert_ok(ctx, hu_write_file(ctx, "tensor.pt", torch_contents, named.items[2].tensor));
+    assert_ok(ctx, hu_save(ctx, "results.json", &named));
+    file_bytes json;
+    read_file("results.json", &json);
+    write_file("results.json", json.data, json.size - 1); /* it can spare its last newline */
     hu_tensor_list_free(ctx, &read);
     hu_tensor_list_free(ctx, &named);
 

@@ -176,7 +176,7 @@ static void checking_a_path_agrees_with_saving_and_changes_nothing(void **state)
         {"missing/deeper/", "folder does not exist"},
         {"y.npy/", "is a file, not a folder"},
         {"y.npy/y.npy", "folder does not exist"},
-        {"y.PNG", "use .npy, .npz, or raw .bin"},
+        {"y.PNG", "use .npy, .npz, .safetensors"},
         {"y.pt", "use .npy, .npz, .safetensors"},
     };
     for (size_t i = 0; i < HU_COUNT(cases); i++) {
