@@ -22,7 +22,7 @@ from support.arrays import (
     written,
 )
 
-CODES = dict(
+KINDS = {"f": "F", "V": "BF", "i": "I", "u": "U"}
     zip(
         TYPES,
         ["F32", "F64", "F16", "BF16", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "BOOL"],
@@ -44,12 +44,12 @@ def entry(code="F32", shape=(2,), offsets=(0, 8)):
 
 def as_safetensors(x):
     """After a header of any length, so the elements are not aligned."""
-    header = {"__metadata__": {"a": "b"}, "x": entry(CODES[code_of(x)], x.shape, (0, x.nbytes))}
+    header = {"__metadata__": {"a": "b"}, "x": entry(code_of(x), x.shape, (0, x.nbytes))}
     return safetensors(header, x.tobytes())
 
 
 def code_of(x):
-    return next(code for code in TYPES if np.dtype(code) == x.dtype)
+    return "BOOL" if x.dtype == bool else f"{KINDS[x.dtype.kind]}{8 * x.itemsize}"
 
 
 def as_proto(x):
@@ -87,7 +87,7 @@ def test_every_type_and_shape_is_written_bit_for_bit(halfulp):
 
         data = written(halfulp, x, "y.safetensors")
         start = 8 + int.from_bytes(data[:8], "little")
-        wanted = entry(CODES[code_of(x)], list(x.shape), [0, x.nbytes])
+        wanted = entry(code_of(x), list(x.shape), [0, x.nbytes])
         assert json.loads(data[8:start]) == {"y": wanted}
         assert (start % 8, data[start:]) == (0, x.tobytes())
 
