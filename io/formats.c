@@ -45,8 +45,11 @@ static hu_status unrecognised(hu_context *ctx, const hu_input_file *file,
         return hu_fail(ctx, HU_INVALID, "the file is empty");
     if (describe_unread(file))
         return hu_fail(ctx, HU_INVALID, "is %s", describe_unread(file));
-    if (hu_input_starts_with(file, "\xff\xfe") && hu_has_ending(source->path, "json"))
-        return hu_fail(ctx, HU_INVALID, "is UTF-16 text: save it as UTF-8");
+    if (hu_has_ending(source->path, "json"))
+        return hu_fail(ctx, HU_INVALID, "%s",
+                       hu_input_starts_with(file, "\xff\xfe")
+                           ? "is UTF-16 text: save it as UTF-8"
+                           : "is not valid JSON: it does not start with [ or {");
     if (source->in_folder && !hu_has_ending(source->path, HU_RAW_ENDINGS))
         return hu_fail(ctx, HU_INVALID,
                        "is not " FORMATS ": move it out of the folder, or if it is raw data, have "
@@ -121,7 +124,9 @@ static hu_status read_mapped(hu_context *ctx, hu_input_file *file, const hu_file
     hu_tensor *bytes;
     HU_TRY(hu_input_map(file, &bytes));
     hu_status status;
-    if (hu_is_safetensors(file))
+    if (hu_cancel_requested(ctx))
+        status = hu_check_cancelled(ctx);
+    else if (hu_is_safetensors(file))
         status = hu_read_safetensors(ctx, bytes, list);
     else if (hu_is_tensor_proto(bytes))
         status = hu_read_tensor_proto(ctx, source->path, bytes, list);

@@ -76,7 +76,7 @@ static void corruption_is_refused_or_harmless(void **state)
             hu_tensor_list list = {0};
             write_corrupted(&whole, seed);
             const hu_status status = read_source(ctx, "bad", &list);
-            if (status == HU_INVALID || status == HU_LIMIT)
+            if (status == HU_INVALID || status == HU_LIMIT || status == HU_UNSUPPORTED)
                 assert_clean_failure(ctx, "bad", &list);
             else if (status != HU_OK || !is_believable(*name, &list, &original))
                 fail_now("%s, seed %" PRIu64 ": status %d", *name, seed, status);

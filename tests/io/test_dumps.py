@@ -211,6 +211,13 @@ def test_a_bad_file_is_explained(halfulp, cause):
     assert cause in halfulp.error("diff", put(halfulp, BAD[cause]), "input")
 
 
+def test_the_ending_says_what_an_unknown_file_was_meant_to_be(halfulp):
+    wide = FEEDS.decode().encode("utf-16")
+    assert "save it as UTF-8" in refusal(halfulp, put(halfulp, wide, "x.json"))
+    assert "does not start with [" in refusal(halfulp, put(halfulp, b"// x\n" + FEEDS, "x.json"))
+    assert "not an ONNX TensorProto" in refusal(halfulp, put(halfulp, b"{\xff", "x.pb"))
+
+
 def test_a_folder_is_written_as_a_test_case_and_read_back(halfulp):
     assert halfulp(*COPY, X, "-o", "out/").returncode == 0
     proto = onnx.load_tensor(halfulp.folder / "out/test_data_set_0/output_0.pb")
