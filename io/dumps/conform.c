@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "io/elements.h"
 #include "oracle/convert.h"
 
 /* Fills in the unknown length, and says whether the shape then has that many elements. */
@@ -27,17 +28,17 @@ static hu_status give_type(hu_context *ctx, hu_tensor *bytes, const hu_type *typ
 {
     const int64_t size = hu_shape_elements(&bytes->shape);
     const int64_t width = (int64_t)hu_dtype_size(type->dtype);
-    hu_tensor view = {.dtype = type->dtype, .shape = type->shape, .data = bytes->data};
+    hu_packing packing = {type->dtype, type->shape};
     if (type->has_dtype && type->has_shape && size % width == 0 &&
-        complete_shape(&view.shape, size / width)) {
-        HU_TRY(hu_shape_check(ctx, &view.shape));
-        hu_row_major_strides(&view.shape, view.strides);
-        return hu_tensor_share(ctx, &view, bytes, tensor);
+        complete_shape(&packing.shape, size / width)) {
+        HU_TRY(hu_shape_check(ctx, &packing.shape));
+        return hu_view_elements(ctx, bytes, 0, &packing, tensor);
     }
     hu_text wanted = {.ctx = ctx};
     hu_render_type(type, &wanted);
     hu_set_error(ctx,
-                 "is %" PRId64 " raw bytes, which do not settle a tensor of %s; convert it to .npy",
+                 "is %" PRId64 " raw bytes, which do not settle a tensor of %s: give the file "
+                               "alone, with its type and shape, as in y.bin:float32:1x64x56x56",
                  size, hu_text_string(&wanted));
     hu_text_free(&wanted);
     return HU_INVALID;
