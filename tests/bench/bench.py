@@ -1,13 +1,11 @@
-"""Times halfulp against PyTorch in one run, on the same threads, and measures peak memory."""
+"""Times halfulp against PyTorch and ONNX Runtime in one run, on the same threads, and measures
+peak memory."""
 
 import argparse
 import os
 import platform
-import statistics
-import subprocess
 import sys
 import tempfile
-import time
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,10 +14,9 @@ import torch
 import torch.nn.functional as F
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+import networks
+from measuring import MIB, median_times, peak_memory
 from support.library import Job
-from support.program import PROGRAM
-
-MIB = 2**20
 
 
 @dataclass
@@ -55,18 +52,6 @@ WORKLOADS = [
 ]
 
 
-def median_times(calls, repeats):
-    """Takes turns, so that a slow spell of the machine hits every contender."""
-    times = [[] for _ in calls]
-    for _ in range(repeats + 1):
-        for call, record in zip(calls, times, strict=True):
-            time.sleep(0.02)  # lets the idle threads of the previous contender stop spinning
-            start = time.perf_counter()
-            call()
-            record.append(time.perf_counter() - start)
-    return [statistics.median(record[1:]) for record in times]
-
-
 def extra_memory(workload, inputs, output_bytes, threads):
     """The program's peak resident memory for `eval`, less the inputs and the output."""
     with tempfile.TemporaryDirectory() as folder:
@@ -74,11 +59,9 @@ def extra_memory(workload, inputs, output_bytes, threads):
         for path, array in zip(paths, inputs, strict=True):
             np.save(path, array)
         flags = [f"--{name}={value}" for name, value in workload.options.items()]
-        command = [PROGRAM, "eval", workload.operator, *paths, *flags, f"--threads={threads}"]
-        # A forked child starts out with this process's peak, so a small program must start it.
-        measured = ["/usr/bin/time", "-f", "%M", *command, "-o", f"{folder}/y.npy"]
-        done = subprocess.run(measured, capture_output=True, text=True, check=True)
-    return int(done.stderr) * 1024 - sum(array.nbytes for array in inputs) - output_bytes
+        command = ["eval", workload.operator, *paths, *flags, f"--threads={threads}"]
+        peak = peak_memory(*command, "-o", f"{folder}/y.npy")
+    return peak - sum(array.nbytes for array in inputs) - output_bytes
 
 
 def measure(workload, threads, repeats):
@@ -126,27 +109,34 @@ def processor():
     return names[0] if names else platform.machine()
 
 
-def main():
-    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("only", nargs="?", default="", help="part of a workload's name")
-    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--repeats", type=int, default=9)
-    arguments = parser.parse_args()
-    chosen = [workload for workload in WORKLOADS if arguments.only in workload.name]
-    if not chosen:
-        parser.error(f"no workload has {arguments.only!r} in its name")
-    torch.set_num_threads(arguments.threads)
-
+def operator_table(chosen, threads, repeats):
+    torch.set_num_threads(threads)
     print(
         "| Workload | halfulp, ms | PyTorch float64, ms | PyTorch float32, ms "
         "| Speed-up on float64 | audit / eval | Extra MiB | Tiers 1 / 2 / 3 / 4, % |"
     )
     print("|---" * 8 + "|")
-    levels = [measure(workload, arguments.threads, arguments.repeats) for workload in chosen]
+    levels = [measure(workload, threads, repeats) for workload in chosen]
     print(
-        f"\n{processor()}, {arguments.threads} threads, {levels[0]} kernels, "
-        f"PyTorch {torch.__version__}, medians of {arguments.repeats}."
+        f"\n{processor()}, {threads} threads, {levels[0]} kernels, "
+        f"PyTorch {torch.__version__}, medians of {repeats}.\n"
     )
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("only", nargs="?", default="", help="part of a workload's name, or models")
+    parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--repeats", type=int, default=9)
+    arguments = parser.parse_args()
+    chosen = [workload for workload in WORKLOADS if arguments.only in workload.name]
+    models = [name for name in networks.MODELS if arguments.only in f"models: {name}"]
+    if not chosen and not models:
+        parser.error(f"no workload has {arguments.only!r} in its name")
+    if chosen:
+        operator_table(chosen, arguments.threads, arguments.repeats)
+    if models:
+        networks.table(models, processor(), arguments.threads, arguments.repeats)
 
 
 if __name__ == "__main__":

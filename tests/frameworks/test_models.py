@@ -1,16 +1,12 @@
 """Real networks: evaluated, and audited on ONNX Runtime's dumps with and without a fault."""
 
 import shutil
-import subprocess
-import sys
-from collections import Counter
 
 import numpy as np
 import pytest
 from frameworks import dumps
 from frameworks.dumps import attribute, no_bias, scaled, short_output, tf32_inputs
 from frameworks.real_models import BUILDERS, model_folder
-from polygraphy.comparator import RunResults
 
 PASSING = ("exact", "rounding")
 FAILING = ("imprecise", "wrong")

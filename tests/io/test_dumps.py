@@ -23,12 +23,6 @@ from support.arrays import (
 )
 
 KINDS = {"f": "F", "V": "BF", "i": "I", "u": "U"}
-    zip(
-        TYPES,
-        ["F32", "F64", "F16", "BF16", "I8", "I16", "I32", "I64", "U8", "U16", "U32", "U64", "BOOL"],
-        strict=True,
-    )
-)
 SHAPES = [(), (0, 3), (1,), (2,), (3,), (2, 3, 5), (70001,)]
 X = noise("f4")
 
