@@ -1,12 +1,17 @@
 """Real networks: evaluated, and audited on ONNX Runtime's dumps with and without a fault."""
 
 import shutil
+import subprocess
+import sys
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pytest
 from frameworks import dumps
 from frameworks.dumps import attribute, no_bias, scaled, short_output, tf32_inputs
 from frameworks.real_models import BUILDERS, model_folder
+from polygraphy.comparator import RunResults
 
 PASSING = ("exact", "rounding")
 FAILING = ("imprecise", "wrong")
@@ -144,3 +149,54 @@ def test_a_fault_is_pinned_on_its_stretch(halfulp):
     node, got = run_faulty(network, network.marked("--only", "*/Relu_*"), "conv in TF32")
     assert node == "/layer2/layer2.0/conv2/Conv"
     assert list(failures(network.audit(got))) == ["/layer2/layer2.0/act2/Relu"]
+
+
+def polygraphy_run(folder, model, *flags):
+    command = [sys.executable, Path(sys.executable).with_name("polygraphy"), "run", model]
+    done = subprocess.run([*command, "--onnxrt", *flags], cwd=folder, capture_output=True)
+    assert done.returncode == 0, done.stdout
+
+
+def test_mean_drift(halfulp, figure):
+    """Two runners on GPT-2 whose means differ a little and whose later products differ by more.
+
+    Without a GPU, ONNX Runtime stands in for TensorRT as well: the second runner is free to fuse
+    the activations, and the first optimises nothing.
+    """
+    model = model_folder("gpt2-reducemean") / "model.onnx"
+    run = partial(polygraphy_run, halfulp.folder, model, "--onnx-outputs", "*")
+    run(
+        *("--graph-optimization-level", "ORT_DISABLE_ALL"),
+        *("--input-shapes", "input_ids:[1,32]", "attention_mask:[1,32]"),
+        *("--val-range", "input_ids:[0,50000]", "attention_mask:[1,1]"),
+        *("--save-inputs", "inputs.json", "--save-outputs", "plain.json"),
+    )
+    run(
+        *("--onnx-exclude-outputs", "*/mlp/act/*"),
+        *("--load-inputs", "inputs.json", "--save-outputs", "fused.json"),
+    )
+    both = RunResults.concat(
+        RunResults.load(str(halfulp.folder / name)) for name in ("plain.json", "fused.json")
+    )
+    both.save(str(halfulp.folder / "outputs.json"))
+    (plain,), (fused,) = both.values()
+    mean = "/gpt2/transformer/h.1/ln_1/ReduceMean_output_0"
+    drifts = [np.abs(plain[name] - fused[name]).max() for name in (mean, "logits")]
+    figure(f"mean-drift: a mean differs by {drifts[0]:.1e}, the last MatMul by {drifts[1]:.1e}")
+    assert 0 < 100 * drifts[0] < drifts[1]
+
+    report = halfulp.json("audit", model, "inputs.json", "--got", "outputs.json")
+    assert_passes(report, plain.keys())
+    last = [row for row in report["results"] if row["tensor"] == "logits"]
+    assert [row["label"] for row in last] == list(both.keys())
+
+
+def test_polygraphy_compares_a_runner_with_the_reference(halfulp):
+    model = model_folder("resnet18") / "model.onnx"
+    run = partial(polygraphy_run, halfulp.folder, model, "--onnx-outputs", "*")
+    run("--iterations", "2", "--save-inputs", "inputs")
+    assert halfulp("eval", model, "inputs", "--all", "-o", "exact.json").returncode == 0
+    compare = partial(run, "--load-inputs", "inputs", "--load-outputs", "exact.json", "--rtol", "0")
+    compare("--atol", "1e-3")
+    with pytest.raises(AssertionError, match="Difference exceeds tolerance"):
+        compare("--atol", "1e-9")
