@@ -47,8 +47,8 @@ static void note_worst(hu_element_findings *found, int64_t index, double share, 
     }
 }
 
-static void measure(const element_job *job, hu_element_findings *found, const hu_facts *facts,
-                    double error)
+static inline void measure(const element_job *job, hu_element_findings *found,
+                           const hu_facts *facts, double error)
 {
     const double underflow =
         facts->scale ? ldexp(job->output_underflow, facts->scale) : job->output_underflow;
@@ -63,12 +63,9 @@ static void measure(const element_job *job, hu_element_findings *found, const hu
     found->exact_fourth_powers += facts->exact * facts->exact * facts->exact * facts->exact;
 }
 
-/* For a finite result and finite terms. */
-static void judge_number(const element_job *job, hu_element_findings *found, int64_t index,
-                         const hu_facts *facts, double error)
+static void hold_to_bound(const element_job *job, hu_element_findings *found, int64_t index,
+                          const hu_facts *facts, double size)
 {
-    measure(job, found, facts, error);
-    const double size = fabs(error);
     double bound = hu_element_bound(&job->declared, facts, false);
     if (size > bound) {
         bound = hu_element_bound(&job->declared, facts, true);
@@ -85,6 +82,21 @@ static void judge_number(const element_job *job, hu_element_findings *found, int
     for (hu_rival rival = 0; rival < HU_RIVALS; rival++)
         found->breaks[rival] = found->breaks[rival] || out_of_range ||
                                size > hu_element_bound(&job->rivals[rival], facts, true);
+}
+
+/* For a finite result and finite terms. Nearly every element is within the bound's first-order
+ * part, and uses less of it than the worst so far, which settles it. */
+static inline void judge_number(const element_job *job, hu_element_findings *found, int64_t index,
+                                const hu_facts *facts, double error)
+{
+    measure(job, found, facts, error);
+    const hu_bound *declared = &job->declared;
+    const double least =
+        ((facts->terms + 1) * declared->roundoff + declared->input_relative) * facts->magnitude +
+        declared->output_relative * fabs(facts->exact);
+    const double share = found->worst_share < 1 ? found->worst_share : 1;
+    if (fabs(error) > least * share * (1 - 0x1p-30))
+        hold_to_bound(job, found, index, facts, fabs(error));
 }
 
 /* Whether an infinite result is an honest accumulator's value, rounded to a narrower output. */

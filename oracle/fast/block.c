@@ -41,6 +41,48 @@ static hu_matrix load_factor(hu_worker *worker, const hu_block *block, hu_role r
     return matrix;
 }
 
+static bool all_equal(const double *values, int64_t count, double value)
+{
+    int64_t i = 0;
+    while (i < count && values[i] == value)
+        i++;
+    return i == count;
+}
+
+/* Counts the terms that are not zero. If one factor has no zero, as weights seldom do, the count is
+ * the same along each row or column, and waits in that one's weight for spread_counts. */
+static void count_terms(hu_worker *worker, const hu_matrix *left, const hu_matrix *right)
+{
+    const hu_kernels *kernels = worker->plan->kernels;
+    double *in_rows = memset(worker->row_grains, 0, (size_t)left->rows * sizeof(double));
+    kernels->fold_rows(HU_FOLD_NONZEROS, left, in_rows);
+    if (all_equal(in_rows, left->rows, (double)left->columns)) {
+        kernels->fold_columns(HU_FOLD_NONZEROS, right, worker->column_weights);
+        return;
+    }
+    double *in_columns = memset(worker->column_grains, 0, (size_t)right->columns * sizeof(double));
+    kernels->fold_columns(HU_FOLD_NONZEROS, right, in_columns);
+    if (all_equal(in_columns, right->columns, (double)right->rows)) {
+        for (int64_t i = 0; i < left->rows; i++)
+            worker->row_weights[i] += in_rows[i];
+        return;
+    }
+    kernels->map(HU_FOLD_NONZEROS, left);
+    kernels->map(HU_FOLD_NONZEROS, right);
+    kernels->multiply(left, right,
+                      &(hu_matrix){worker->measures[HU_NONZEROS], left->rows, right->columns,
+                                   worker->totals_pitch});
+}
+
+static void spread_counts(hu_worker *worker, const hu_block *block)
+{
+    for (int64_t i = 0; i < block->rows; i++) {
+        double *restrict counts = worker->measures[HU_NONZEROS] + i * worker->totals_pitch;
+        for (int64_t j = 0; j < block->columns; j++)
+            counts[j] += worker->row_weights[i] + worker->column_weights[j];
+    }
+}
+
 static void add_product_chunk(hu_worker *worker, const hu_block *block, hu_pass pass, range terms)
 {
     const hu_plan *plan = worker->plan;
@@ -63,13 +105,11 @@ static void add_product_chunk(hu_worker *worker, const hu_block *block, hu_pass 
         kernels->fold_columns(HU_FOLD_SQUARES, &right, worker->column_weights);
         return;
     }
-    for (hu_measure measure = HU_MAGNITUDES; measure <= HU_NONZEROS; measure++) {
-        const hu_fold map = measure == HU_MAGNITUDES ? HU_FOLD_MAGNITUDES : HU_FOLD_NONZEROS;
-        kernels->map(map, &left);
-        kernels->map(map, &right);
-        total.values = worker->measures[measure];
-        kernels->multiply(&left, &right, &total);
-    }
+    kernels->map(HU_FOLD_MAGNITUDES, &left);
+    kernels->map(HU_FOLD_MAGNITUDES, &right);
+    total.values = worker->measures[HU_MAGNITUDES];
+    kernels->multiply(&left, &right, &total);
+    count_terms(worker, &left, &right);
 }
 
 /* For the methods that form each term by itself. `part` counts columns within the block. */
@@ -253,6 +293,8 @@ static void run_block(void *shared, int number, int64_t task)
     } else {
         add_split(job, worker, &block, 0);
     }
+    if (job->pass == HU_PASS_SURVEY && job->plan->method == HU_PRODUCT)
+        spread_counts(worker, &block);
     complete_weights(worker, &block);
     if (!hu_cancel_requested(worker->ctx))
         job->finish(job->shared, worker, number, &block);

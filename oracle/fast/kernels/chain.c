@@ -3,12 +3,19 @@
 #include "oracle/base/integers.h"
 #include "oracle/fast/kernels/simd.h"
 
-/* Twice as many floats fill a vector, which is passed around as `doubles` all the same. */
+/* Twice as many floats fill a vector. */
 typedef float singles __attribute__((vector_size(8 * HU_LANES)));
 typedef int32_t single_masks __attribute__((vector_size(8 * HU_LANES)));
 typedef uint32_t single_bits __attribute__((vector_size(8 * HU_LANES)));
 
 typedef enum width { DOUBLE, SINGLE, SHORT } width;
+
+/* Only the member for the width is used. Casting one vector type to the other instead makes GCC
+ * keep the sums in memory. */
+typedef struct lanes {
+    doubles wide;
+    singles narrow;
+} lanes;
 
 /* What rounding a float to a format of fewer bits takes. */
 typedef struct shortening {
@@ -45,19 +52,31 @@ SPECIALISED singles shorten(shortening to, singles value)
     return (singles)(rounded | ((single_bits)value ^ bits));
 }
 
-SPECIALISED doubles add_term(width kind, shortening to, doubles sum, doubles a, doubles b)
+SPECIALISED lanes load_lanes(width kind, const double *from)
 {
-    if (kind == DOUBLE)
-        return sum + a * b;
-    const singles product = (singles)a * (singles)b;
-    return (doubles)(kind == SINGLE ? (singles)sum + product
-                                    : shorten(to, (singles)sum + shorten(to, product)));
+    singles narrow_values;
+    memcpy(&narrow_values, from, sizeof narrow_values);
+    return kind == DOUBLE ? (lanes){.wide = load(from)} : (lanes){.narrow = narrow_values};
 }
 
-SPECIALISED doubles spread(width kind, const double *row, int64_t column)
+SPECIALISED void store_lanes(width kind, double *to, lanes value)
 {
-    return kind == DOUBLE ? splat(row[column])
-                          : (doubles)(((const float *)row)[column] - (singles){0});
+    store(to, kind == DOUBLE ? value.wide : (doubles)value.narrow);
+}
+
+SPECIALISED lanes add_term(width kind, shortening to, lanes sum, lanes a, lanes b)
+{
+    if (kind == DOUBLE)
+        return (lanes){.wide = sum.wide + a.wide * b.wide};
+    const singles product = a.narrow * b.narrow;
+    return (lanes){.narrow = kind == SINGLE ? sum.narrow + product
+                                            : shorten(to, sum.narrow + shorten(to, product))};
+}
+
+SPECIALISED lanes spread(width kind, const double *row, int64_t column)
+{
+    return kind == DOUBLE ? (lanes){.wide = splat(row[column])}
+                          : (lanes){.narrow = ((const float *)row)[column] - (singles){0}};
 }
 
 /* The doubles' worth of memory that a row's values take. */
@@ -75,26 +94,26 @@ SPECIALISED void chain_tile(width kind, shortening to, const hu_chain *chain, in
     const double *a = chain->left->values + row * left_pitch;
     const double *b = chain->right->values + column;
     double *c = chain->total->values + row * pitch + column;
-    doubles sums[HU_TILE_ROWS][2];
+    lanes sums[HU_TILE_ROWS][2];
 #pragma GCC unroll 6
     for (int i = 0; i < rows; i++) {
-        sums[i][0] = load(c + i * pitch);
-        sums[i][1] = load(c + i * pitch + HU_LANES);
+        sums[i][0] = load_lanes(kind, c + i * pitch);
+        sums[i][1] = load_lanes(kind, c + i * pitch + HU_LANES);
     }
     for (const uint8_t *term = chain->order, *end = term + chain->right->rows; term < end; term++) {
-        const doubles first = load(b + *term * right_pitch);
-        const doubles second = load(b + *term * right_pitch + HU_LANES);
+        const lanes first = load_lanes(kind, b + *term * right_pitch);
+        const lanes second = load_lanes(kind, b + *term * right_pitch + HU_LANES);
 #pragma GCC unroll 6
         for (int i = 0; i < rows; i++) {
-            const doubles factor = spread(kind, a + i * left_pitch, *term);
+            const lanes factor = spread(kind, a + i * left_pitch, *term);
             sums[i][0] = add_term(kind, to, sums[i][0], factor, first);
             sums[i][1] = add_term(kind, to, sums[i][1], factor, second);
         }
     }
 #pragma GCC unroll 6
     for (int i = 0; i < rows; i++) {
-        store(c + i * pitch, sums[i][0]);
-        store(c + i * pitch + HU_LANES, sums[i][1]);
+        store_lanes(kind, c + i * pitch, sums[i][0]);
+        store_lanes(kind, c + i * pitch + HU_LANES, sums[i][1]);
     }
 }
 
@@ -117,22 +136,23 @@ SPECIALISED void chain_columns(width kind, const hu_chain *chain)
 {
     enum { VECTORS = HU_ROW_MULTIPLE / HU_LANES };
     const shortening to = describe(chain->format);
-    const doubles one = kind == DOUBLE ? splat(1.0) : (doubles)(1.0F - (singles){0});
+    const lanes one = {splat(1.0), 1.0F - (singles){0}};
     const hu_matrix *left = chain->left;
     const hu_matrix *right = chain->right;
     for (int64_t j = 0; j < row_room(kind, chain->total); j += HU_ROW_MULTIPLE) {
         double *total = chain->total->values + j;
-        doubles sums[VECTORS];
+        lanes sums[VECTORS];
         for (int v = 0; v < VECTORS; v++)
-            sums[v] = load(total + v * HU_LANES);
+            sums[v] = load_lanes(kind, total + v * HU_LANES);
         for (const uint8_t *term = chain->order; term < chain->order + left->rows; term++)
             for (int v = 0; v < VECTORS; v++) {
                 const int64_t at = j + v * HU_LANES;
-                sums[v] = add_term(kind, to, sums[v], load(left->values + *term * left->pitch + at),
-                                   right ? load(right->values + *term * right->pitch + at) : one);
+                sums[v] = add_term(
+                    kind, to, sums[v], load_lanes(kind, left->values + *term * left->pitch + at),
+                    right ? load_lanes(kind, right->values + *term * right->pitch + at) : one);
             }
         for (int v = 0; v < VECTORS; v++)
-            store(total + v * HU_LANES, sums[v]);
+            store_lanes(kind, total + v * HU_LANES, sums[v]);
     }
 }
 

@@ -135,7 +135,11 @@ void AT_LEVEL(hu_load)(const hu_source *from, const hu_point *origin, const hu_s
     /* Runs along the rows of `to` vectorise, but very short ones cost more than scattering. */
     enum { SHORT_RUN = 6 };
     const int64_t run_across = columns->count / columns->run_count;
-    const bool downwards = run_across < SHORT_RUN && rows->count / rows->run_count > run_across;
+    const int64_t run_down = rows->count / rows->run_count;
+    /* Nor should a transposed operand be read with a long stride, a cache line for each value. */
+    const bool is_transposed = rows->inner.stride == 1 && run_down >= HU_ROW_MULTIPLE &&
+                               hu_magnitude((int64_t)columns->inner.stride) >= HU_ROW_MULTIPLE;
+    const bool downwards = is_transposed || (run_across < SHORT_RUN && run_down > run_across);
     const gather job = downwards ? (gather){from, columns, rows, 1, to->pitch}
                                  : (gather){from, rows, columns, to->pitch, 1};
     switch (from->operand.dtype) {
