@@ -113,8 +113,10 @@ static hu_status read_untyped(hu_context *ctx, hu_input_file *file, const hu_fil
  * ONNX's own writers start: with the lengths, or with the type. */
 static bool may_be_proto(const hu_input_file *file)
 {
+    const unsigned char first = file->head[0];
     return file->head_size > 0 && !describe_unread(file) &&
-           (file->reader.size != HU_UNKNOWN_SIZE || memchr("\x08\x0a\x10", file->head[0], 3));
+           (file->reader.size != HU_UNKNOWN_SIZE || first == 0x08 || first == 0x0a ||
+            first == 0x10);
 }
 
 /* The formats that are read in place. */

@@ -38,7 +38,7 @@ static hu_status give_type(hu_context *ctx, hu_tensor *bytes, const hu_type *typ
     hu_render_type(type, &wanted);
     hu_set_error(ctx,
                  "is %" PRId64 " raw bytes, which do not settle a tensor of %s: give the file "
-                               "alone, with its type and shape, as in y.bin:float32:1x64x56x56",
+                 "alone, with its type and shape, as in y.bin:float32:1x64x56x56",
                  size, hu_text_string(&wanted));
     hu_text_free(&wanted);
     return HU_INVALID;

@@ -5,9 +5,16 @@
 #include "io/dumps/file_name.h"
 #include "io/dumps/listing.h"
 #include "io/path.h"
+#include "oracle/base/memory.h"
 #include "oracle/base/names.h"
 
-enum { DEEPEST = 64, ITERATION_DIGITS = 10 };
+enum { ITERATION_DIGITS = 10 };
+
+typedef struct found_folder {
+    char *path;
+    dev_t device;
+    ino_t inode;
+} found_folder;
 
 /* Gathers the files under one folder into one batch. */
 typedef struct gathering {
@@ -17,14 +24,10 @@ typedef struct gathering {
     hu_tensor_list *list;
     hu_names seen[HU_SIDE_OUTPUT + 1]; /* an input and an output may share a name */
     size_t root_length;                /* of the folder's path, with its slash */
+    found_folder *folders;             /* those read, and those still to be */
+    size_t count;
+    size_t capacity;
 } gathering;
-
-/* The folders that lead to the one being read. */
-typedef struct trail {
-    const struct trail *parent;
-    struct stat about;
-    int depth;
-} trail;
 
 static bool was_seen(const gathering *all, const char *name, size_t length)
 {
@@ -109,38 +112,44 @@ static hu_status gather_counted(gathering *all, const char *folder, const char *
     return gather_file(all, path.text, name + start, length);
 }
 
-static hu_status gather_folder(gathering *all, const char *folder, const trail *here);
-
-static hu_status gather_entry(gathering *all, const char *path, const trail *parent)
+static hu_status note_folder(gathering *all, const char *path, const struct stat *about)
 {
-    trail here = {.parent = parent, .depth = parent->depth + 1};
+    for (size_t i = 0; i < all->count; i++)
+        if (all->folders[i].device == about->st_dev && all->folders[i].inode == about->st_ino)
+            return hu_fail(all->ctx, HU_INVALID, "%s: is the same folder as %s", path,
+                           all->folders[i].path);
+    HU_TRY(
+        hu_reserve(all->ctx, all->count + 1, sizeof *all->folders, &all->folders, &all->capacity));
+    found_folder *added = &all->folders[all->count];
+    *added = (found_folder){.device = about->st_dev, .inode = about->st_ino};
+    HU_TRY(hu_copy_string(all->ctx, path, strlen(path), &added->path));
+    all->count++;
+    return HU_OK;
+}
+
+static hu_status gather_entry(gathering *all, const char *path)
+{
+    struct stat about;
     /* What cannot be looked at cannot be opened either, and that gives the cause. */
-    if (stat(path, &here.about) != 0 || S_ISREG(here.about.st_mode)) {
+    if (stat(path, &about) != 0 || S_ISREG(about.st_mode)) {
         const char *stem = path + all->root_length;
         const char *ending = hu_path_ending(stem);
         return gather_file(all, path, stem, *ending ? (size_t)(ending - 1 - stem) : strlen(stem));
     }
-    if (!S_ISDIR(here.about.st_mode))
+    if (!S_ISDIR(about.st_mode))
         return hu_fail(all->ctx, HU_INVALID, "%s: is a pipe or a device, not a file", path);
-    for (const trail *above = parent; above; above = above->parent)
-        if (above->about.st_dev == here.about.st_dev && above->about.st_ino == here.about.st_ino)
-            return hu_fail(all->ctx, HU_INVALID, "%s: is a link to a folder that holds it", path);
-    if (here.depth > DEEPEST)
-        return hu_fail(all->ctx, HU_LIMIT, "%s: is over the limit of %d nested folders", path,
-                       DEEPEST);
-    return gather_folder(all, path, &here);
+    return note_folder(all, path, &about);
 }
 
-static hu_status gather_listed(gathering *all, const char *folder, const hu_listing *listing,
-                               const trail *here)
+static hu_status gather_listed(gathering *all, const char *folder, const hu_listing *listing)
 {
-    const bool counters = here->depth == 0 && has_counters(listing);
+    const bool counters = folder == all->folders->path && has_counters(listing);
     for (size_t i = 0; i < listing->count; i++) {
         if (counters && hu_counter_length(listing->names[i]) > 0)
             continue;
         hu_path path;
         HU_TRY(hu_join_path(all->ctx, folder, listing->names[i], &path));
-        HU_TRY(gather_entry(all, path.text, here));
+        HU_TRY(gather_entry(all, path.text));
     }
     for (size_t i = 0; counters && i < listing->count; i++)
         if (hu_counter_length(listing->names[i]) > 0)
@@ -148,12 +157,12 @@ static hu_status gather_listed(gathering *all, const char *folder, const hu_list
     return HU_OK;
 }
 
-static hu_status gather_folder(gathering *all, const char *folder, const trail *here)
+static hu_status gather_folder(gathering *all, const char *folder)
 {
     hu_listing listing = {0};
     hu_status status = hu_list_folder(all->ctx, folder, &listing);
     if (status == HU_OK)
-        status = gather_listed(all, folder, &listing, here);
+        status = gather_listed(all, folder, &listing);
     hu_listing_free(all->ctx, &listing);
     return status;
 }
@@ -166,9 +175,14 @@ static hu_status read_batch(hu_context *ctx, const hu_file_source *source, const
     HU_TRY(hu_dump_add(ctx, dump, NULL, 0, &batch));
     gathering all = {ctx, source, options, &batch->tensors,
                      .root_length = strlen(folder) + (*hu_base_name(folder) != '\0')};
-    trail root = {0};
-    (void)stat(folder, &root.about);
-    const hu_status status = gather_folder(&all, folder, &root);
+    struct stat about = {0};
+    (void)stat(folder, &about);
+    hu_status status = note_folder(&all, folder, &about);
+    for (size_t i = 0; i < all.count && status == HU_OK; i++)
+        status = gather_folder(&all, all.folders[i].path);
+    for (size_t i = 0; i < all.count; i++)
+        hu_free(ctx, all.folders[i].path);
+    hu_free(ctx, all.folders);
     for (size_t side = 0; side < HU_COUNT(all.seen); side++)
         hu_names_free(ctx, &all.seen[side]);
     return status;

@@ -102,8 +102,8 @@ static void files_are_named_by_their_paths_unless_they_hold_names(void **state)
     put_text("d/.git/HEAD", "?");
     put_text("d/notes.TXT", "?");
     assert_dump(ctx, "d:bfloat16",
-                "0: 1234_scaled=float32[1] h.0/attn/Add.0=float32[2] ../x=float32[3] "
-                "plain=bfloat16[4] z=raw[4]\n");
+                "0: 1234_scaled=float32[1] ../x=float32[3] "
+                "plain=bfloat16[4] z=raw[4] h.0/attn/Add.0=float32[2]\n");
     assert_refused(ctx, "d:float64", "holds float32, not float64");
 }
 
@@ -178,7 +178,7 @@ static void a_bad_folder_names_the_file_at_fault(void **state)
     put_text("d/w.csv", "1,2");
     assert_refused(ctx, "d/", "d/w.csv: is not a .npy");
     assert_int_equal(symlink(".", "d/v"), 0);
-    assert_refused(ctx, "d", "d/v: is a link to a folder that holds it");
+    assert_refused(ctx, "d", "d/v: is the same folder as d");
     assert_int_equal(mkfifo("d/u", 0666), 0);
     assert_refused(ctx, "d", "d/u: is a pipe");
     assert_int_equal(symlink("gone", "d/t.npy"), 0);
