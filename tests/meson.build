@@ -22,6 +22,7 @@ test_programs = {
   'oracle_tiers': files('oracle/tiers.c'),
 }
 subdir('io')
+subdir('ops/normalize')
 subdir('cuda_check')
 
 foreach name, program_sources : test_programs

@@ -8,6 +8,7 @@ sources += files(
   'norm_exact.c',
   'norm_imitate.c',
   'norm_limit.c',
+  'norm_pairs.c',
   'norm_row.c',
   'plain.c',
   'reduce_l2.c',
@@ -16,4 +17,5 @@ sources += files(
   'softmax_exact.c',
   'softmax_row.c',
   'tiers.c',
+  'wide_exp.c',
 )

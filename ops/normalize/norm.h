@@ -60,7 +60,4 @@ hu_status hu_imitate_norm(hu_context *ctx, const hu_meaning *meaning, const hu_w
 void hu_norm_row(hu_row *row);
 void hu_inverse_deviation_row(hu_row *row);
 
-/* The statistics in float64. False where their bounds would not hold, or would be of no use. */
-bool hu_standardizer_of(const hu_row *row, const hu_norm *norm, hu_standardizer *found);
-
 #endif

@@ -1,13 +1,15 @@
 /* One row of a normalization, through the tiers. */
 #include <math.h>
 
-#include "ops/normalize/norm_exact.h"
+#include "ops/normalize/norm_pairs.h"
 #include "ops/normalize/tiers.h"
 
 typedef struct row_state {
     hu_standardizer standardizer;
     bool is_exact; /* whether `exact` has been computed */
     hu_exact_norm exact;
+    bool is_paired;
+    hu_paired_norm paired;
 } row_state;
 
 static bool has_moderate_inputs(const hu_row *row, const hu_norm *norm)
@@ -19,10 +21,10 @@ static bool has_moderate_inputs(const hu_row *row, const hu_norm *norm)
     return all;
 }
 
-/* Claim: the errors are at most those that it states.
+/* Claim: the errors are at most those that it states, unless it returns false.
  * Proof: docs/normalizations.md, "The normalizations in float64".
  * Test: standardized_values_lie_in_their_enclosures. */
-bool hu_standardizer_of(const hu_row *row, const hu_norm *norm, hu_standardizer *found)
+static bool standardizer_of(const hu_row *row, const hu_norm *norm, hu_standardizer *found)
 {
     if (!has_moderate_inputs(row, norm))
         return false;
@@ -74,18 +76,34 @@ static void enclose_inverse(const hu_row *row, const void *state, int64_t first,
 
 static hu_exact_norm *exact_statistics(const hu_row *row, row_state *state)
 {
-    if (!state->is_exact)
-        hu_exact_norm_init(&state->exact, row, row->job->detail);
-    state->is_exact = true;
+    const hu_norm *norm = row->job->detail;
+    if (!state->is_exact) {
+        hu_exact_norm_init(&state->exact, row, norm);
+        state->is_exact = true;
+        state->is_paired = row->ctx->engine == HU_ENGINE_FAST && row->dtype == HU_FLOAT64 &&
+                           has_moderate_inputs(row, norm) &&
+                           hu_paired_norm_of(&state->exact, &state->paired);
+    }
     return &state->exact;
 }
 
-static uint64_t y_exactly(hu_row *row, void *state, int64_t j)
+static uint64_t y_exactly(hu_row *row, void *shared, int64_t j)
 {
+    row_state *state = shared;
+    hu_exact_norm *exact = exact_statistics(row, state);
+    const double scale = hu_line_at(row->operands[HU_NORM_SCALE], j);
+    const double bias = hu_line_at(row->operands[HU_NORM_BIAS], j);
+    if (state->is_paired) {
+        double radius;
+        const hu_pair y = hu_paired_norm_at(&state->paired, row->x[j], scale, bias, &radius);
+        const double low = y.high + (y.low - radius);
+        if (low == y.high + (y.low + radius)) {
+            row->counts.elements[HU_TIER_COMPENSATED]++;
+            return hu_double_bits(low);
+        }
+    }
     row->counts.elements[HU_TIER_MPFR]++;
-    return hu_exact_norm_at(
-        exact_statistics(row, state), row->x[j], hu_line_at(row->operands[HU_NORM_SCALE], j),
-        hu_line_at(row->operands[HU_NORM_BIAS], j), hu_dtype_format(row->dtype));
+    return hu_exact_norm_at(exact, row->x[j], scale, bias, hu_dtype_format(row->dtype));
 }
 
 static uint64_t inverse_exactly(hu_row *row, void *state, int64_t j)
@@ -100,7 +118,7 @@ static void settle(hu_row *row, hu_enclose_fn *enclose, hu_exact_fn *exactly)
     row_state state;
     state.is_exact = false;
     const bool encloses =
-        hu_row_may_enclose(row) && hu_standardizer_of(row, row->job->detail, &state.standardizer);
+        hu_row_may_enclose(row) && standardizer_of(row, row->job->detail, &state.standardizer);
     hu_settle_row(row, encloses ? enclose : NULL, exactly, &state);
     if (state.is_exact)
         hu_exact_norm_clear(&state.exact);

@@ -36,7 +36,7 @@ static uint64_t norm_exactly(hu_row *row, void *state, int64_t j)
 /* Claim: the norm lies from low to high, or they are NaN.
  * Proof: the sum of squares errs by at most 25u, which the root halves; the root and each product
  *   add u, with u = 2^-53.
- * Test: results_beside_a_tie_equal_mpfr. */
+ * Test: norms_lie_in_their_enclosures. */
 static void enclose_norm(const hu_row *row, const void *state, int64_t first, int64_t count,
                          double *low, double *high)
 {

@@ -3,17 +3,12 @@
 #define HU_OPS_NORMALIZE_SOFTMAX_H
 
 #include "ops/normalize/rows.h"
-#include "oracle/elementary/rounding.h"
+#include "ops/normalize/wide_exp.h"
 
 /* Fills row->bits. `top` is NaN if any element is. */
 void hu_softmax_row(hu_row *row, double top, bool logarithm);
 
-/* Bounds the relative error of a float64 term over the float64 sum of the terms: 40 * 2^-53. */
-#define HU_SHARE_ERROR 0x1.4p-48
-
-hu_log_total hu_log_total_of(const hu_kernels *kernels, const hu_exponentials *sums, double top);
-
-/* The definition, for a finite top. Start with the first two, and the others zero. */
+/* The definition, for a finite top. Start by setting the first two, and the precision to 0. */
 typedef struct hu_exact_softmax {
     double top;
     bool logarithm;
@@ -22,6 +17,7 @@ typedef struct hu_exact_softmax {
     mpfr_t high;
     int64_t tops;
     int64_t finite;
+    hu_exp_series series;
 } hu_exact_softmax;
 
 /* The bits of result j. It counts the tier that it took. */

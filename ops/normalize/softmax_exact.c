@@ -4,7 +4,8 @@
 
 #include "ops/normalize/softmax.h"
 
-enum { FIRST_PRECISION = 127, DIFFERENCE_PRECISION = 1025 + 1074 };
+/* The fast engine starts with the middle tier, which differs only in its exponentials. */
+enum { MIDDLE_PRECISION = 112, FIRST_PRECISION = 127, DIFFERENCE_PRECISION = 1025 + 1074 };
 
 /* Sets `difference` to x - top, exactly and in as few bits as that takes. */
 static void init_difference(mpfr_t difference, double x, double top)
@@ -17,10 +18,14 @@ static void init_difference(mpfr_t difference, double x, double top)
 }
 
 /* Of exp(x - top). Both ends have one precision. */
-static void enclose_term(mpfr_t low, mpfr_t high, double x, double top)
+static void enclose_term(const hu_exact_softmax *exact, double x, mpfr_t low, mpfr_t high)
 {
+    if (mpfr_get_prec(low) == MIDDLE_PRECISION) {
+        hu_enclose_wide_exp(&exact->series, x, exact->top, low, high);
+        return;
+    }
     mpfr_t difference;
-    init_difference(difference, x, top);
+    init_difference(difference, x, exact->top);
     const bool is_exact = mpfr_exp(low, difference, MPFR_RNDD) == 0;
     mpfr_set(high, low, MPFR_RNDN);
     if (!is_exact)
@@ -34,6 +39,7 @@ static void enclose_total(hu_exact_softmax *exact, const hu_row *row, mpfr_prec_
 {
     hu_exact_softmax_clear(exact);
     *exact = (hu_exact_softmax){exact->top, exact->logarithm, precision};
+    hu_exp_series_init(&exact->series);
     mpfr_t low, high;
     mpfr_inits2(precision, low, high, exact->low, exact->high, NULL);
     mpfr_set_zero(exact->low, 1);
@@ -43,7 +49,7 @@ static void enclose_total(hu_exact_softmax *exact, const hu_row *row, mpfr_prec_
         exact->finite += row->x[j] > -INFINITY;
         if (row->x[j] == exact->top || row->x[j] == -INFINITY)
             continue;
-        enclose_term(low, high, row->x[j], exact->top);
+        enclose_term(exact, row->x[j], low, high);
         mpfr_add(exact->low, exact->low, low, MPFR_RNDD);
         mpfr_add(exact->high, exact->high, high, MPFR_RNDU);
     }
@@ -70,7 +76,7 @@ static bool round_result(const hu_exact_softmax *exact, double x, mpfr_prec_t pr
         mpfr_sub(high, difference, exact->low, MPFR_RNDU);
         mpfr_clear(difference);
     } else {
-        enclose_term(low, high, x, exact->top);
+        enclose_term(exact, x, low, high);
         mpfr_div(low, low, exact->high, MPFR_RNDD);
         mpfr_div(high, high, exact->low, MPFR_RNDU);
     }
@@ -87,27 +93,37 @@ static uint64_t round_reciprocal(int64_t count, const hu_format *format)
     return hu_round_mpfr(format, y, ternary);
 }
 
-uint64_t hu_exact_softmax_at(hu_exact_softmax *exact, hu_row *row, int64_t j)
+static bool settle(hu_exact_softmax *exact, const hu_row *row, double x, mpfr_prec_t precision,
+                   uint64_t *bits)
 {
     const hu_format *format = hu_dtype_format(row->dtype);
-    const double x = row->x[j];
-    row->counts.elements[HU_TIER_MPFR]++;
+    if (exact->precision < precision)
+        enclose_total(exact, row, precision);
+    /* These are the only results that are not irrational. */
     if (x == -INFINITY)
-        return hu_encode(format, exact->logarithm ? -INFINITY : 0.0);
-    uint64_t bits = 0;
-    for (mpfr_prec_t precision = FIRST_PRECISION;; precision *= 2) {
-        if (exact->precision < precision)
-            enclose_total(exact, row, precision);
-        if (hu_cancel_requested(row->ctx))
-            return bits;
-        /* The only rational results. */
-        if (exact->logarithm && exact->finite == 1)
-            return hu_encode(format, 0.0);
-        if (!exact->logarithm && exact->finite == exact->tops)
-            return round_reciprocal(exact->tops, format);
-        if (round_result(exact, x, precision, format, &bits))
-            return bits;
+        *bits = hu_encode(format, exact->logarithm ? -INFINITY : 0.0);
+    else if (exact->logarithm && exact->finite == 1)
+        *bits = hu_encode(format, 0.0);
+    else if (!exact->logarithm && exact->finite == exact->tops)
+        *bits = round_reciprocal(exact->tops, format);
+    else
+        return round_result(exact, x, precision, format, bits);
+    return true;
+}
+
+uint64_t hu_exact_softmax_at(hu_exact_softmax *exact, hu_row *row, int64_t j)
+{
+    uint64_t bits;
+    if (row->ctx->engine == HU_ENGINE_FAST &&
+        settle(exact, row, row->x[j], MIDDLE_PRECISION, &bits)) {
+        row->counts.elements[HU_TIER_COMPENSATED]++;
+        return bits;
     }
+    row->counts.elements[HU_TIER_MPFR]++;
+    mpfr_prec_t precision = FIRST_PRECISION;
+    while (!settle(exact, row, row->x[j], precision, &bits) && !hu_cancel_requested(row->ctx))
+        precision *= 2;
+    return bits;
 }
 
 void hu_exact_softmax_clear(hu_exact_softmax *exact)

@@ -13,13 +13,13 @@ typedef struct row_state {
 
 /* Claim: the exact value rounds to no less than `low` does, and to no more than `high` does.
  * Proof: docs/normalizations.md, "Softmax in float64".
- * Test: results_beside_a_tie_equal_mpfr. */
+ * Test: shares_lie_in_their_enclosures. */
 static void enclose_share(const hu_row *row, const void *state, int64_t first, int64_t count,
                           double *restrict low, double *restrict high)
 {
     const hu_exponentials *sums = &((const row_state *)state)->sums;
-    const double least = (1 - HU_SHARE_ERROR) / (sums->tops + sums->rest);
-    const double most = (1 + HU_SHARE_ERROR) / (sums->tops + sums->rest);
+    const double least = (1 - 0x1.4p-48) / (sums->tops + sums->rest);
+    const double most = (1 + 0x1.4p-48) / (sums->tops + sums->rest);
     const double *terms = row->results + first;
     for (int64_t j = 0; j < count; j++) {
         low[j] = terms[j] * least;
@@ -30,7 +30,7 @@ static void enclose_share(const hu_row *row, const void *state, int64_t first, i
 /* Claim: the logarithm lies from `low` to `high`.
  * Proof: docs/normalizations.md, "Softmax in float64".
  * Test: log_shares_lie_in_their_enclosures. */
-hu_log_total hu_log_total_of(const hu_kernels *kernels, const hu_exponentials *sums, double top)
+static hu_log_total log_total_of(const hu_kernels *kernels, const hu_exponentials *sums, double top)
 {
     if (sums->finite == 1)
         return (hu_log_total){top, 0, 0};
@@ -69,12 +69,15 @@ void hu_softmax_row(hu_row *row, double top, bool logarithm)
         return;
     }
     const hu_kernels *kernels = row->ctx->kernels;
-    row_state state = {.exact = {top, logarithm}};
+    row_state state;
+    state.exact.top = top;
+    state.exact.logarithm = logarithm;
+    state.exact.precision = 0;
     hu_enclose_fn *enclose = NULL;
     if (hu_row_may_enclose(row)) {
         state.sums = kernels->rows->exponentials(row->x, row->length, top, row->results);
         if (logarithm)
-            state.logarithm = hu_log_total_of(kernels, &state.sums, top);
+            state.logarithm = log_total_of(kernels, &state.sums, top);
         enclose = logarithm ? enclose_log_share : enclose_share;
     }
     hu_settle_row(row, enclose, exactly, &state);

@@ -1,4 +1,4 @@
-/* Takes a row's results through the tiers: a float64 enclosure, then the definition. */
+/* Takes a row's results through the tiers: a float64 enclosure, then exact arithmetic. */
 #ifndef HU_OPS_NORMALIZE_TIERS_H
 #define HU_OPS_NORMALIZE_TIERS_H
 

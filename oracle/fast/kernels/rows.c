@@ -6,7 +6,7 @@ enum { SLOTS = HU_MAX_LANES, VECTORS = SLOTS / HU_LANES, BLOCK = 16 * SLOTS };
 
 /* Claim: the total errs by at most 24u of the terms' magnitudes.
  * Proof: 15 additions in a block, none lost between blocks but (2^25 u)^2 < u, and 8 at the end.
- * Test: sums_keep_their_bound. */
+ * Test: norms_lie_in_their_enclosures. */
 typedef struct blocked_sum {
     doubles block[VECTORS];
     doubles high[VECTORS];
@@ -111,7 +111,7 @@ static hu_moments moments(double *x, int64_t count, double centre)
 /* Claim: the relative error is under 6u, or the result is 0 and the exact one is under 2^-288.
  * Proof: x - top = d + e with |e| <= 2^-46, so exp(d) (1 + e) is within 2^-92. The exponential adds
  *   4u and the last addition u.
- * Test: exponentials_keep_their_bound. */
+ * Test: shares_lie_in_their_enclosures. */
 SPECIALISED doubles exp_of_difference(doubles x, double top)
 {
     const doubles difference = x - top;
@@ -148,7 +148,7 @@ static hu_exponentials exponentials(double *x, int64_t count, double top, double
 }
 
 /* Claim: the exact value lies from low to high, or one of them is NaN.
- * Needs: nothing underflows or overflows, and `by` is from hu_standardizer_of.
+ * Needs: nothing underflows or overflows, and mean_error has u |offset| to spare.
  * Proof: docs/normalizations.md, "The normalizations in float64".
  * Test: standardized_values_lie_in_their_enclosures. */
 static void enclose_standardized(const double *x, hu_line scale, hu_line bias, int64_t count,

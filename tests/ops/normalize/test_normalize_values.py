@@ -218,3 +218,37 @@ def test_large_means_and_constant_rows_need_no_fallback():
     x = np.float32(np.random.default_rng(3).normal([[0], [1e3], [1e6], [1e30]], 1, (4, 768)))
     assert tiers("layer_norm", x)["interval"] == x.size
     assert tiers("layer_norm", x, engine="mpfr")["mpfr"] == x.size
+
+
+def neighbours(value):
+    return value + np.spacing(value) * np.arange(-3, 4)
+
+
+@pytest.mark.parametrize("out", [FLOAT32, FLOAT16, BFLOAT16], ids=str)
+def test_results_within_a_float64_step_of_a_tie(out):
+    """The first element is solved for, so that float64 arithmetic cannot tell the side."""
+    random = np.random.default_rng(4)
+    rest = random.standard_normal(11)
+    tie = 0.75 + out.u / 2 * (1 + 2 * random.integers(16))
+
+    def rows(first):
+        return np.column_stack([neighbours(first), np.tile(rest, (7, 1))])
+
+    def check_both_sides(operator, inputs, wanted, **flags):
+        assert len(set(wanted.reshape(7, -1)[:, 0])) == 2, operator
+        assert tiers(operator, *inputs, out_dtype=out, **flags)["interval"] == wanted.size - 7
+        check(operator, inputs, wanted, out_dtype=out, **flags)
+
+    for operator, share in (("softmax", tie), ("log_softmax", np.exp(-tie))):
+        x = rows(np.log(share / (1 - share) * np.exp(rest).sum()))
+        check_both_sides(operator, [x], exact.softmax(x, out, operator == "log_softmax"))
+
+    x = rows(np.sqrt((16 * tie) ** 2 - (rest**2).sum()))
+    norms = exact.deviation((exact.fractions(x) ** 2).sum(1), 0)
+    check_both_sides("reduce_l2", [x], exact.round_all(norms, out), axes=1)
+
+    x = np.tile(rest, (7, 1))
+    statistics = exact.statistics(x, (1,), 1e-5)
+    bias = neighbours(tie - exact.standardize(x, *statistics, 1.0, 0.0, FLOAT64)[0, 0])[:, None]
+    wanted = exact.standardize(x, *statistics, 1.0, bias, out)
+    check_both_sides("layer_norm", [x, np.ones(1), bias], wanted)

@@ -1,0 +1,4 @@
+test_programs += {
+  'normalize_bounds': files('bounds.c'),
+  'normalize_engines': files('engines.c'),
+}
