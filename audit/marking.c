@@ -98,14 +98,40 @@ static int64_t next_difference(const hu_marking *judged, int64_t index, int64_t 
     return index;
 }
 
+/* Passes over float32 elements that are within their limits and use no more of them than an earlier
+ * one, as nearly all do, and gives the next before `end` that needs a closer look. */
+static int64_t next_notable(const hu_marking *judged, int64_t index, int64_t end, hu_tally *found)
+{
+    const hu_standard *standard = &judged->standard;
+    const float *got = judged->audited.got->data;
+    const float *centres = standard->centres->data;
+    const double most = fmin(found->limit_used, 1);
+    int64_t differing = 0;
+    for (; index < end; index++) {
+        const double error = fabs((double)got[index] - centres[index]);
+        const double limit = hu_standard_limit(standard, index, 0);
+        if (!(error / limit <= most))
+            break;
+        differing += error > 0;
+    }
+    found->marked[HU_WITHIN] += differing;
+    return index;
+}
+
 static void mark_chunk(void *shared, int worker, int64_t task)
 {
     const hu_marking *judged = shared;
+    const hu_standard *standard = &judged->standard;
+    const bool is_plain =
+        judged->audited.got->dtype == HU_FLOAT32 && standard->allowed && !standard->beyond;
     hu_tally found = judged->tallies[worker];
     const int64_t end = hu_min((task + 1) * CHUNK, judged->count);
-    for (int64_t i = task * CHUNK; (i = next_difference(judged, i, end)) < end; i++) {
+    for (int64_t i = task * CHUNK; i < end; i++) {
+        i = next_difference(judged, is_plain ? next_notable(judged, i, end, &found) : i, end);
+        if (i == end)
+            break;
         if (!judged->is_marked)
-            judged->marks[i] = (uint8_t)mark_by(&judged->standard, i, NULL);
+            judged->marks[i] = (uint8_t)mark_by(standard, i, NULL);
         weigh(judged, i, &found);
     }
     judged->tallies[worker] = found;

@@ -98,7 +98,11 @@ static bool has_overflowed_alone(const hu_standard *standard, int64_t index)
 static hu_status look_beyond_overflow(hu_standard *standard)
 {
     const int64_t count = hu_shape_elements(&standard->centres->shape);
-    int64_t first = 0;
+    const float *centres = standard->centres->data;
+    int32_t overflows = 0;
+    for (int64_t i = 0; i < count; i++)
+        overflows |= fabsf(centres[i]) == INFINITY;
+    int64_t first = overflows ? 0 : count;
     while (first < count && !has_overflowed_alone(standard, first))
         first++;
     if (first == count)
