@@ -4,6 +4,8 @@
 
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
+#include "oracle/convert.h"
+#include "oracle/fast/kernels.h"
 
 static int input_slots(const hu_call *call)
 {
@@ -19,16 +21,24 @@ static bool is_rounded(const hu_call *call, const hu_manner *manner, int input)
            !hu_format_holds(manner->inputs, own);
 }
 
+typedef struct rounding_job {
+    const hu_context *ctx;
+    const hu_manner *manner;
+} rounding_job;
+
+static void round_chunk(const void *shared, int64_t first, int64_t count, double *values)
+{
+    (void)first;
+    const rounding_job *job = shared;
+    job->ctx->kernels->round_row(job->manner->inputs, job->manner->rounding, values, count, values);
+}
+
 static hu_status round_input(hu_context *ctx, const hu_tensor *input, const hu_manner *manner,
                              hu_tensor **rounded)
 {
-    HU_TRY(hu_tensor_copy(ctx, input, rounded));
-    void *data = (*rounded)->data;
-    for (int64_t i = 0, count = hu_shape_elements(&input->shape); i < count; i++)
-        hu_store_real(
-            data, input->dtype, i,
-            hu_round_to(manner->inputs, manner->rounding, hu_load_real(data, input->dtype, i)));
-    return hu_check_cancelled(ctx);
+    HU_TRY(hu_choose_kernels(ctx));
+    return hu_tensor_map(ctx, input, input->dtype, round_chunk, &(rounding_job){ctx, manner},
+                         rounded);
 }
 
 static hu_status infer_on_rounded_inputs(hu_standard *standard, const hu_manner *manner)
@@ -61,14 +71,6 @@ static hu_status evaluate_as(const hu_standard *standard, hu_dtype dtype, hu_ten
     return hu_evaluate_dense(standard->audited->ctx, &meaning, values, &unused);
 }
 
-static hu_status convert(hu_context *ctx, const hu_tensor *from, hu_dtype dtype, hu_tensor **to)
-{
-    HU_TRY(hu_tensor_new(ctx, dtype, &from->shape, to));
-    for (int64_t i = 0, count = hu_shape_elements(&from->shape); i < count; i++)
-        hu_store_real((*to)->data, dtype, i, hu_load_real(from->data, from->dtype, i));
-    return HU_OK;
-}
-
 static hu_status find_centres(hu_standard *standard)
 {
     const hu_function_case *audited = standard->audited;
@@ -76,7 +78,8 @@ static hu_status find_centres(hu_standard *standard)
     const hu_dtype wanted = hu_meaning_rounds(&standard->meaning) ? audited->working : own;
     if (own == HU_FLOAT64 && wanted != own) {
         HU_TRY(evaluate_as(standard, own, &standard->beyond));
-        return convert(audited->ctx, standard->beyond, wanted, &standard->centres);
+        return hu_tensor_map(audited->ctx, standard->beyond, wanted, NULL, NULL,
+                             &standard->centres);
     }
     if (standard->inputs || wanted != own)
         return evaluate_as(standard, wanted, &standard->centres);

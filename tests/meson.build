@@ -15,6 +15,7 @@ test_support = static_library(
 test_programs = {
   'api_context': files('api/context.c'),
   'ops_window': files('ops/window.c'),
+  'audit_kernels': files('audit/kernels.c'),
   'audit_working': files('audit/working.c'),
   'oracle_engines': files('oracle/engines.c'),
   'oracle_numbers': files('oracle/numbers.c'),

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from support import models
 from support.floats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, STORED, TF32, ties_away, widen
 from support.library import audit, evaluate
 from support.verdicts import gaussian, outcome, passes
@@ -120,7 +119,7 @@ def test_rounded_inputs_are_named_and_can_be_allowed(narrow, how):
     cause = f"{narrow}-inputs"
     for output in [got] if narrow is TF32 else [got, through(narrow, got)]:
         verdict, *causes = outcome(audit("exp", X, got=output))
-        assert verdict == "imprecise" and cause in causes
+        assert (verdict, cause in causes) == ("imprecise", True)
         assert ("bfloat16-inputs" in causes) == (narrow is BFLOAT16)
         assert passes(audit("exp", X, got=output, allow=cause))
         assert not passes(audit("exp", X, got=output, allow="fast-convolution"))
@@ -224,16 +223,13 @@ def test_the_text_report(halfulp):
     assert "[1] is 1.648725, and should be 1.6487212 to within 1.9e-06" in done.stdout
 
 
-@pytest.mark.parametrize("kind", ["MaxPool", "AveragePool"])
-def test_another_reading_passes_with_its_own_shape_but_hides_no_fault(halfulp, kind):
+@pytest.mark.parametrize("pool", ["max_pool", "avg_pool"])
+def test_another_reading_passes_with_its_own_shape_but_hides_no_fault(pool):
     x = np.float32([[[1, 2, 3, 4, 5]]])
-    window = {"kernel_shape": [2], "strides": [2], "ceil_mode": 1, "auto_pad": "VALID"}
-    model, inputs = models.one_node(kind, x, **window)
-    floored = np.float32([[[2, 4]]] if kind == "MaxPool" else [[[1.5, 3.5]]])
+    floored = np.float32([[[2, 4]]] if pool == "max_pool" else [[[1.5, 3.5]]])
 
     def judged(y):
-        (result,) = models.audit(halfulp, model, inputs, {"y": y})["results"]
-        return result
+        return audit(pool, x, got=y, kernel_shape=2, strides=2, ceil_mode=1, auto_pad="VALID")
 
     assert outcome(judged(np.append(floored, np.float32([[[5]]]), 2))) == ("exact",)
     result = judged(floored)
