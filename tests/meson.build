@@ -14,6 +14,8 @@ test_support = static_library(
 
 test_programs = {
   'api_context': files('api/context.c'),
+  'elementwise_bounds': files('ops/elementwise/bounds.c'),
+  'elementwise_engines': files('ops/elementwise/engines.c'),
   'ops_window': files('ops/window.c'),
   'audit_kernels': files('audit/kernels.c'),
   'audit_working': files('audit/working.c'),
