@@ -4,6 +4,7 @@
 #include "ops/elementwise/traversal.h"
 #include "oracle/elementary/discrete.h"
 #include "oracle/elementary/imitation.h"
+#include "oracle/strided.h"
 
 /* About the nanoseconds that an element takes. */
 enum { ARITHMETIC_COST = 1, APPROXIMATION_COST = 4, MPFR_COST = 512 };
@@ -14,11 +15,6 @@ typedef struct evaluation {
     atomic_int_fast64_t by_mpfr;
     const hu_working *working;
 } evaluation;
-
-static void *output_at(const hu_tensor *output, int64_t index)
-{
-    return (char *)output->data + (size_t)index * hu_dtype_size(output->dtype);
-}
 
 /* Whether the operands are folded two at a time, and there are more than two. */
 static bool folds(const hu_traversal *walk)
@@ -86,7 +82,7 @@ static void visit_by_shortcut(const hu_traversal *walk, int64_t first, hu_formul
     int64_t open[HU_BLOCK_LENGTH];
     (folds(walk) ? load_folded : hu_traversal_load)(walk, first, block);
     int64_t opened = hu_take_shortcut(walk->ctx->kernels, &job->shortcut, block, job->output->dtype,
-                                      output_at(job->output, first), open);
+                                      hu_element_at(job->output, first), open);
     if (folds(walk) && walk->formula == HU_ADD)
         for (int64_t i = 0; i < block->count; i++)
             if (isnan(block->values[i]))
@@ -143,15 +139,20 @@ static hu_status evaluate_reals(hu_traversal *walk, evaluation *job, hu_tier_cou
     return HU_OK;
 }
 
-static void store_words(const hu_traversal *walk, int64_t first, int64_t count,
-                        const uint64_t *words)
+HU_SPECIALISED void narrow_words(size_t size, const uint64_t *words, int64_t count, void *data)
+{
+    for (int64_t i = 0; i < count; i++)
+        hu_store_bits(data, size, i, words[i]);
+}
+
+static void store_words(const hu_traversal *walk, int64_t first, int64_t count, uint64_t *words)
 {
     const hu_tensor *output = ((const evaluation *)walk->job)->output;
-    const size_t size = hu_dtype_size(output->dtype);
-    const bool is_bool = output->dtype == HU_BOOL;
-    void *data = output_at(output, first);
-    for (int64_t i = 0; i < count; i++)
-        hu_store_bits(data, size, i, is_bool ? words[i] != 0 : words[i]);
+    if (output->dtype == HU_BOOL && walk->formula == HU_COPY)
+        for (int64_t i = 0; i < count; i++)
+            words[i] = words[i] != 0;
+    HU_WITH_SIZE(hu_dtype_size(output->dtype), narrow_words, words, count,
+                 hu_element_at(output, first));
 }
 
 static void visit_integers(const hu_traversal *walk, int64_t first, hu_formula_block *block)
@@ -226,7 +227,7 @@ static void visit_imitating(const hu_traversal *walk, int64_t first, hu_formula_
         hu_imitate_formula(kernels, walk->formula, job->working, block);
     }
     hu_store_doubles(kernels, block->values, block->count, job->output->dtype,
-                     output_at(job->output, first));
+                     hu_element_at(job->output, first));
 }
 
 hu_status hu_imitate_elementwise(hu_context *ctx, const hu_meaning *meaning,

@@ -92,6 +92,8 @@ static hu_liberty admit_real(const element *at, double got)
     case HU_HARD_SIGMOID:
         return admit_if((got == 0 || got == 1) && isnan(real_operand(at, 0)),
                         HU_LIBERTY_NAN_IGNORED);
+    case HU_ERF:
+        return admit_if(fabs(got) == 1 && isnan(real_operand(at, 0)), HU_LIBERTY_NAN_IGNORED);
     case HU_SIGN:
         return admit_if(got == 0 && isnan(real_operand(at, 0)), HU_LIBERTY_UNSPECIFIED);
     case HU_HARD_SWISH:

@@ -11,13 +11,19 @@ static const struct {
     measure measure;
     double size;
 } policies[HU_REAL_FORMULAS] = {
-    [HU_ADD] = {IN_U_OF_TERMS},       [HU_RECIPROCAL] = {IN_ULP, 2},
-    [HU_SQRT] = {IN_ULP, 1},          [HU_HARD_SIGMOID] = {IN_U_OF_LINE, 4},
-    [HU_HARD_SWISH] = {IN_U_OF_X, 4}, [HU_POW] = {IN_ULP, 16},
-    [HU_EXP] = {IN_ULP, 16},          [HU_LOG] = {IN_ULP, 16},
-    [HU_ERF] = {IN_ULP, 16},          [HU_TANH] = {IN_ULP, 16},
-    [HU_SIGMOID] = {IN_U, 16},        [HU_SIN] = {IN_ULP, 16},
-    [HU_COS] = {IN_ULP, 16},          [HU_GELU] = {IN_U_OF_X, 16},
+    [HU_ADD] = {IN_U_OF_TERMS},
+    [HU_SQRT] = {IN_ULP, 1},
+    [HU_HARD_SIGMOID] = {IN_U_OF_LINE, 4},
+    [HU_HARD_SWISH] = {IN_U_OF_X, 4},
+    [HU_POW] = {IN_ULP, 16},
+    [HU_EXP] = {IN_ULP, 16},
+    [HU_LOG] = {IN_ULP, 16},
+    [HU_ERF] = {IN_ULP, 16},
+    [HU_TANH] = {IN_ULP, 16},
+    [HU_SIGMOID] = {IN_U, 16},
+    [HU_SIN] = {IN_ULP, 16},
+    [HU_COS] = {IN_ULP, 16},
+    [HU_GELU] = {IN_U_OF_X, 16},
     [HU_GELU_TANH] = {IN_U_OF_X, 16},
 };
 
@@ -55,6 +61,23 @@ static void limit_in_ulp(const hu_traversal *walk, int64_t first, int64_t count,
     }
 }
 
+static void add_absolute_part(const hu_traversal *walk, int64_t first, hu_formula_block *block,
+                              double *allowed)
+{
+    const hu_limits *limits = walk->job;
+    if (walk->formula == HU_SIN || walk->formula == HU_COS) {
+        /* Near a zero, what counts is the error of taking multiples of pi from x. */
+        const double unit = 2 * hu_unit_roundoff(limits->arithmetic);
+        hu_traversal_load(walk, first, block);
+        for (int64_t i = 0; i < block->count; i++)
+            allowed[i] += unit * fmin(fabs(block->operands[0][i]), 1);
+    } else if (walk->formula == HU_ERF && hu_dtype_size(walk->meaning->dtype) == 2) {
+        /* For these types PyTorch takes 1 - erfc in float32, however small x is. */
+        for (int64_t i = 0; i < block->count; i++)
+            allowed[i] += 16 * hu_unit_roundoff(&hu_float32);
+    }
+}
+
 static void visit(const hu_traversal *walk, int64_t first, hu_formula_block *block)
 {
     const hu_limits *limits = walk->job;
@@ -66,6 +89,7 @@ static void visit(const hu_traversal *walk, int64_t first, hu_formula_block *blo
     }
     if (kind == IN_ULP) {
         limit_in_ulp(walk, first, block->count, allowed);
+        add_absolute_part(walk, first, block, allowed);
         return;
     }
     const double unit = policies[walk->formula].size * hu_unit_roundoff(limits->arithmetic);

@@ -4,6 +4,7 @@
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
 #include "oracle/elementary/discrete.h"
+#include "oracle/strided.h"
 
 /* In nanoseconds; the second is a few times what starting a thread takes. */
 enum { TASK_COST = 1 << 15, WORKER_COST = 1 << 17 };
@@ -37,21 +38,13 @@ void hu_feed_of(const hu_meaning *meaning, int operand, hu_feed *feed)
     }
     hu_tensor view = hu_aligned_input(call, operand);
     hu_broadcast_view(&view, &meaning->shape, &view);
-    feed->dtype = view.dtype;
-    feed->data = view.data;
-    feed->constant = hu_load_bits(view.data, hu_dtype_size(view.dtype), 0);
-    hu_shape *shape = &feed->shape;
-    for (int axis = 0; axis < view.shape.rank; axis++) {
-        const int64_t length = view.shape.dims[axis];
-        if (length == 1)
-            continue;
-        if (shape->rank == 0 || feed->strides[shape->rank - 1] != length * view.strides[axis])
-            shape->dims[shape->rank++] = 1;
-        shape->dims[shape->rank - 1] *= length;
-        feed->strides[shape->rank - 1] = view.strides[axis];
+    hu_merge_view_axes(&view, 1);
+    *feed = (hu_feed){view.dtype, view.shape, .data = view.data};
+    memcpy(feed->strides, view.strides, sizeof feed->strides);
+    if (view.shape.rank == 1 && (view.strides[0] == 0 || view.shape.dims[0] == 1)) {
+        feed->shape.rank = 0;
+        feed->constant = hu_load_bits(view.data, hu_dtype_size(view.dtype), 0);
     }
-    if (shape->rank == 1 && feed->strides[0] == 0)
-        shape->rank = 0;
 }
 
 /* Evenly spaced elements. */
@@ -77,6 +70,12 @@ static inline run next_run(const hu_feed *feed, size_t size, int64_t *at, int64_
     return (run){(const char *)feed->data + offset * (int64_t)size, feed->strides[last], length};
 }
 
+HU_SPECIALISED void widen_words(size_t size, run from, uint64_t *words)
+{
+    for (int64_t i = 0; i < from.length; i++)
+        words[i] = hu_load_bits(from.data, size, i * from.stride);
+}
+
 static void read_words(const hu_feed *feed, int64_t first, int64_t count, uint64_t *words)
 {
     const size_t size = hu_dtype_size(feed->dtype);
@@ -84,8 +83,8 @@ static void read_words(const hu_feed *feed, int64_t first, int64_t count, uint64
     hu_unravel(&feed->shape, first, at);
     for (int64_t done = 0; done < count;) {
         const run next = next_run(feed, size, at, count - done);
-        for (int64_t i = 0; i < next.length; i++)
-            words[done++] = hu_load_bits(next.data, size, i * next.stride);
+        HU_WITH_SIZE(size, widen_words, next, words + done);
+        done += next.length;
     }
     const uint64_t sign = (uint64_t)hu_dtype_is_signed_integer(feed->dtype) << (8 * size - 1);
     const bool is_bool = feed->dtype == HU_BOOL;

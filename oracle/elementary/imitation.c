@@ -84,10 +84,11 @@ static void imitate_hard_swish(const hu_working *working, hu_formula_block *bloc
     const double sixth = to(format, 1.0 / 6);
     for (int64_t i = 0; i < block->count; i++) {
         const double x = block->operands[0][i];
-        const double gate = working->takes_shortcuts
-                                ? keep_between_zero_and(1, to(format, x * sixth) + 0.5)
-                                : keep_between_zero_and(6, to(format, x + 3)) / 6;
-        block->values[i] = to(format, x * to(format, gate));
+        const double value =
+            working->takes_shortcuts
+                ? x * keep_between_zero_and(1, to(format, to(format, x * sixth) + 0.5))
+                : to(format, x * keep_between_zero_and(6, to(format, x + 3))) / 6;
+        block->values[i] = to(format, value);
     }
 }
 
