@@ -68,7 +68,7 @@ static void load_folded(const hu_traversal *walk, int64_t first, hu_formula_bloc
     for (int i = 1; i < walk->feed_count; i++) {
         hu_traversal_reals(walk, i, first, block->count, block->operands[adds ? 2 : 1]);
         if (adds) {
-            hu_add_to_pair(block);
+            walk->ctx->kernels->elementary->add_to_pair(block);
         } else {
             job->shortcut.kernel(block);
             memcpy(block->operands[0], block->values, sizeof block->values);

@@ -126,20 +126,34 @@ uint64_t hu_integer_end(hu_dtype dtype, bool largest)
     return is_signed ? ~top : 0;
 }
 
-bool hu_truncation_fits(double value, hu_dtype dtype)
+/* Real numbers strictly between `below` and `beyond` truncate to a value of the type. */
+typedef struct range {
+    double below;
+    double beyond;
+    uint64_t ends[2];
+} range;
+
+static range range_of(hu_dtype dtype)
 {
-    const uint64_t half_of_beyond = hu_integer_end(dtype, true) / 2 + 1;
-    return trunc(value) >= (double)(int64_t)hu_integer_end(dtype, false) &&
-           value < 2 * (double)half_of_beyond;
+    const uint64_t top = hu_integer_end(dtype, true);
+    const uint64_t half_of_beyond = top / 2 + 1;
+    const double bottom = (double)(int64_t)hu_integer_end(dtype, false);
+    /* There is no double between -2^63 and this one. */
+    const double below = bottom == -0x1p63 ? -0x1.0000000000001p63 : bottom - 1;
+    return (range){below, 2 * (double)half_of_beyond, {hu_integer_end(dtype, false), top}};
 }
 
-static uint64_t cast(double value, hu_dtype dtype)
+bool hu_truncation_fits(double value, hu_dtype dtype)
 {
-    if (dtype == HU_BOOL)
-        return value != 0;
-    if (hu_truncation_fits(value, dtype))
-        return value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value;
-    return isnan(value) ? 0 : hu_integer_end(dtype, value > 0);
+    const range type = range_of(dtype);
+    return value > type.below && value < type.beyond;
+}
+
+static inline uint64_t truncate_into(range type, double value)
+{
+    if (value > type.below && value < type.beyond)
+        return value < 0x1p63 ? (uint64_t)(int64_t)value : (uint64_t)value;
+    return isnan(value) ? 0 : type.ends[value > 0];
 }
 
 void hu_discrete_formula(hu_formula formula, const hu_formula_block *block, hu_dtype dtype,
@@ -148,6 +162,7 @@ void hu_discrete_formula(hu_formula formula, const hu_formula_block *block, hu_d
     const int64_t count = block->count;
     const double *a = block->operands[0];
     const double *b = block->operands[1];
+    const range type = range_of(dtype);
     uint64_t *x = results;
     switch (formula) {
     case HU_EQUAL:
@@ -165,7 +180,7 @@ void hu_discrete_formula(hu_formula formula, const hu_formula_block *block, hu_d
     case HU_IS_INF:
         EACH(isinf(a[i]) && block->operands[a[i] < 0 ? 1 : 2][i] != 0);
     default:
-        EACH(cast(a[i], dtype));
+        EACH(dtype == HU_BOOL ? a[i] != 0 : truncate_into(type, a[i]));
     }
 }
 
@@ -182,7 +197,7 @@ bool hu_truncated_power(uint64_t base, hu_dtype dtype, double exponent, uint64_t
     const double rough = mpfr_get_d(x, MPFR_RNDZ);
     const bool fits = hu_truncation_fits(rough, dtype);
     if (!fits)
-        *result = cast(rough, dtype);
+        *result = truncate_into(range_of(dtype), rough);
     else
         *result = is_signed ? (uint64_t)mpfr_get_sj(x, MPFR_RNDZ) : mpfr_get_uj(x, MPFR_RNDZ);
     return fits;

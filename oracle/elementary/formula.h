@@ -41,8 +41,4 @@ hu_formula hu_power_formula(double exponent);
 int64_t hu_take_shortcut(const hu_kernels *kernels, const hu_shortcut *shortcut,
                          hu_formula_block *block, hu_dtype dtype, void *output, int64_t *open);
 
-/* For a sum of many operands: the first two, which start as a term and -0, take in the third. Their
- * sum stays the exact total, or becomes NaN. */
-void hu_add_to_pair(hu_formula_block *block);
-
 #endif

@@ -92,6 +92,9 @@ typedef struct hu_elementary_kernels {
     hu_narrow_kernel *store;
     hu_interval_kernel *settle;
     hu_formula_kernel *formulas[HU_REAL_FORMULAS];
+    /* For a sum of many terms: the first two operands, which start as a term and -0, take in the
+     * third. Their sum stays the exact total, or becomes NaN. */
+    hu_formula_kernel *add_to_pair;
 } hu_elementary_kernels;
 
 #endif

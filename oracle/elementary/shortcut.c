@@ -74,24 +74,3 @@ int64_t hu_take_shortcut(const hu_kernels *kernels, const hu_shortcut *shortcut,
     }
     return left;
 }
-
-static double lost_in_sum(double x, double y)
-{
-    const double sum = x + y;
-    const double y_part = sum - x;
-    return (x - (sum - y_part)) + (y - y_part);
-}
-
-void hu_add_to_pair(hu_formula_block *block)
-{
-    double *high = block->operands[0];
-    double *low = block->operands[1];
-    const double *term = block->operands[2];
-    for (int64_t i = 0; i < block->count; i++) {
-        const double lost = lost_in_sum(high[i], term[i]);
-        /* A zero is kept negative, so that adding it leaves the sign of a zero `high` alone. */
-        const double rest = -(0.0 - (low[i] + lost));
-        high[i] += term[i];
-        low[i] = lost_in_sum(low[i], lost) == 0 ? rest : NAN;
-    }
-}

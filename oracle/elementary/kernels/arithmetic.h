@@ -50,16 +50,23 @@ SPECIALISED doubles sqrt_of(doubles x)
 #endif
 }
 
+/* The exact error of x + y, by Knuth's two-sum; NaN if anything overflows. */
+SPECIALISED doubles lost_in_sum(doubles x, doubles y)
+{
+    const doubles sum = x + y;
+    const doubles y_part = sum - x;
+    return (x - (sum - y_part)) + (y - y_part);
+}
+
 /* Claim: this is x + y if that is a double, else the neighbour of it whose last bit is set. Either
  *   rounds to 51 bits or fewer as x + y does.
- * Proof: `lost` is the addition's exact error (Knuth's two-sum), or NaN if the sum is far beyond
- *   any narrower format. Ties of such formats are doubles whose last bit is clear.
+ * Proof: ties of such formats are doubles whose last bit is clear. Where `lost` is NaN, the sum or
+ *   an operand is at the end of the doubles' range, and the sum is exact or beyond any such format.
  * Test: fast_equals_mpfr_on_hard_cases. */
 SPECIALISED doubles add_to_odd(doubles x, doubles y)
 {
     const doubles sum = x + y;
-    const doubles y_part = sum - x;
-    const doubles lost = (x - (sum - y_part)) + (y - y_part);
+    const doubles lost = lost_in_sum(x, y);
     const patterns inexact = (patterns)(magnitude(lost) > 0.0) >> 63;
     const patterns too_large = ((patterns)sum ^ (patterns)lost) >> 63 & inexact;
     return (doubles)(((patterns)sum - too_large) | inexact);

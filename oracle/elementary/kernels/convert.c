@@ -53,32 +53,34 @@ SPECIALISED words encode_short(doubles value, int precision, double smallest_nor
 /* Every NaN becomes the canonical one. */
 SPECIALISED words encode(doubles value, hu_dtype dtype)
 {
-    const words single = (words)narrow(value);
-    const words is_nan = (single & INT32_MAX) > 0x7f800000;
+    const words is_nan = ((words)narrow(value) & INT32_MAX) > 0x7f800000;
     if (dtype == HU_FLOAT16)
         return (is_nan & 0x7e00) | (~is_nan & encode_short(value, 11, 0x1p-14, 0x1p16));
-    if (dtype == HU_BFLOAT16)
-        return (is_nan & 0x7fc0) | (~is_nan & encode_short(value, 8, 0x1p-126, 0x1p128));
-    return (is_nan & 0x7fc00000) | (~is_nan & single);
+    return (is_nan & 0x7fc0) | (~is_nan & encode_short(value, 8, 0x1p-126, 0x1p128));
 }
 
-SPECIALISED void put(const int32_t *restrict bits, int64_t count, hu_dtype dtype, void *output,
-                     int64_t first)
+/* Stores values[i] * factor in a 16-bit type, for at most STRETCH values. */
+SPECIALISED void narrow_stretch(const double *values, double factor, int64_t count, hu_dtype dtype,
+                                uint16_t *output)
 {
+    int32_t bits[STRETCH];
+    for (int64_t i = 0; i < count; i += HU_LANES) {
+        const words encoded = encode(load_some(values + i, count - i) * factor, dtype);
+        memcpy(bits + i, &encoded, sizeof encoded);
+    }
     for (int64_t i = 0; i < count; i++)
-        hu_store_bits(output, dtype == HU_FLOAT32 ? 4 : 2, first + i, (uint32_t)bits[i]);
+        output[i] = (uint16_t)bits[i];
 }
 
-SPECIALISED void narrow_as(const double *values, int64_t count, hu_dtype dtype, void *output)
+static void narrow_to_short(const double *values, double factor, int64_t count, hu_dtype dtype,
+                            uint16_t *output)
 {
     for (int64_t first = 0; first < count; first += STRETCH) {
         const int64_t length = hu_min(STRETCH, count - first);
-        int32_t bits[STRETCH];
-        for (int64_t i = 0; i < length; i += HU_LANES) {
-            const words encoded = encode(load_some(values + first + i, length - i), dtype);
-            memcpy(bits + i, &encoded, sizeof encoded);
-        }
-        put(bits, length, dtype, output, first);
+        if (dtype == HU_FLOAT16)
+            narrow_stretch(values + first, factor, length, HU_FLOAT16, output + first);
+        else
+            narrow_stretch(values + first, factor, length, HU_BFLOAT16, output + first);
     }
 }
 
@@ -92,49 +94,58 @@ void AT_LEVEL(hu_narrow_array)(const double *values, int64_t count, hu_dtype dty
     } else if (dtype == HU_FLOAT64) {
         for (int64_t i = 0; i < count; i++)
             ((double *)output)[i] = isnan(values[i]) ? NAN : values[i];
-    } else if (dtype == HU_FLOAT16) {
-        narrow_as(values, count, HU_FLOAT16, output);
     } else {
-        narrow_as(values, count, HU_BFLOAT16, output);
+        narrow_to_short(values, 1, count, dtype, output);
     }
+}
+
+/* Each takes at most STRETCH intervals, and returns whether any is open. */
+static bool settle_singles(const double *low, const double *high, double widening, int64_t count,
+                           float *restrict output, uint32_t *restrict is_open)
+{
+    uint32_t any = 0;
+    for (int64_t i = 0; i < count; i++) {
+        const float a = (float)(low[i] * (1 - widening));
+        const float b = (float)(high[i] * (1 + widening));
+        output[i] = a;
+        is_open[i] = (hu_float_bits(a) ^ hu_float_bits(b)) | -(uint32_t)(a != b);
+        any |= is_open[i];
+    }
+    return any;
+}
+
+static bool settle_shorts(const double *low, const double *high, double widening, int64_t count,
+                          hu_dtype dtype, uint16_t *restrict output, uint32_t *restrict is_open)
+{
+    const uint16_t nan = (uint16_t)hu_canonical_nan(hu_dtype_format(dtype));
+    uint16_t others[STRETCH];
+    narrow_to_short(low, 1 - widening, count, dtype, output);
+    narrow_to_short(high, 1 + widening, count, dtype, others);
+    uint32_t any = 0;
+    for (int64_t i = 0; i < count; i++) {
+        is_open[i] = (output[i] != others[i]) | (output[i] == nan);
+        any |= is_open[i];
+    }
+    return any;
 }
 
 /* Claim: every number between the ends rounds as they do, since rounding is monotonic.
  * Test: an_interval_across_a_tie_stays_open. */
-SPECIALISED int64_t settle_as(const double *low, const double *high, double widening, int64_t count,
-                              hu_dtype dtype, void *output, int64_t *open)
+int64_t AT_LEVEL(hu_settle_array)(const double *low, const double *high, double widening,
+                                  int64_t count, hu_dtype dtype, void *output, int64_t *open)
 {
-    const words nan = encode(splat(NAN), dtype);
     int64_t opened = 0;
     for (int64_t first = 0; first < count; first += STRETCH) {
         const int64_t length = hu_min(STRETCH, count - first);
-        int32_t bits[STRETCH];
-        int32_t is_open[STRETCH];
-        words any = {0};
-        for (int64_t i = 0; i < length; i += HU_LANES) {
-            const words a = encode(load_some(low + first + i, length - i) * (1 - widening), dtype);
-            const words b = encode(load_some(high + first + i, length - i) * (1 + widening), dtype);
-            const words differs = (a != b) | (a == nan);
-            memcpy(bits + i, &a, sizeof a);
-            memcpy(is_open + i, &differs, sizeof differs);
-            any |= differs;
-        }
-        put(bits, length, dtype, output, first);
-        for (int lane = 1; lane < HU_LANES; lane++)
-            any[0] |= any[lane];
-        for (int64_t i = 0; any[0] && i < length; i++)
+        uint32_t is_open[STRETCH];
+        const bool any = dtype == HU_FLOAT32
+                             ? settle_singles(low + first, high + first, widening, length,
+                                              (float *)output + first, is_open)
+                             : settle_shorts(low + first, high + first, widening, length, dtype,
+                                             (uint16_t *)output + first, is_open);
+        for (int64_t i = 0; any && i < length; i++)
             if (is_open[i])
                 open[opened++] = first + i;
     }
     return opened;
-}
-
-int64_t AT_LEVEL(hu_settle_array)(const double *low, const double *high, double widening,
-                                  int64_t count, hu_dtype dtype, void *output, int64_t *open)
-{
-    if (dtype == HU_FLOAT32)
-        return settle_as(low, high, widening, count, HU_FLOAT32, output, open);
-    if (dtype == HU_FLOAT16)
-        return settle_as(low, high, widening, count, HU_FLOAT16, output, open);
-    return settle_as(low, high, widening, count, HU_BFLOAT16, output, open);
 }

@@ -28,6 +28,12 @@ SPECIALISED doubles with_sign_of(doubles size, doubles sign)
     return (doubles)((masks)magnitude(size) | ((masks)sign & INT64_MIN));
 }
 
+/* NaN where it is unknown. */
+SPECIALISED doubles unless(masks is_unknown, doubles value)
+{
+    return (doubles)((masks)value | is_unknown);
+}
+
 /* Both keep a NaN in `value`. */
 SPECIALISED doubles at_most(doubles value, double limit)
 {

@@ -85,6 +85,20 @@ static void log1p_array(const double *x, int64_t count, double *y)
 
 FORMULAS(DEFINE_KERNEL)
 
+static void add_to_pair(hu_formula_block *block)
+{
+    for (int64_t i = 0, count = block->count; i < count; i += HU_LANES) {
+        const doubles high = load(block->operands[0] + i);
+        const doubles low = load(block->operands[1] + i);
+        const doubles term = load(block->operands[2] + i);
+        const doubles lost = lost_in_sum(high, term);
+        /* A zero is kept negative, so that adding it leaves the sign of a zero `high` alone. */
+        const doubles rest = choose((masks)(low == -lost), splat(-0.0), low + lost);
+        store(block->operands[0] + i, high + term);
+        store(block->operands[1] + i, unless((masks)(lost_in_sum(low, lost) != 0.0), rest));
+    }
+}
+
 const hu_elementary_kernels AT_LEVEL(hu_elementary) = {
     .exp = exp_array,
     .log = log_array,
@@ -93,4 +107,5 @@ const hu_elementary_kernels AT_LEVEL(hu_elementary) = {
     .store = AT_LEVEL(hu_narrow_array),
     .settle = AT_LEVEL(hu_settle_array),
     .formulas = {FORMULAS(LIST_KERNEL)},
+    .add_to_pair = add_to_pair,
 };

@@ -14,11 +14,6 @@
 #define PI_LOW 0x1.0b4611a626331p-33
 #define ROOT_OF_8_BY_PI 0x1.9884533d43651p+0
 
-SPECIALISED doubles unless(masks is_unknown, doubles value)
-{
-    return (doubles)((masks)value | is_unknown);
-}
-
 SPECIALISED doubles pow_of(doubles x, doubles y)
 {
     const doubles size = exp_of(y * log_of(magnitude(x)));
