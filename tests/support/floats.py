@@ -70,3 +70,13 @@ def any_order_bound(terms, accumulator, divisor=1):
     growth = (1 + Fraction(accumulator.u)) ** roundings
     magnitude = sum(map(abs, terms)) / abs(divisor)
     return (growth - 1) * magnitude + roundings * growth * Fraction(accumulator.eta)
+
+
+def wide_ranging(seed, count, dtype):
+    """Ordinary values, values of any size and multiples of pi / 2, with a few special ones."""
+    random, info = np.random.default_rng(seed), np.finfo(dtype)
+    sizes = 2.0 ** random.uniform(info.minexp - info.nmant, info.maxexp - 0.01, count)
+    parts = [random.normal(0, 3, count), random.uniform(-110, 110, count)]
+    parts += [sizes * random.choice([-1, 1], count), np.arange(count) * np.pi / 2]
+    specials = [0, -0.0, np.inf, -np.inf, np.nan] * 8
+    return random.permutation(np.concatenate([*parts, specials])).astype(dtype)

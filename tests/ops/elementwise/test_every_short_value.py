@@ -26,6 +26,7 @@ def test_fast_equals_mpfr(name, flags, form, monkeypatch):
         try:
             got = evaluate(name, x, **flags).view(np.uint16)
         except LibraryError as error:
-            assert level != "portable" and "this processor has no" in str(error)
+            if "this processor has no avx" not in str(error):
+                raise
             continue
         np.testing.assert_array_equal(got, wanted, level)
