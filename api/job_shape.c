@@ -70,10 +70,12 @@ static hu_status report_shape(const hu_job *job, const hu_bound_job *bound, hu_r
                                                             &bound->inputs[i]->shape, &text));
     json_t *output = describe_tensor(HU_OUTPUT_NAME, meaning->dtype, &meaning->shape, &text);
     json_t *terms = json_null();
-    if (op->kind == HU_KIND_SUM) {
+    if (meaning->kind == HU_KIND_SUM) {
         const int64_t count =
             hu_sum_terms(&meaning->sum) + (meaning->sum.operands[HU_ROLE_BIAS].data != NULL);
-        hu_text_printf(&text, "  terms in each output: %" PRId64 "\n", count);
+        hu_text_printf(&text, "  terms in each output: %s%" PRId64 "\n",
+                       meaning->sum.is_transposed || meaning->sum.is_running ? "at most " : "",
+                       count);
         terms = json_integer(count);
     }
     json_t *axes = json_array();

@@ -103,12 +103,45 @@ size_t hu_allowance_scratch(const hu_sum *sum)
                                HU_ROW_MULTIPLE);
 }
 
+/* A scaled sum is simulated as (terms + bias * beta / alpha) / (1 / alpha), unless alpha leaves
+ * nothing of the terms. */
+typedef struct plain_form {
+    double bias;
+    double divisor;
+    bool has_terms;
+} plain_form;
+
+static plain_form plain_form_of(const hu_gatherer *gatherer, const hu_facts *facts)
+{
+    const hu_sum *sum = gatherer->plan->sum;
+    const bool has_terms = isnormal(hu_sum_alpha(sum));
+    const double alpha = has_terms ? hu_sum_alpha(sum) : 1;
+    return (plain_form){gatherer->element.bias * hu_sum_beta(sum) / alpha, facts->divisor / alpha,
+                        has_terms};
+}
+
+/* What the terms can lose where alpha is applied to a factor, and that underflows. */
+static double underflow_with_alpha(hu_gatherer *gatherer, const hu_format *format)
+{
+    const double least = hu_smallest_normal(format) / fabs(hu_sum_alpha(gatherer->plan->sum));
+    double others = 0;
+    for (hu_term_line line = {0}; hu_next_line(gatherer, &line);)
+        for (int64_t j = 0; j < line.count; j++) {
+            const double a = fabs(line.a[j]);
+            const double b = line.b ? fabs(line.b[j]) : 1;
+            if (fmin(a, b) > 0 && fmin(a, b) < least)
+                others += fmax(a, b) * hu_smallest_value(format);
+        }
+    return others;
+}
+
 /* Each term is divided by `early`, and the sum by what that leaves of the divisor. */
 static hu_allowance simulate(hu_gatherer *gatherer, const hu_facts *facts,
                              const hu_simulation *simulation, double early, double *scratch)
 {
     const hu_kernels *kernels = gatherer->plan->kernels;
-    const double late = facts->divisor / early;
+    const plain_form form = plain_form_of(gatherer, facts);
+    const double late = form.divisor / early;
     const hu_format *format = simulation->accumulator;
     const bool sorts = sorts_terms(gatherer->plan->sum);
     const double one_sign = (facts->magnitude + fabs(facts->exact)) / 2;
@@ -117,14 +150,14 @@ static hu_allowance simulate(hu_gatherer *gatherer, const hu_facts *facts,
         drifts.grids[i] = drifts.grids[i - 1] / 2;
 
     _Alignas(64) double terms[HU_LONGEST_SPAN];
-    _Alignas(64) const double bias_row[HU_ROW_MULTIPLE] = {gatherer->element.bias};
+    _Alignas(64) const double bias_row[HU_ROW_MULTIPLE] = {form.bias};
     double product_errors =
         form_terms(kernels, simulation, (hu_term_line){0, 1, bias_row}, early, terms);
     const double bias = terms[0];
     kernels->add_drift(terms, bias != 0, &drifts);
     loop loops[HU_LOOPS] = {[HU_BIAS_FIRST] = {bias}, [HU_DESCENDING] = {bias}};
     int64_t count = 0;
-    for (hu_term_line line = {0}; hu_next_line(gatherer, &line);) {
+    for (hu_term_line line = {0}; form.has_terms && hu_next_line(gatherer, &line);) {
         product_errors += form_terms(kernels, simulation, line, early, terms);
         kernels->add_drift(terms, line.count, &drifts);
         const int64_t kept = keep_nonzeros(terms, line.count, scratch + count);
@@ -143,7 +176,7 @@ static hu_allowance simulate(hu_gatherer *gatherer, const hu_facts *facts,
     hu_allowance result = {0};
     double worst_loop = 0;
     for (hu_loop i = 0; i < (has_order ? HU_LOOPS : HU_ASCENDING); i++) {
-        const double error = loops[i].error / late + product_errors / facts->divisor;
+        const double error = loops[i].error / late + product_errors / form.divisor;
         result.loop_errors[i] = isfinite(error) ? error : 0;
         worst_loop = fmax(worst_loop, fabs(result.loop_errors[i]));
     }
@@ -158,9 +191,14 @@ hu_allowance hu_allowance_of(hu_gatherer *gatherer, const hu_facts *facts,
 {
     hu_allowance result = simulate(gatherer, facts, simulation, 1, scratch);
     /* Terms that add up exactly, such as ones, drift once each is divided first. */
-    if (facts->divisor != 1)
+    const plain_form form = plain_form_of(gatherer, facts);
+    if (form.divisor != 1)
         result.allowance =
             fmax(result.allowance,
-                 simulate(gatherer, facts, simulation, facts->divisor, scratch).allowance);
+                 simulate(gatherer, facts, simulation, form.divisor, scratch).allowance);
+    if (gatherer->plan->sum->is_scaled && form.has_terms)
+        result.allowance +=
+            underflow_with_alpha(gatherer, simulation->accumulator) +
+            (facts->terms + 1) * hu_smallest_value(simulation->accumulator) * facts->gain;
     return result;
 }

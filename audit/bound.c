@@ -26,6 +26,7 @@ hu_bound hu_bound_for_inputs(const hu_arithmetic *arithmetic, double largest)
                       .underflow = underflow_of(arithmetic, arithmetic->accumulator),
                       .smallest_normal = hu_smallest_normal(arithmetic->accumulator),
                       .largest = hu_largest_value(arithmetic->accumulator),
+                      .largest_input = fmax(largest, 1),
                       .narrowest_largest = INFINITY};
     if (inputs) {
         const double step = 2 * hu_unit_roundoff(inputs); /* truncation's, which covers rounding */
@@ -51,10 +52,20 @@ static double scaled(double value, const hu_facts *facts)
     return facts->scale ? ldexp(value, facts->scale) : value;
 }
 
-/* A division, or the rounding of a reciprocal and a multiplication by it, adds two. */
+/* A division, or the rounding of a reciprocal and a multiplication by it, adds two. Alpha adds one.
+ */
 static double roundings(const hu_facts *facts)
 {
-    return facts->terms + (facts->divisor == 1 ? 1 : 3);
+    return facts->terms + (facts->divisor != 1 ? 3 : facts->gain != 0 ? 2 : 1);
+}
+
+/* What an underflow can come to. Alpha magnifies that of a product, and one input that of the
+ * other times alpha. */
+static double underflow_error(const hu_bound *bound, const hu_facts *facts)
+{
+    return scaled(facts->gain == 0 ? bound->underflow
+                                   : bound->underflow * fmax(facts->gain, bound->largest_input),
+                  facts);
 }
 
 /* At least (1 + u)^roundings - 1, and very little more. */
@@ -71,7 +82,8 @@ static double input_error(const hu_bound *bound, const hu_facts *facts)
     if (bound->input_relative == 0)
         return 0;
     return facts->magnitude * bound->input_relative +
-           facts->terms * scaled(bound->input_absolute, facts) / fabs(facts->divisor);
+           facts->terms * scaled(bound->input_absolute, facts) *
+               (facts->gain == 0 ? 1 : facts->gain) / fabs(facts->divisor);
 }
 
 /* Test: in tests/audit/test_bound.py, the worst orders come within a hair of this. */
@@ -81,7 +93,7 @@ double hu_element_bound(const hu_bound *bound, const hu_facts *facts, bool round
     const double from_inputs = input_error(bound, facts);
     const double magnitude = facts->magnitude + from_inputs;
     double error = from_inputs + grown * magnitude +
-                   roundings(facts) * (1 + grown) * scaled(bound->underflow, facts);
+                   roundings(facts) * (1 + grown) * underflow_error(bound, facts);
     if (fabs(facts->divisor) * bound->smallest_normal > 1) /* the reciprocal is subnormal */
         error += magnitude * (1 + grown) * fabs(facts->divisor) * bound->underflow;
 
@@ -101,6 +113,11 @@ double hu_element_bound(const hu_bound *bound, const hu_facts *facts, bool round
 bool hu_can_overflow(const hu_bound *bound, const hu_facts *facts, double got)
 {
     if (bound->inputs_overflow || (isnan(got) && fabs(facts->divisor) > bound->largest))
+        return true;
+    /* Alpha may come after the sum, or before it. */
+    if (facts->gain != 0 &&
+        (facts->unscaled_magnitude * (1 + fmin(growth(bound, facts), 1)) > bound->largest ||
+         facts->gain * bound->largest_input > bound->largest))
         return true;
     /* An infinity can only come from the terms of its own sign. */
     const double lean = isnan(got) ? fabs(facts->exact) : copysign(1, got) * facts->exact;

@@ -22,6 +22,10 @@ typedef struct hu_facts {
     double terms; /* that are not zero, the bias included */
     double divisor;
     int scale;
+    /* Of a sum with an alpha and a beta, which the facts above include; else 0: */
+    double gain; /* hu_sum_gain */
+    double
+        unscaled_magnitude; /* of the products, before alpha and 2^scale; only overflow needs it */
 } hu_facts;
 
 /* An arithmetic's constants. */
@@ -30,6 +34,7 @@ typedef struct hu_bound {
     double underflow;
     double smallest_normal;
     double largest;
+    double largest_input;  /* or 1, if that is more */
     double input_relative; /* what rounding the inputs does to a term */
     double input_absolute;
     double output_relative; /* what rounding the accumulator to the output does */
@@ -41,7 +46,8 @@ typedef struct hu_bound {
 /* The constants for inputs of at most 1 in size. */
 hu_bound hu_bound_for(const hu_arithmetic *arithmetic);
 
-/* The same for finite inputs of any size up to `largest`, which matters only if they are rounded.
+/* The same for finite inputs of any size up to `largest`, which matters only if they are rounded or
+ * scaled.
  */
 hu_bound hu_bound_for_inputs(const hu_arithmetic *arithmetic, double largest);
 

@@ -143,12 +143,28 @@ static void judge_examined(const element_job *job, hu_element_findings *found, i
         judge_special(job, found, index, element);
 }
 
+static bool is_the_right_special(const hu_sum_case *audited, int64_t index)
+{
+    const double got = hu_case_got(audited, index);
+    return !isfinite(got) && same_value(got, hu_case_reference(audited, index));
+}
+
+static void judge_running(void *shared, int worker, int64_t index, const hu_examined *element)
+{
+    const element_job *job = shared;
+    if (!is_the_right_special(job->audited, index))
+        judge_examined(job, &job->findings[worker], index, element);
+}
+
 static void judge_slowly(const element_job *job, hu_element_findings *found, int64_t index)
 {
     const hu_sum_case *audited = job->audited;
-    const double got = hu_case_got(audited, index);
-    if (!isfinite(got) && same_value(got, hu_case_reference(audited, index)))
+    if (is_the_right_special(audited, index))
         return;
+    if (isnan(hu_case_got(audited, index)) && hu_has_special_gap(audited, index)) {
+        found->gaps_multiplied++;
+        return;
+    }
     hu_examined element = hu_examine(audited, index, false);
     if (isnan(element.special) && audited->sum->window_count > 0) {
         /* A weight that is not finite makes NaN of the padding, unless the kernel skips it. */
@@ -167,6 +183,7 @@ static void judge_surveyed(void *shared, int worker, const hu_surveyed *outputs)
 {
     const element_job *job = shared;
     hu_element_findings found = job->findings[worker];
+    const double gain = hu_sum_gain(job->audited->sum);
     for (int64_t j = 0; j < outputs->count; j++) {
         const int64_t index = outputs->first + j * outputs->step;
         const double bias = outputs->biases ? outputs->biases[j] : 0;
@@ -176,7 +193,8 @@ static void judge_surveyed(void *shared, int worker, const hu_surveyed *outputs)
                                 .magnitude = (outputs->magnitudes[j] + fabs(bias)) * fabs(share),
                                 .bias = bias * share,
                                 .terms = outputs->nonzeros[j] + (bias != 0),
-                                .divisor = divisor};
+                                .divisor = divisor,
+                                .gain = gain};
         const double error = hu_case_got(job->audited, index) - facts.exact;
         if (isfinite(error))
             judge_number(job, &found, index, &facts, error);
@@ -195,15 +213,11 @@ static void judge_range(void *shared, int worker, int64_t task)
         judge_slowly(job, &job->findings[worker], index);
 }
 
-bool hu_float64_suffices(const hu_sum_case *audited)
-{
-    return !hu_sum_operands_of_type(audited->sum, HU_FLOAT64) &&
-           audited->declared.accumulator != &hu_float64 && audited->declared.output != &hu_float64;
-}
-
 static hu_status judge_all(element_job *job)
 {
     const hu_sum_case *audited = job->audited;
+    if (audited->sum->is_running)
+        return hu_examine_running(audited, judge_running, job);
     if (hu_float64_suffices(audited))
         return hu_survey(audited->ctx, audited->sum, judge_surveyed, job);
     enum { TERMS_PER_TASK = 1 << 15 };
@@ -219,6 +233,7 @@ static void merge(hu_element_findings *total, const hu_element_findings *part)
     total->overflowed += part->overflowed;
     total->unexplained_specials += part->unexplained_specials;
     total->float16_overflows += part->float16_overflows;
+    total->gaps_multiplied += part->gaps_multiplied;
     total->padding_skipped += part->padding_skipped;
     total->rounded_before_bias += part->rounded_before_bias;
     for (hu_rival rival = 0; rival < HU_RIVALS; rival++)

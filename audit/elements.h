@@ -22,7 +22,8 @@ typedef struct hu_element_findings {
     int64_t overflowed;           /* Inf or NaN, where a partial sum can overflow */
     int64_t unexplained_specials; /* any other mismatch of Inf or NaN */
     int64_t float16_overflows;    /* those of the last that a pass through float16 can give */
-    int64_t padding_skipped;      /* these two pass */
+    int64_t padding_skipped;      /* these three pass */
+    int64_t gaps_multiplied;
     int64_t rounded_before_bias;
     bool breaks[HU_RIVALS]; /* some finite element is outside that arithmetic's bound too */
 
@@ -40,9 +41,6 @@ typedef struct hu_element_findings {
     double exact_squares;
     double exact_fourth_powers;
 } hu_element_findings;
-
-/* Float64 sums are good enough to judge float32 arithmetic by, but not float64's own. */
-bool hu_float64_suffices(const hu_sum_case *audited);
 
 /* Needs a sum with at least one output. */
 hu_status hu_test_elements(const hu_sum_case *audited, hu_element_findings *findings);

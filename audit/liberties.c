@@ -17,6 +17,13 @@ static const struct {
                                "crops the input where SAME padding comes to less than nothing"},
     [HU_LIBERTY_VALID_FLOORS] = {HU_CAUSE_VALID_FLOORS,
                                  "rounds the output's size down under VALID, despite ceil mode"},
+    [HU_LIBERTY_SAME_FALLS_SHORT] =
+        {HU_CAUSE_SAME_FALLS_SHORT,
+         "ends with the last kernel, short of the size that SAME asks for"},
+    [HU_LIBERTY_SWAPS_ODD_PAD] = {HU_CAUSE_ODD_PAD_SWAPPED,
+                                  "puts the odd pad where the formula before opset 11 does"},
+    [HU_LIBERTY_SKIPS_PRODUCT] = {HU_CAUSE_PRODUCT_SKIPPED,
+                                  "does not read a and b, since alpha is 0"},
     [HU_LIBERTY_NEAR_SOURCE] =
         {HU_CAUSE_NEAR_SOURCE, "come from the other neighbour, as float32 coordinates can have it"},
     [HU_LIBERTY_ROUNDED_LENGTH] = {HU_CAUSE_ROUNDED_LENGTH,

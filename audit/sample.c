@@ -28,6 +28,7 @@ hu_reading hu_reading_at(int number)
 static void find_shifts(hu_gatherer *gatherer, const hu_format *format, hu_rounding last,
                         double *shifts)
 {
+    const hu_sum *sum = gatherer->plan->sum;
     const hu_element *element = &gatherer->element;
     double moved[ROUNDINGS][HU_FACTOR_CHOICES] = {{0}};
     for (hu_term_line line = {0}; hu_next_line(gatherer, &line);)
@@ -35,11 +36,13 @@ static void find_shifts(hu_gatherer *gatherer, const hu_format *format, hu_round
             gatherer->plan->kernels->add_shifts(format, rounding, line.a, line.b, line.count,
                                                 moved[rounding]);
     for (hu_rounding rounding = 0; rounding <= last; rounding++) {
-        const double bias_shift = hu_round_to(format, rounding, element->bias) - element->bias;
+        const double bias_shift =
+            hu_sum_beta(sum) * (hu_round_to(format, rounding, element->bias) - element->bias);
         for (int factors = 0; factors < HU_FACTOR_CHOICES; factors++) {
             double *pair = shifts + 2 * (factors * ROUNDINGS + (int)rounding);
-            pair[0] = moved[rounding][factors] / (double)element->divisor;
-            pair[1] = (moved[rounding][factors] + bias_shift) / (double)element->divisor;
+            const double shift = hu_sum_alpha(sum) * moved[rounding][factors];
+            pair[0] = shift / (double)element->divisor;
+            pair[1] = (shift + bias_shift) / (double)element->divisor;
         }
     }
 }
@@ -55,12 +58,14 @@ static double norm_of(hu_gatherer *gatherer)
 {
     const hu_kernels *kernels = gatherer->plan->kernels;
     _Alignas(64) double room[HU_LONGEST_SPAN];
-    double squares = gatherer->element.bias * gatherer->element.bias;
+    const hu_sum *sum = gatherer->plan->sum;
+    double squares = 0;
     for (hu_term_line line = {0}; hu_next_line(gatherer, &line);) {
         const hu_matrix products = products_of(kernels, &line, room);
         kernels->fold_rows(HU_FOLD_SQUARES, &products, &squares);
     }
-    return sqrt(squares) / fabs((double)gatherer->element.divisor);
+    return hypot(hu_sum_alpha(sum) * sqrt(squares), hu_sum_beta(sum) * gatherer->element.bias) /
+           fabs((double)gatherer->element.divisor);
 }
 
 /* As hu_examine, in compensated float64 sums. An element that is not finite gets such an error. */
@@ -173,7 +178,7 @@ static void study_element(void *shared, int worker, int64_t task)
     hu_gatherer *gatherer = &job->gatherers[worker];
     hu_gather_output(gatherer, sampled->index);
     sampled->got = hu_case_got(audited, sampled->index);
-    const hu_examined examined = hu_float64_suffices(audited)
+    const hu_examined examined = hu_float64_suffices(audited) && !audited->sum->is_scaled
                                      ? examine_quickly(gatherer, sampled->got)
                                      : hu_examine(audited, sampled->index, false);
     if (!is_ordinary(&examined)) {
@@ -239,11 +244,22 @@ static hu_status for_each_element(sample_job *job, hu_task_fn run)
     return status;
 }
 
+/* The elements of a row of a running sum share most of their errors, so a few long rows are not
+ * worth many. */
+static int64_t fewest_sampled(const hu_sum *sum)
+{
+    if (!sum->is_running)
+        return FEWEST_SAMPLED;
+    const int64_t affordable = hu_outputs_per_task(sum, 16 * SAMPLED_TERMS);
+    return hu_clamp(hu_max(affordable, hu_running_rows(sum)), FEWEST_SAMPLED / 16, FEWEST_SAMPLED);
+}
+
 hu_status hu_take_sample(const hu_sum_case *audited, hu_sample *sample)
 {
     const int64_t outputs = hu_sum_outputs(audited->sum);
     const int64_t affordable = hu_outputs_per_task(audited->sum, SAMPLED_TERMS);
-    const int64_t count = hu_min(outputs, hu_clamp(affordable, FEWEST_SAMPLED, MOST_SAMPLED));
+    const int64_t count =
+        hu_min(outputs, hu_clamp(affordable, fewest_sampled(audited->sum), MOST_SAMPLED));
     *sample = (hu_sample){count};
     HU_TRY(hu_alloc(audited->ctx, (size_t)count, sizeof *sample->elements, &sample->elements));
 

@@ -39,6 +39,12 @@ static void name_liberties(const hu_element_findings *elements, hu_result *resul
                             "%" PRId64 " elements are what skipping the padding gives; multiplying "
                             "it by a weight that is not finite gives NaN, and both are allowed",
                             elements->padding_skipped);
+    if (elements->gaps_multiplied > 0)
+        hu_result_add_cause(
+            result, HU_CAUSE_GAPS_MULTIPLIED, 1,
+            "%" PRId64 " elements are NaN, as when the gaps between and around the "
+            "inputs are zeros that meet a weight that is not finite, which is allowed",
+            elements->gaps_multiplied);
     if (elements->rounded_before_bias > 0 && elements->outside == 0)
         hu_result_add_cause(result, HU_CAUSE_ROUNDED_BEFORE_BIAS, 1,
                             "%" PRId64 " elements need the sum to have been rounded before the "

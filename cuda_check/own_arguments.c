@@ -124,6 +124,7 @@ static hu_status describe_sum(hu_own_launch *launch)
 {
     const hu_gpu_problem *problem = launch->problem;
     const hu_sum *sum = &problem->meaning.sum;
+    HU_TRY(hu_sum_check_plain(problem->device->ctx, sum, "our GPU kernels"));
     if (hu_sum_terms(sum) > HU_MOST_KERNEL_TERMS)
         return hu_fail(problem->device->ctx, HU_LIMIT,
                        "our GPU kernels take at most 2^30 terms for one output");

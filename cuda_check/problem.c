@@ -13,7 +13,7 @@ static hu_status check_types(hu_context *ctx, const hu_gpu_problem *problem)
     if (problem->meaning.dtype != HU_FLOAT32)
         return hu_fail(ctx, HU_UNSUPPORTED, "the GPU runs %s in float32, but --out-dtype is %s",
                        op->name, hu_dtype_name(problem->meaning.dtype));
-    return HU_OK;
+    return hu_sum_check_plain(ctx, &problem->meaning.sum, "our GPU kernels");
 }
 
 hu_status hu_problem_new(hu_context *ctx, const hu_node *node, hu_tensor *const *inputs,

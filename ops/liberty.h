@@ -16,6 +16,9 @@ typedef enum hu_liberty {
     HU_LIBERTY_VALID_FLOORS,      /* ceil mode has no effect with auto_pad VALID */
     HU_LIBERTY_ROUNDED_LENGTH,    /* that of a resize or a range is worked out in floating point */
     HU_LIBERTY_SCALE_OF_LENGTHS,  /* a resize scales by the ratio of its whole lengths */
+    HU_LIBERTY_SAME_FALLS_SHORT,  /* a transposed SAME output ends where the last kernel does */
+    HU_LIBERTY_SWAPS_ODD_PAD,     /* ConvTranspose's formula for output_shape before opset 11 */
+    HU_LIBERTY_SKIPS_PRODUCT,     /* with an alpha of 0, a and b are not read */
     HU_LIBERTIES
 } hu_liberty;
 

@@ -193,23 +193,22 @@ static hu_status take_onnx_attributes(hu_context *ctx, hu_window *window, const 
     return take_kernel(ctx, window, kernel, strides, dilations);
 }
 
-/* Notes that `reading` would differ, and tells whether the call asks for it. */
-static bool offer(const hu_call *call, hu_meaning *meaning, hu_liberty reading)
+bool hu_offer_reading(hu_meaning *meaning, hu_liberty reading)
 {
     meaning->other_readings |= 1U << reading;
-    return call->reading == reading;
+    return meaning->call.reading == reading;
 }
 
 /* Where SAME windows leave some of the input over, ONNX Runtime starts them about half of that in.
  * It halves one less for SAME_LOWER, and one less again in a convolution. */
-static void offer_cropping(const hu_call *call, hu_meaning *meaning, bool is_conv)
+static void offer_cropping(hu_meaning *meaning, bool is_conv)
 {
     hu_window *window = &meaning->window;
     for (int i = 0; i < window->rank && is_same(window->padding); i++) {
         hu_window_axis *axis = &window->axes[i];
         const int64_t left_over = axis->length - covered_length(axis);
         const int64_t crop = (left_over - is_conv - (window->padding == HU_PAD_SAME_LOWER)) / 2;
-        if (crop > 0 && axis->outputs > 0 && offer(call, meaning, HU_LIBERTY_CROPS_SAME))
+        if (crop > 0 && axis->outputs > 0 && hu_offer_reading(meaning, HU_LIBERTY_CROPS_SAME))
             axis->pad_begin = -crop;
     }
 }
@@ -222,12 +221,12 @@ static void offer_other_ceilings(const hu_call *call, hu_meaning *meaning)
     for (int i = 0; i < window->rank && window->ceil_mode; i++) {
         hu_window_axis *axis = &window->axes[i];
         if (window->padding == HU_PAD_GIVEN && axis->dropped_last && call->opset < 22 &&
-            offer(call, meaning, HU_LIBERTY_KEEPS_LAST_WINDOW)) {
+            hu_offer_reading(meaning, HU_LIBERTY_KEEPS_LAST_WINDOW)) {
             axis->dropped_last = false;
             axis->outputs++;
         }
         if (window->padding == HU_PAD_VALID && hu_window_overhang(axis) > 0 &&
-            offer(call, meaning, HU_LIBERTY_VALID_FLOORS))
+            hu_offer_reading(meaning, HU_LIBERTY_VALID_FLOORS))
             axis->outputs--;
     }
 }
@@ -245,13 +244,13 @@ hu_status hu_window_of_pool(hu_context *ctx, const hu_call *call, hu_meaning *me
     HU_TRY(take_onnx_attributes(ctx, window, values, kernel));
     window->ceil_mode = values[HU_WINDOW_CEIL_MODE].numbers[0];
     HU_TRY(count_outputs(ctx, window));
-    offer_cropping(call, meaning, false);
+    offer_cropping(meaning, false);
     offer_other_ceilings(call, meaning);
     meaning->shape = hu_window_output_shape(window, x->dims[0], x->dims[1]);
     return HU_OK;
 }
 
-static hu_status take_onnx_weights(hu_context *ctx, const hu_call *call, hu_window *window)
+hu_status hu_window_take_weights(hu_context *ctx, const hu_call *call, hu_window *window)
 {
     const hu_value *stated = &call->attributes[HU_WINDOW_KERNEL];
     const hu_shape *w = &call->inputs[1]->shape;
@@ -271,9 +270,9 @@ static hu_status take_onnx_weights(hu_context *ctx, const hu_call *call, hu_wind
 
 hu_status hu_window_of_conv(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {
-    HU_TRY(take_onnx_weights(ctx, call, &meaning->window));
+    HU_TRY(hu_window_take_weights(ctx, call, &meaning->window));
     HU_TRY(count_outputs(ctx, &meaning->window));
-    offer_cropping(call, meaning, true);
+    offer_cropping(meaning, true);
     return HU_OK;
 }
 
@@ -303,9 +302,8 @@ void hu_window_add_to_sum(const hu_window *window, const hu_tensor *input,
         const int64_t stride = input->strides[hu_first_spatial_axis(window) + i];
         /* A sum has no negative pad: a cropped input starts later. */
         const int64_t crop = hu_max(0, -axis->pad_begin);
-        hu_operand *a = &sum->operands[HU_ROLE_A];
-        if (crop > 0 && a->data && hu_shape_elements(&input->shape) > 0)
-            a->data = (const char *)a->data + crop * stride * (int64_t)hu_dtype_size(a->dtype);
+        if (hu_shape_elements(&input->shape) > 0)
+            hu_operand_move(&sum->operands[HU_ROLE_A], crop * stride);
         sum->windows[sum->window_count++] = (hu_sum_window){.output_axis = sum->output_rank,
                                                             .term_axis = sum->term_rank,
                                                             .step = axis->stride,
@@ -350,6 +348,18 @@ static void explain_padded(const hu_window *window, const hu_window_axis *axis, 
                        indent, axis->outputs);
 }
 
+static void explain_transposed(const hu_window_axis *axis, const char *indent, hu_text *text)
+{
+    const int64_t full = axis->pad_begin + axis->outputs + axis->pad_end;
+    hu_text_printf(text,
+                   "%sfull    = (%" PRId64 " - 1) * %" PRId64 " + %" PRId64 " + %" PRId64
+                   " = %" PRId64 "\n",
+                   indent, axis->length, axis->stride, axis->span, axis->output_padding, full);
+    hu_text_printf(text, "%soutputs = %" PRId64 " - %" PRId64 " %c %" PRIu64 " = %" PRId64 "\n",
+                   indent, full, axis->pad_begin, axis->pad_end < 0 ? '+' : '-',
+                   hu_magnitude(axis->pad_end), axis->outputs);
+}
+
 void hu_window_explain(const hu_window *window, int axis, const char *indent, hu_text *text)
 {
     const hu_window_axis *along = &window->axes[axis];
@@ -357,6 +367,10 @@ void hu_window_explain(const hu_window *window, int axis, const char *indent, hu
     if (along->dilation > 1)
         hu_text_printf(text, "%sspan    = %" PRId64 " * (%" PRId64 " - 1) + 1 = %" PRId64 "\n",
                        indent, along->dilation, along->kernel, along->span);
+    if (window->is_transposed) {
+        explain_transposed(along, indent, text);
+        return;
+    }
     if (is_same(window->padding))
         explain_same(window, along, indent, text);
     if (padded != along->length)

@@ -78,6 +78,7 @@ typedef struct hu_window_axis {
     int64_t dilation;
     int64_t pad_begin; /* given, or worked out for the SAME modes; negative where a reading crops */
     int64_t pad_end;
+    int64_t output_padding; /* of a transposed window */
     /* Worked out by hu_window_resolve: */
     int64_t span;
     int64_t outputs;
@@ -89,7 +90,8 @@ typedef struct hu_window {
     hu_layout layout;
     hu_padding padding;
     bool ceil_mode;
-    bool is_onnx; /* the operator has ONNX's attributes, and so no --layout */
+    bool is_onnx;       /* the operator has ONNX's attributes, and so no --layout */
+    bool is_transposed; /* the pads then come off the output, and pad_end may be negative */
     hu_window_axis axes[HU_MAX_WINDOWS];
 } hu_window;
 
@@ -122,6 +124,13 @@ hu_status hu_window_of_pool(hu_context *ctx, const struct hu_call *call,
                             struct hu_meaning *meaning);
 hu_status hu_window_of_conv(hu_context *ctx, const struct hu_call *call,
                             struct hu_meaning *meaning);
+
+/* The part of hu_window_of_conv that a transposed convolution shares: all but the outputs, and the
+ * pads of the SAME modes. */
+hu_status hu_window_take_weights(hu_context *ctx, const struct hu_call *call, hu_window *window);
+
+/* Notes that `reading` would differ, and tells whether the call asks for it. */
+bool hu_offer_reading(struct hu_meaning *meaning, hu_liberty reading);
 
 /* How far the last window reaches beyond the padded input; negative if it stops short. */
 int64_t hu_window_overhang(const hu_window_axis *axis);

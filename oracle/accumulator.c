@@ -7,7 +7,7 @@
 
 enum {
     DIGIT_BITS = 32,
-    LOWEST_EXPONENT = -2148,
+    LOWEST_EXPONENT = -2148 - 5 * DIGIT_BITS, /* of a product, with room for a float32 factor */
     /* An addition changes a limb by less than 2^33, so 2^29 of them cannot overflow it. */
     ADDITIONS_BETWEEN_CARRIES = 1 << 29
 };
@@ -70,6 +70,57 @@ void hu_accumulate(hu_accumulator *accumulator, double a, double b)
     }
 }
 
+/* Writes the digits of the total's magnitude from digits[lowest] up, and returns the place of the
+ * highest that is not zero, which is below `lowest` if there is none. */
+static int magnitude_of(const hu_accumulator *accumulator, int64_t *digits, bool *negative)
+{
+    const int lowest = accumulator->lowest;
+    const int highest = accumulator->highest;
+    *negative = false;
+    if (lowest > highest)
+        return highest;
+    pass_carries(accumulator->limbs, 1, lowest, highest, digits);
+    *negative = digits[highest + 1] < 0;
+    if (*negative)
+        pass_carries(accumulator->limbs, -1, lowest, highest, digits);
+    int top = highest + 1;
+    while (top >= lowest && digits[top] == 0)
+        top--;
+    return top;
+}
+
+void hu_accumulator_multiply(hu_accumulator *accumulator, float factor)
+{
+    int64_t digits[HU_ACCUMULATOR_LIMBS];
+    bool negative;
+    const int lowest = accumulator->lowest;
+    const int top = magnitude_of(accumulator, digits, &negative);
+    const double special = accumulator->special;
+    hu_accumulator_clear(accumulator);
+    if (special != 0 || !isfinite(factor)) {
+        accumulator->special = factor * (special != 0   ? special
+                                         : top < lowest ? 0
+                                         : negative     ? -1
+                                                        : 1);
+        return;
+    }
+    if (factor == 0 || top < lowest)
+        return;
+
+    /* Without its trailing zeros, the factor has at most 24 bits and an exponent from -149 up. */
+    const hu_parts parts = hu_split_double(factor);
+    const int zeros = __builtin_ctzll(parts.significand);
+    const int move = (int)hu_floor_div(parts.exponent + zeros, DIGIT_BITS);
+    const hu_uint128 shifted = (hu_uint128)(parts.significand >> zeros)
+                               << (parts.exponent + zeros - move * DIGIT_BITS);
+    for (int i = lowest; i <= top; i++)
+        add_digits(accumulator->limbs + i + move, negative != parts.negative ? -1 : 1,
+                   shifted * (uint64_t)digits[i]);
+    accumulator->lowest = lowest + move;
+    accumulator->highest = top + move + 2;
+    accumulator->uncarried = 3;
+}
+
 /* The leading 64 bits of a quotient: it is +-(significand + f) * 2^exponent with 0 <= f < 1, and
  * f > 0 exactly when `inexact`. */
 typedef struct quotient {
@@ -102,22 +153,12 @@ static quotient divide(const int64_t *digits, int lowest, int top, uint64_t divi
 
 static quotient finite_quotient(const hu_accumulator *accumulator, int64_t divisor)
 {
-    const int lowest = accumulator->lowest;
-    const int highest = accumulator->highest;
-    if (lowest > highest)
-        return (quotient){0};
     int64_t digits[HU_ACCUMULATOR_LIMBS];
-    pass_carries(accumulator->limbs, 1, lowest, highest, digits);
-    const bool negative = digits[highest + 1] < 0;
-    if (negative)
-        pass_carries(accumulator->limbs, -1, lowest, highest, digits);
-
-    int top = highest + 1;
-    while (top >= lowest && digits[top] == 0)
-        top--;
-    if (top < lowest)
+    bool negative;
+    const int top = magnitude_of(accumulator, digits, &negative);
+    if (top < accumulator->lowest)
         return (quotient){0};
-    quotient result = divide(digits, lowest, top, hu_magnitude(divisor));
+    quotient result = divide(digits, accumulator->lowest, top, hu_magnitude(divisor));
     result.negative = negative != (divisor < 0);
     return result;
 }

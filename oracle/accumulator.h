@@ -4,8 +4,8 @@
 
 #include "oracle/format.h"
 
-/* Limb i weighs 2^(32 i - 2148). 2^63 products below 2^2048 reach limb 133. */
-enum { HU_ACCUMULATOR_LIMBS = 138 };
+/* Limb i weighs 2^(32 i - 2308). 2^63 products below 2^2048, times a float32, reach limb 142. */
+enum { HU_ACCUMULATOR_LIMBS = 147 };
 
 typedef struct hu_accumulator {
     int64_t limbs[HU_ACCUMULATOR_LIMBS]; /* signed, with their carries not yet passed on */
@@ -19,6 +19,9 @@ void hu_accumulator_clear(hu_accumulator *accumulator);
 
 /* Adds a * b exactly. */
 void hu_accumulate(hu_accumulator *accumulator, double a, double b);
+
+/* Multiplies the total exactly; at most once between clearings. */
+void hu_accumulator_multiply(hu_accumulator *accumulator, float factor);
 
 /* The bits of total / divisor, rounded once to nearest even. An exact zero is +0, and a divisor of
  * 0 gives NaN. The total is left as it is. */

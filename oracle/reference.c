@@ -5,6 +5,7 @@
 
 #include "oracle/base/integers.h"
 #include "oracle/base/parallel.h"
+#include "oracle/elementary/rounding.h"
 #include "oracle/engine.h"
 #include "oracle/terms.h"
 
@@ -14,78 +15,100 @@ typedef struct reference_job {
     const hu_context *ctx;
     const hu_sum *sum;
     hu_tensor *output;
-    int64_t outputs_per_task;
+    int64_t sums; /* the outputs, or the rows of a running sum */
+    int64_t sums_per_task;
 } reference_job;
 
+static int bits_spanned(const hu_format *format)
+{
+    return hu_max_exponent(format) - hu_min_exponent(format) + format->precision;
+}
+
 /* Enough bits that no addition rounds: from the last bit of the smallest product to the first bit
- * of 2^64 of the largest. Every 16-bit value is a float32. */
+ * of 2^64 of the largest, with alpha or beta as a third factor. Every 16-bit value is a float32. */
 static mpfr_prec_t exact_precision(const hu_sum *sum)
 {
     const hu_format *widest = hu_sum_operands_of_type(sum, HU_FLOAT64) ? &hu_float64 : &hu_float32;
-    return 2 * (hu_max_exponent(widest) - hu_min_exponent(widest) + widest->precision) + 64;
+    return 2 * bits_spanned(widest) + (sum->is_scaled ? bits_spanned(&hu_float32) : 0) + 64;
 }
 
-/* Completes the rounding of `value`, which already has the format's precision, into the format's
- * range. `direction` is MPFR's word on which way it was rounded, so nothing is rounded twice. */
-static void round_into_range(mpfr_t value, int direction, const hu_format *format)
+static void add_product(mpfr_t total, double a, double b)
 {
-    const mpfr_exp_t min_exponent = mpfr_get_emin();
-    const mpfr_exp_t max_exponent = mpfr_get_emax();
-    /* MPFR's significands lie in [1/2, 1), so its exponents are one higher than IEEE 754's. */
-    mpfr_set_emin(hu_min_exponent(format) - format->precision + 2);
-    mpfr_set_emax(hu_max_exponent(format) + 1);
-    direction = mpfr_check_range(value, direction, MPFR_RNDN);
-    mpfr_subnormalize(value, direction, MPFR_RNDN);
-    mpfr_set_emin(min_exponent);
-    mpfr_set_emax(max_exponent);
-}
-
-static double evaluate_element(const reference_job *job, int64_t output, mpfr_t total)
-{
-    const hu_format *format = hu_dtype_format(job->output->dtype);
-    const hu_element element = hu_element_at(job->sum, output);
     MPFR_DECL_INIT(product, 2 * 53);
-    MPFR_DECL_INIT(divisor, 64);
     MPFR_DECL_INIT(factor, 53);
+    mpfr_set_d(product, a, MPFR_RNDN);
+    mpfr_set_d(factor, b, MPFR_RNDN);
+    mpfr_mul(product, product, factor, MPFR_RNDN);
+    mpfr_add(total, total, product, MPFR_RNDN);
+}
 
-    mpfr_set_d(total, element.bias, MPFR_RNDN);
-    hu_terms terms = hu_terms_of(job->ctx, job->sum, &element);
-    for (hu_term term; hu_next_term(&terms, &term);) {
-        mpfr_set_d(product, term.a, MPFR_RNDN);
-        mpfr_set_d(factor, term.b, MPFR_RNDN);
-        mpfr_mul(product, product, factor, MPFR_RNDN);
-        mpfr_add(total, total, product, MPFR_RNDN);
-    }
-    if (mpfr_zero_p(total) && element.divisor != 0)
-        return 0.0;
-
+static uint64_t rounded_quotient(const mpfr_t total, int64_t by, const hu_format *format)
+{
+    if (mpfr_zero_p(total) && by != 0)
+        return 0;
+    MPFR_DECL_INIT(divisor, 64);
     mpfr_t result;
     mpfr_init2(result, format->precision);
-    mpfr_set_sj(divisor, element.divisor, MPFR_RNDN);
-    round_into_range(result, mpfr_div(result, total, divisor, MPFR_RNDN), format);
-    const double value = mpfr_get_d(result, MPFR_RNDN);
+    mpfr_set_sj(divisor, by, MPFR_RNDN);
+    const int ternary = mpfr_div(result, total, divisor, MPFR_RNDN);
+    const uint64_t bits = hu_round_mpfr(format, result, ternary);
     mpfr_clear(result);
-    return value;
+    return bits;
+}
+
+static void store(const reference_job *job, int64_t index, const mpfr_t total, int64_t divisor)
+{
+    const hu_dtype dtype = job->output->dtype;
+    hu_store_bits(job->output->data, hu_dtype_size(dtype), index,
+                  rounded_quotient(total, divisor, hu_dtype_format(dtype)));
+}
+
+static void evaluate_element(const reference_job *job, int64_t output, mpfr_t total)
+{
+    const hu_element element = hu_element_at(job->sum, output);
+    hu_terms terms = hu_terms_of(job->ctx, job->sum, &element);
+    for (hu_term term; hu_next_term(&terms, &term);)
+        add_product(total, term.a, term.b);
+    if (job->sum->is_scaled)
+        mpfr_mul_d(total, total, job->sum->alpha, MPFR_RNDN);
+    if (job->sum->operands[HU_ROLE_BIAS].data)
+        add_product(total, element.bias, hu_sum_beta(job->sum));
+    store(job, output, total, element.divisor);
+}
+
+static void evaluate_row(const reference_job *job, int64_t number, mpfr_t total)
+{
+    const hu_running_row row = hu_running_row_at(job->sum, number);
+    for (int64_t step = 0; step < hu_sum_terms(job->sum) && !hu_cancel_requested(job->ctx);
+         step++) {
+        add_product(total, hu_running_term(job->sum, &row, step), 1.0);
+        store(job, row.first + step * row.stride, total, 1);
+    }
 }
 
 static void evaluate_range(void *shared, int worker, int64_t task)
 {
     (void)worker;
     const reference_job *job = shared;
-    const int64_t first = task * job->outputs_per_task;
-    const int64_t end = hu_min(first + job->outputs_per_task, hu_sum_outputs(job->sum));
+    const int64_t first = task * job->sums_per_task;
+    const int64_t end = hu_min(first + job->sums_per_task, job->sums);
     mpfr_t total;
     mpfr_init2(total, exact_precision(job->sum));
-    for (int64_t i = first; i < end; i++)
-        hu_store_real(job->output->data, job->output->dtype, i, evaluate_element(job, i, total));
+    for (int64_t i = first; i < end; i++) {
+        mpfr_set_zero(total, 1);
+        (job->sum->is_running ? evaluate_row : evaluate_element)(job, i, total);
+    }
     mpfr_clear(total);
 }
 
 hu_status hu_evaluate_mpfr(hu_context *ctx, const hu_sum *sum, hu_tensor *output,
                            hu_tier_counts *counts)
 {
-    reference_job job = {ctx, sum, output, hu_outputs_per_task(sum, TERMS_PER_TASK)};
-    const int64_t tasks = hu_ceil_div(hu_sum_outputs(sum), job.outputs_per_task);
-    counts->elements[HU_TIER_MPFR] += hu_sum_outputs(sum);
+    const int64_t outputs = hu_sum_outputs(sum);
+    reference_job job = {ctx, sum, output,
+                         sum->is_running && outputs > 0 ? hu_running_rows(sum) : outputs,
+                         hu_outputs_per_task(sum, TERMS_PER_TASK)};
+    const int64_t tasks = hu_ceil_div(job.sums, job.sums_per_task);
+    counts->elements[HU_TIER_MPFR] += outputs;
     return hu_parallel(ctx, "evaluating", hu_worker_count(ctx, tasks), tasks, evaluate_range, &job);
 }

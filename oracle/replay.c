@@ -172,6 +172,7 @@ static hu_status check_tree(hu_context *ctx, const hu_sum *sum, const hu_order *
 hu_status hu_replay(hu_context *ctx, const hu_sum *sum, const hu_order *order, hu_tensor *output)
 {
     enum { TERMS_PER_TASK = 1 << 15 };
+    HU_TRY(hu_sum_check_plain(ctx, sum, "the replay of an order"));
     if (order->tree_count < 1 || order->outputs_per_tree < 1)
         return hu_fail(ctx, HU_INVALID, "the order has no tree for some outputs");
     replay_job job = {ctx, sum, order, output, hu_outputs_per_task(sum, TERMS_PER_TASK)};

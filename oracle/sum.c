@@ -14,6 +14,13 @@ static hu_operand operand_of(const hu_tensor *tensor)
     return tensor ? (hu_operand){tensor->data, tensor->dtype} : (hu_operand){0};
 }
 
+void hu_operand_move(hu_operand *operand, int64_t elements)
+{
+    if (operand->data)
+        operand->data =
+            (const char *)operand->data + elements * (int64_t)hu_dtype_size(operand->dtype);
+}
+
 hu_sum hu_sum_of(const hu_tensor *a, const hu_tensor *b, const hu_tensor *bias)
 {
     return (hu_sum){.operands = {operand_of(a), operand_of(b), operand_of(bias)}, .divisor = 1};
@@ -45,6 +52,16 @@ int64_t hu_sum_outputs(const hu_sum *sum)
 int64_t hu_sum_terms(const hu_sum *sum)
 {
     return product_of_extents(sum->term_rank, sum->term_axes);
+}
+
+hu_status hu_sum_check_plain(hu_context *ctx, const hu_sum *sum, const char *who)
+{
+    if (hu_sum_is_plain(sum))
+        return HU_OK;
+    return hu_fail(ctx, HU_UNSUPPORTED, "%s cannot take %s", who,
+                   sum->is_scaled       ? "an alpha or beta other than 1"
+                   : sum->is_transposed ? "a transposed convolution"
+                                        : "a running sum");
 }
 
 int hu_sum_operands_of_type(const hu_sum *sum, hu_dtype dtype)

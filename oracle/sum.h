@@ -1,6 +1,6 @@
 /* A sum operator as data. Every output element is
  *
- *     round((sum of a * b over the terms + bias) / divisor)
+ *     round((alpha * (sum of a * b over the terms) + beta * bias) / divisor)
  *
  * where the place of each a, b and bias is linear in the element's and the term's indices. Both
  * engines and the audit work from this description, and know no operator. */
@@ -18,6 +18,9 @@ typedef struct hu_operand {
     hu_dtype dtype;
 } hu_operand;
 
+/* Moves its start by some elements, unless it has no data. */
+void hu_operand_move(hu_operand *operand, int64_t elements);
+
 /* One loop, over outputs or over terms. */
 typedef struct hu_sum_axis {
     int64_t extent;
@@ -26,7 +29,10 @@ typedef struct hu_sum_axis {
 
 /* An axis of `a` that an output axis and a term axis move along together; their own strides in `a`
  * are zero. Output o and tap k read position o * step + k * dilation - pad. A position outside
- * [0, length) is padding: a zero that takes part. */
+ * [0, length) is padding: a zero that takes part.
+ *
+ * In a transposed sum it is the other way round: position p and tap k go to the output
+ * p * step + k * dilation - pad. Where no p in [0, length) does, that tap has no term. */
 typedef struct hu_sum_window {
     int output_axis;
     int term_axis;
@@ -38,6 +44,14 @@ typedef struct hu_sum_window {
     int64_t counted_begin;
     int64_t counted_end;
 } hu_sum_window;
+
+/* A running sum has one term axis, as long as `output_axis`, along which `a` does not move. Its
+ * outputs there take the first 1, 2, ... of the terms. */
+typedef struct hu_running {
+    int output_axis;
+    bool exclusive; /* they take 0, 1, ... */
+    bool reverse;   /* counted from the last output */
+} hu_running;
 
 typedef struct hu_sum {
     hu_operand operands[HU_ROLES];
@@ -52,6 +66,16 @@ typedef struct hu_sum {
      * that covers [0, length); such a sum has neither b nor bias. */
     int64_t divisor;
     bool divide_by_taps;
+
+    /* A plain sum is none of these three. A sum is at most one, and then has a divisor of 1. */
+    bool is_scaled; /* otherwise alpha and beta are 1, whatever the fields say */
+    float alpha;
+    float beta;
+    bool is_transposed; /* its windows are, and their output axes are the last */
+    bool is_running;    /* it has neither b, bias nor windows */
+    hu_running running;
+
+    const struct hu_piece *piece; /* that this is the sum of (oracle/piece.h), or NULL */
 } hu_sum;
 
 /* How many outputs each method settled: the fast engine's four tiers in order, then MPFR. */
@@ -78,7 +102,25 @@ void hu_sum_add_output_axis(hu_sum *sum, int64_t extent, int64_t a, int64_t b, i
 void hu_sum_add_term_axis(hu_sum *sum, int64_t extent, int64_t a, int64_t b);
 
 int64_t hu_sum_outputs(const hu_sum *sum);
-int64_t hu_sum_terms(const hu_sum *sum); /* for each output, without the bias */
+int64_t hu_sum_terms(const hu_sum *sum); /* the most for one output, without the bias */
+
+static inline double hu_sum_alpha(const hu_sum *sum)
+{
+    return sum->is_scaled ? sum->alpha : 1;
+}
+
+static inline double hu_sum_beta(const hu_sum *sum)
+{
+    return sum->is_scaled ? sum->beta : 1;
+}
+
+static inline bool hu_sum_is_plain(const hu_sum *sum)
+{
+    return !sum->is_scaled && !sum->is_transposed && !sum->is_running;
+}
+
+/* HU_UNSUPPORTED unless the sum is plain, saying that `who` cannot take it, and why. */
+hu_status hu_sum_check_plain(hu_context *ctx, const hu_sum *sum, const char *who);
 
 /* How many of the operands that are present have this type. */
 int hu_sum_operands_of_type(const hu_sum *sum, hu_dtype dtype);

@@ -5,6 +5,8 @@
 
 #include "oracle/base/random.h"
 #include "oracle/fast/block.h"
+#include "oracle/piece.h"
+#include "oracle/terms.h"
 
 static void shuffle(hu_random *random, uint8_t *order, int64_t count, bool is_wanted)
 {
@@ -13,16 +15,6 @@ static void shuffle(hu_random *random, uint8_t *order, int64_t count, bool is_wa
         order[i] = order[place];
         order[place] = (uint8_t)i;
     }
-}
-
-static bool are_coprime(int64_t a, int64_t b)
-{
-    while (b != 0) {
-        const int64_t rest = a % b;
-        a = b;
-        b = rest;
-    }
-    return a == 1;
 }
 
 void hu_working_order(uint64_t seed, int64_t terms, hu_term_order *order)
@@ -37,7 +29,7 @@ void hu_working_order(uint64_t seed, int64_t terms, hu_term_order *order)
     order->first = (int64_t)hu_random_below(&random, (uint64_t)order->stretches);
     do
         order->step = (int64_t)hu_random_below(&random, (uint64_t)order->stretches);
-    while (!are_coprime(order->step, order->stretches));
+    while (hu_gcd(order->step, order->stretches) != 1);
 }
 
 typedef struct imitation {
@@ -103,16 +95,40 @@ static void store_block(void *shared, hu_worker *worker, int number, const hu_bl
     }
 }
 
-hu_status hu_imitate_sum(hu_context *ctx, const hu_sum *sum, const hu_working *working,
-                         hu_tensor *output)
+static hu_status imitate_piece(hu_context *ctx, const hu_sum *sum, void *shared)
 {
-    HU_TRY(hu_choose_kernels(ctx));
-    if (hu_sum_outputs(sum) == 0)
-        return HU_OK;
+    const hu_working *working = ((const imitation *)shared)->working;
     hu_term_order order;
     hu_working_order(working->seed, hu_sum_terms(sum), &order);
     hu_plan plan;
     hu_plan_in_order(sum, ctx->kernels, working->accumulator, &order, &plan);
-    imitation job = {working, output};
-    return hu_run_blocks(ctx, &plan, HU_PASS_IN_ORDER, store_block, &job, NULL);
+    return hu_run_blocks(ctx, &plan, HU_PASS_IN_ORDER, store_block, shared, NULL);
+}
+
+/* The outputs share their partial sums, so there is one order whatever the seed. */
+static hu_status imitate_running(hu_context *ctx, const hu_sum *sum, void *shared)
+{
+    const imitation *job = shared;
+    const hu_format *format = job->working->accumulator;
+    for (int64_t number = 0; number < hu_running_rows(sum); number++) {
+        const hu_running_row row = hu_running_row_at(sum, number);
+        double total = 0;
+        for (int64_t step = 0; step < hu_sum_terms(sum) && !hu_cancel_requested(ctx); step++) {
+            const double term =
+                hu_round_to(format, HU_NEAREST_EVEN, hu_running_term(sum, &row, step));
+            total = hu_round_to(format, HU_NEAREST_EVEN, total + term);
+            hu_store_real(job->output->data, job->output->dtype, row.first + step * row.stride,
+                          total);
+        }
+        HU_TRY(hu_check_cancelled(ctx));
+    }
+    return HU_OK;
+}
+
+hu_status hu_imitate_sum(hu_context *ctx, const hu_sum *sum, const hu_working *working,
+                         hu_tensor *output)
+{
+    HU_TRY(hu_choose_kernels(ctx));
+    return hu_for_each_piece(ctx, sum, sum->is_running ? imitate_running : imitate_piece,
+                             &(imitation){working, output});
 }

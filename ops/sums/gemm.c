@@ -1,7 +1,8 @@
 /* The general matrix product, alpha * a * b + beta * c. */
 #include <inttypes.h>
+#include <math.h>
 
-#include "ops/call.h"
+#include "ops/sums/integers.h"
 
 enum { ALPHA, BETA, TRANS_A, TRANS_B, BROADCAST };
 
@@ -13,13 +14,6 @@ static const hu_attribute attributes[] = {
     [BROADCAST] = {{"broadcast", NULL, "let c broadcast, as it does unless the opset is 6"},
                    HU_SWITCH},
 };
-
-static hu_status check(hu_context *ctx, const hu_call *call)
-{
-    if (call->attributes[ALPHA].real != 1 || call->attributes[BETA].real != 1)
-        return hu_fail(ctx, HU_UNSUPPORTED, "an alpha or beta other than 1");
-    return HU_OK;
-}
 
 /* Input a or b, transposed if its flag says so. */
 static hu_status take_matrix(hu_context *ctx, const hu_call *call, int input, hu_tensor *matrix)
@@ -50,12 +44,34 @@ static hu_status take_addend(hu_context *ctx, const hu_call *call, const hu_shap
     return HU_OK;
 }
 
+/* As in BLAS, a beta of 0 leaves c unread. BLAS does the same with a and b for an alpha of 0, but
+ * ONNX Runtime does not. */
+static hu_status take_factors(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+{
+    hu_sum *sum = &meaning->sum;
+    const double alpha = call->attributes[ALPHA].real;
+    const double beta = call->inputs[2] ? call->attributes[BETA].real : 0;
+    if (meaning->kind != HU_KIND_SUM && (fmod(alpha, 1) != 0 || fmod(beta, 1) != 0))
+        return hu_fail(ctx, HU_UNSUPPORTED,
+                       "on integers, alpha and beta must be whole numbers, not %g and %g", alpha,
+                       call->attributes[BETA].real);
+    if (beta == 0)
+        sum->operands[HU_ROLE_BIAS] = (hu_operand){0};
+    sum->alpha = (float)alpha;
+    sum->beta = beta == 0 ? 1 : (float)beta;
+    sum->is_scaled = sum->alpha != 1 || sum->beta != 1;
+    if (alpha == 0 && meaning->kind == HU_KIND_SUM &&
+        hu_offer_reading(meaning, HU_LIBERTY_SKIPS_PRODUCT))
+        sum->term_axes[0].extent = 0;
+    return HU_OK;
+}
+
 static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {
     hu_tensor a = {0};
     hu_tensor b = {0};
     hu_tensor c = {0};
-    HU_TRY(hu_call_float_type(ctx, call, HU_ALL_INPUTS, &meaning->dtype));
+    HU_TRY(hu_take_sum_type(ctx, call, HU_ALL_INPUTS, meaning));
     HU_TRY(take_matrix(ctx, call, 0, &a));
     HU_TRY(take_matrix(ctx, call, 1, &b));
     if (a.shape.dims[1] != b.shape.dims[0])
@@ -73,7 +89,7 @@ static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning
     hu_sum_add_term_axis(sum, a.shape.dims[1], a.strides[1], b.strides[0]);
     hu_sum_add_output_axis(sum, a.shape.dims[0], a.strides[0], 0, c.strides[0]);
     hu_sum_add_output_axis(sum, b.shape.dims[1], 0, b.strides[1], c.strides[1]);
-    return HU_OK;
+    return take_factors(ctx, call, meaning);
 }
 
 const hu_op hu_op_gemm = {
@@ -85,6 +101,5 @@ const hu_op hu_op_gemm = {
     .required_inputs = 2,
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
-    .check = check,
     .infer = infer,
 };

@@ -1,7 +1,7 @@
 /* The matrix product, with NumPy's rules for vectors and for broadcasting. */
 #include <inttypes.h>
 
-#include "ops/call.h"
+#include "ops/sums/integers.h"
 #include "oracle/base/integers.h"
 
 typedef struct axis {
@@ -26,7 +26,7 @@ static void add_output(hu_meaning *meaning, int64_t length, int64_t a_stride, in
 
 static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {
-    HU_TRY(hu_call_float_type(ctx, call, HU_ALL_INPUTS, &meaning->dtype));
+    HU_TRY(hu_take_sum_type(ctx, call, HU_ALL_INPUTS, meaning));
     const hu_tensor *a = call->inputs[0];
     const hu_tensor *b = call->inputs[1];
     if (a->shape.rank == 0 || b->shape.rank == 0)

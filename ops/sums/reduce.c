@@ -1,5 +1,5 @@
 /* Sums and means over some axes. */
-#include "ops/call.h"
+#include "ops/sums/integers.h"
 
 static void describe_sum(const hu_tensor *x, const bool *reduced, hu_sum *sum)
 {
@@ -16,7 +16,7 @@ static void describe_sum(const hu_tensor *x, const bool *reduced, hu_sum *sum)
 static hu_status infer_sum(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {
     bool reduced[HU_MAX_RANK];
-    HU_TRY(hu_call_float_type(ctx, call, 1, &meaning->dtype));
+    HU_TRY(hu_take_sum_type(ctx, call, 1, meaning));
     HU_TRY(hu_call_reduction(ctx, call, reduced, &meaning->shape));
     describe_sum(call->inputs[0], reduced, &meaning->sum);
     return HU_OK;

@@ -37,6 +37,16 @@ static inline int64_t hu_round_up(int64_t value, int64_t multiple)
     return hu_ceil_div(value, multiple) * multiple;
 }
 
+static inline int64_t hu_gcd(int64_t a, int64_t b)
+{
+    while (b != 0) {
+        const int64_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 /* Exact for INT64_MIN too. */
 static inline uint64_t hu_magnitude(int64_t value)
 {

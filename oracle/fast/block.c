@@ -200,11 +200,25 @@ static void chain_biases(hu_worker *worker, const hu_block *block)
     }
 }
 
+static void chain_alpha(hu_worker *worker, const hu_block *block)
+{
+    const hu_format *format = worker->plan->accumulator;
+    const hu_dtype held = format == &hu_float64 ? HU_FLOAT64 : HU_FLOAT32;
+    for (int64_t row = 0; row < block->rows; row++) {
+        double *totals = worker->measures[HU_SUMS] + row * worker->totals_pitch;
+        for (int64_t j = 0; j < block->columns; j++)
+            hu_store_real(totals, held, j,
+                          hu_round_to(format, HU_NEAREST_EVEN,
+                                      hu_load_real(totals, held, j) * worker->plan->sum->alpha));
+    }
+}
+
 static void add_in_order(hu_worker *worker, const hu_block *block)
 {
     const hu_term_order *order = worker->plan->order;
     memset(worker->totals, 0, (size_t)worker->totals_size * sizeof(double));
-    if (!order->bias_is_last)
+    const bool is_scaled = worker->plan->sum->is_scaled;
+    if (!order->bias_is_last && !is_scaled)
         chain_biases(worker, block);
     int64_t stretch = order->first;
     for (int64_t i = 0; i < order->stretches && !hu_cancel_requested(worker->ctx); i++) {
@@ -213,7 +227,9 @@ static void add_in_order(hu_worker *worker, const hu_block *block)
                       (range){first, hu_min(HU_STRETCH, worker->plan->sizes[HU_TERMS] - first)});
         stretch = (stretch + order->step) % order->stretches;
     }
-    if (order->bias_is_last)
+    if (is_scaled)
+        chain_alpha(worker, block);
+    if (order->bias_is_last || is_scaled)
         chain_biases(worker, block);
 }
 
@@ -240,6 +256,25 @@ static void complete_weights(hu_worker *worker, const hu_block *block)
     }
     worker->plan->kernels->take_roots(worker->row_weights, block->rows);
     worker->plan->kernels->take_roots(worker->column_weights, block->columns);
+}
+
+/* Adding +0 undoes the sign that a negative factor gives to a zero. */
+static void multiply(double *values, int64_t count, double factor)
+{
+    for (int64_t i = 0; i < count; i++)
+        values[i] = values[i] * factor + 0.0;
+}
+
+static void apply_alpha(hu_worker *worker, const hu_block *block, hu_pass pass)
+{
+    const double alpha = worker->plan->sum->alpha;
+    const int64_t size = block->rows * worker->totals_pitch;
+    multiply(worker->measures[HU_SUMS], size, alpha);
+    multiply(worker->row_weights, block->rows, fabs(alpha));
+    if (pass == HU_PASS_SURVEY) {
+        multiply(worker->measures[HU_MAGNITUDES], size, fabs(alpha));
+        multiply(worker->measures[HU_NONZEROS], size, alpha != 0);
+    }
 }
 
 static void span_columns(const hu_plan *plan, const hu_block *block, int role, hu_span *span)
@@ -296,6 +331,8 @@ static void run_block(void *shared, int number, int64_t task)
     if (job->pass == HU_PASS_SURVEY && job->plan->method == HU_PRODUCT)
         spread_counts(worker, &block);
     complete_weights(worker, &block);
+    if (job->plan->sum->is_scaled && job->pass != HU_PASS_IN_ORDER)
+        apply_alpha(worker, &block, job->pass);
     if (!hu_cancel_requested(worker->ctx))
         job->finish(job->shared, worker, number, &block);
 }
@@ -392,6 +429,8 @@ const double *hu_row_biases(hu_worker *worker, const hu_block *block, int64_t ro
         return NULL;
     const hu_point origin = {row_offset(worker->plan, block, HU_ROLE_BIAS, row)};
     hu_load_line(worker->plan, HU_ROLE_BIAS, &origin, &worker->bias_span, worker->biases);
+    if (worker->plan->sum->is_scaled)
+        multiply(worker->biases, block->columns, worker->plan->sum->beta);
     return worker->biases;
 }
 

@@ -19,7 +19,7 @@ typedef enum hu_pass {
     HU_PASS_GRAINS    /* the grains of the rows and columns */
 } hu_pass;
 
-/* Is handed a worker that holds the block's totals, and that worker's number. */
+/* Is handed a worker that holds the block's totals, times alpha, and that worker's number. */
 typedef void (*hu_finish_fn)(void *shared, hu_worker *worker, int number, const hu_block *block);
 
 /* Makes any but a grains pass over each block and finishes it. Adds the workers' counts to
@@ -32,7 +32,7 @@ void hu_find_grains(hu_worker *worker, const hu_block *block);
 /* The divisors of each row of the block, or NULL if they are all 1. */
 const double *hu_block_divisors(hu_worker *worker, const hu_block *block);
 
-/* The biases of one row, or NULL if there are none. */
+/* The biases of one row, times beta, or NULL if there are none. */
 const double *hu_row_biases(hu_worker *worker, const hu_block *block, int64_t row);
 
 /* The index in the output that the runs of the worker's output span start from. */

@@ -1,17 +1,29 @@
 /* Takes each output through the tiers until one settles it. */
 #include "oracle/fast/evaluate.h"
 
+#include <math.h>
+
 #include "oracle/base/integers.h"
 #include "oracle/base/parallel.h"
 #include "oracle/engine.h"
 #include "oracle/fast/block.h"
 #include "oracle/fast/refine.h"
+#include "oracle/fast/running.h"
+#include "oracle/piece.h"
+
+static double grain_of_alpha(const hu_sum *sum)
+{
+    const hu_parts alpha = hu_split_double(hu_sum_alpha(sum));
+    return alpha.significand == 0 ? INFINITY
+                                  : ldexp(1.0, alpha.exponent + __builtin_ctzll(alpha.significand));
+}
 
 /* Settles the block's rows, or with grains those that have open outputs; returns how many remain.
  */
 static int64_t settle_rows(hu_worker *worker, const hu_block *block, const hu_format *format,
                            const double *divisors, const double *grains)
 {
+    const double alpha_grain = grains ? grain_of_alpha(worker->plan->sum) : 1;
     int64_t open = 0;
     for (int64_t i = 0; i < block->rows; i++) {
         if (grains && worker->open_in_row[i] == 0)
@@ -24,7 +36,7 @@ static int64_t settle_rows(hu_worker *worker, const hu_block *block, const hu_fo
                                       .weight = worker->row_weights[i],
                                       .error_per_weight = worker->plan->error_per_weight,
                                       .grains = grains,
-                                      .grain = worker->row_grains[i],
+                                      .grain = worker->row_grains[i] * alpha_grain,
                                       .format = format};
         uint32_t *results = worker->results + i * worker->totals_pitch;
         worker->open_in_row[i] = worker->plan->kernels->settle(&row, results);
@@ -63,9 +75,11 @@ static void store_run(const uint32_t *results, int64_t count, hu_tensor *output,
             narrow[first + j * step] = float16_bits(results[j]);
 }
 
+/* `index` counts the outputs of the plan's own sum. */
 static void refine_into(hu_worker *worker, hu_tensor *output, int64_t index)
 {
-    hu_store_bits(output->data, hu_dtype_size(output->dtype), index,
+    hu_store_bits(output->data, hu_dtype_size(output->dtype),
+                  hu_index_in_whole(worker->plan->sum, index),
                   hu_refine(worker, index, hu_dtype_format(output->dtype)));
 }
 
@@ -81,7 +95,8 @@ static void store_row(hu_worker *worker, const hu_block *block, int64_t row, hu_
         if (worker->open_in_row[row] > 0)
             for (int64_t j = 0; j < run->length; j++)
                 if (results[j] == HU_OPEN)
-                    refine_into(worker, output, first + j * step);
+                    refine_into(worker, output,
+                                hu_index_in_piece(worker->plan->sum, first + j * step));
         results += run->length;
     }
 }
@@ -118,7 +133,7 @@ static void refine_range(void *shared, int number, int64_t task)
     const refine_job *job = shared;
     const int64_t first = task * job->outputs_per_task;
     const int64_t end =
-        hu_min(first + job->outputs_per_task, hu_shape_elements(&job->output->shape));
+        hu_min(first + job->outputs_per_task, hu_sum_outputs(job->crew.workers->plan->sum));
     for (int64_t index = first; index < end; index++)
         refine_into(&job->crew.workers[number], job->output, index);
 }
@@ -141,19 +156,32 @@ static hu_status refine_all(hu_context *ctx, const hu_plan *plan, hu_tensor *out
 hu_status hu_evaluate_plan(hu_context *ctx, const hu_plan *plan, hu_tensor *output,
                            hu_tier_counts *counts)
 {
-    /* A float64 sum cannot hold float64 products, nor settle a float64 result. */
-    if (output->dtype == HU_FLOAT64 || hu_sum_operands_of_type(plan->sum, HU_FLOAT64))
+    /* A float64 sum cannot hold float64 products, nor settle a float64 result, nor tell the
+     * sign that an infinite alpha needs. */
+    if (output->dtype == HU_FLOAT64 || hu_sum_operands_of_type(plan->sum, HU_FLOAT64) ||
+        !isfinite(hu_sum_alpha(plan->sum)))
         return refine_all(ctx, plan, output, counts);
     return hu_run_blocks(ctx, plan, HU_PASS_SUMS, finish_block, output, counts);
+}
+
+typedef struct destination {
+    hu_tensor *output;
+    hu_tier_counts *counts;
+} destination;
+
+static hu_status evaluate_piece(hu_context *ctx, const hu_sum *sum, void *shared)
+{
+    const destination *to = shared;
+    hu_plan plan;
+    hu_plan_sum(sum, ctx->kernels, &plan);
+    return hu_evaluate_plan(ctx, &plan, to->output, to->counts);
 }
 
 hu_status hu_evaluate_fast(hu_context *ctx, const hu_sum *sum, hu_tensor *output,
                            hu_tier_counts *counts)
 {
     HU_TRY(hu_choose_kernels(ctx));
-    if (hu_sum_outputs(sum) == 0)
-        return HU_OK;
-    hu_plan plan;
-    hu_plan_sum(sum, ctx->kernels, &plan);
-    return hu_evaluate_plan(ctx, &plan, output, counts);
+    if (sum->is_running)
+        return hu_evaluate_running(ctx, sum, output, counts);
+    return hu_for_each_piece(ctx, sum, evaluate_piece, &(destination){output, counts});
 }

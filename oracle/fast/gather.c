@@ -38,10 +38,23 @@ void hu_gather_output(hu_gatherer *gatherer, int64_t output)
     gatherer->held = -1;
 }
 
+/* Lines are asked for in order, so the places go on from those that were held last. */
+static void hold_transposed(hu_gatherer *gatherer, int64_t first)
+{
+    if (first == 0)
+        gatherer->places = hu_terms_of(gatherer->ctx, gatherer->plan->sum, &gatherer->element);
+    hu_term term;
+    for (int64_t i = 0; i < MOST_HELD && hu_next_place(&gatherer->places, &term); i++) {
+        gatherer->factors[HU_ROLE_A][i] = term.a;
+        gatherer->factors[HU_ROLE_B][i] = term.is_padding ? 0 : term.b;
+    }
+    gatherer->held = first;
+}
+
 static void hold(hu_gatherer *gatherer, int64_t first)
 {
     const hu_plan *plan = gatherer->plan;
-    const int64_t end = hu_min(first + MOST_HELD, plan->sizes[HU_TERMS]);
+    const int64_t end = hu_min(first + MOST_HELD, gatherer->element.terms);
     for (hu_role role = HU_ROLE_A; role <= HU_ROLE_B && plan->sources[role].operand.data; role++) {
         const hu_point origin = hu_element_origin(plan, &gatherer->element, role);
         for (int64_t term = first; term < end; term += HU_LONGEST_SPAN) {
@@ -58,12 +71,12 @@ bool hu_next_line(hu_gatherer *gatherer, hu_term_line *line)
 {
     const hu_plan *plan = gatherer->plan;
     line->first += line->count;
-    line->count = hu_min(HU_LONGEST_SPAN, plan->sizes[HU_TERMS] - line->first);
+    line->count = hu_min(HU_LONGEST_SPAN, gatherer->element.terms - line->first);
     if (line->count == 0 || hu_cancel_requested(gatherer->ctx))
         return false;
     const int64_t at = line->first % MOST_HELD;
     if (gatherer->held != line->first - at)
-        hold(gatherer, line->first - at);
+        (plan->sum->is_transposed ? hold_transposed : hold)(gatherer, line->first - at);
     line->a = gatherer->factors[0] + at;
     line->b = plan->sources[HU_ROLE_B].operand.data ? gatherer->factors[1] + at : NULL;
     return true;

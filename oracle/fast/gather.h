@@ -14,6 +14,7 @@ typedef struct hu_gatherer {
     int64_t held; /* the number of the first term in `factors`, or -1 */
     double *factors[2];
     hu_span span;
+    hu_terms places; /* of a transposed sum, whose taps without a term are held as 0 times 0 */
 } hu_gatherer;
 
 /* Terms [first, first + count), at most HU_LONGEST_SPAN. Each array is a row as the kernels want

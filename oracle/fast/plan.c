@@ -1,6 +1,7 @@
 #include "oracle/fast/plan.h"
 
 #include "oracle/base/integers.h"
+#include "oracle/piece.h"
 
 /* Block sizes, chosen so that a product's operands and totals stay in a 512 KiB cache, and a chunk
  * of the other methods in a 32 KiB one. */
@@ -204,12 +205,13 @@ static void choose_blocks(hu_plan *plan)
     plan->splits = hu_ceil_div(chunks, chunks_per_split);
     plan->split_terms = chunks_per_split * plan->chunk_terms;
 
-    /* Claim: no term passes through more than `depth` additions that can round, so the sum is off
+    /* Claim: no term passes through more than `depth` operations that can round, so the sum is off
      *   by at most about depth * 2^-53 of its terms' magnitudes; the rest covers second-order terms
      *   and the rounding of the bound itself.
      * Needs: depth <= 2^46, which at most 2^48 terms in chunks of at least 6 ensure.
      * Proof: docs/proofs.md, "Tier 1". Test: a_smaller_radius_gives_wrong_bits. */
-    const int64_t depth = (plan->chunk_terms - 1) + (chunks_per_split - 1) + (plan->splits - 1);
+    const int64_t depth = (plan->chunk_terms - 1) + (chunks_per_split - 1) + (plan->splits - 1) +
+                          plan->sum->is_scaled;
     plan->error_per_weight = (double)depth * 0x1p-53 * (1 + 0x1p-5);
 }
 
@@ -221,6 +223,11 @@ static void start_plan(const hu_sum *sum, const hu_kernels *kernels, hu_plan *pl
         plan->sources[role].operand = sum->operands[role];
     *outputs = list_axes(sum->output_rank, sum->output_axes, true);
     *terms = list_axes(sum->term_rank, sum->term_axes, false);
+    if (sum->piece) {
+        plan->origins[HU_OUTPUT].offset = (uint64_t)sum->piece->first;
+        for (int i = 0; i < outputs->count; i++)
+            outputs->axes[i].in[HU_OUTPUT].stride = (uint64_t)sum->piece->strides[i];
+    }
     apply_windows(plan, outputs, terms);
     choose_method(plan, outputs, terms);
 }

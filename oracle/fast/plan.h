@@ -58,7 +58,8 @@ typedef struct hu_plan {
     const hu_term_order *order;
 } hu_plan;
 
-/* Needs a sum with at least one output. The plan keeps both pointers. */
+/* Needs a plain or scaled sum with at least one output. The plan keeps both pointers. Where the sum
+ * is a piece, the walks of HU_OUTPUT give indices into the whole. */
 void hu_plan_sum(const hu_sum *sum, const hu_kernels *kernels, hu_plan *plan);
 
 /* The same for working precision: terms keep their logical numbers, and a chunk is a stretch. */

@@ -44,9 +44,18 @@ static bool next_line(lines *from)
     return true;
 }
 
-/* Claim: the exact total is within 2 * slack of the sum of the lanes and the bias, and rounding is
+static void apply_alpha_and_bias(const hu_sum *sum, const hu_element *element,
+                                 hu_accumulator *total)
+{
+    if (sum->is_scaled)
+        hu_accumulator_multiply(total, sum->alpha);
+    if (sum->operands[HU_ROLE_BIAS].data)
+        hu_accumulate(total, element->bias, hu_sum_beta(sum));
+}
+
+/* Claim: the exact total is within 2 * slack of the sum of the lanes, and what follows is
  *   monotonic, so if both ends round alike the total does too.
- * Needs: terms that are exact in float64.
+ * Needs: terms that are exact in float64, and a finite alpha.
  * Proof: docs/proofs.md, "Tier 3". Test: what_compensation_drops_still_decides_a_tie. */
 static bool try_compensated(hu_worker *worker, const hu_element *element, const hu_format *format,
                             uint64_t *bits)
@@ -61,7 +70,6 @@ static bool try_compensated(hu_worker *worker, const hu_element *element, const 
 
     hu_accumulator total;
     hu_accumulator_clear(&total);
-    hu_accumulate(&total, element->bias, 1.0);
     double slack = 0.0;
     for (int lane = 0; lane < HU_MAX_LANES; lane++) {
         hu_accumulate(&total, state.high[lane], 1.0);
@@ -71,10 +79,11 @@ static bool try_compensated(hu_worker *worker, const hu_element *element, const 
     if (!isfinite(slack))
         return false;
     hu_accumulate(&total, slack, -2.0);
+    apply_alpha_and_bias(worker->plan->sum, element, &total);
     *bits = hu_accumulator_round(&total, element->divisor, format);
     if (slack == 0)
         return true;
-    hu_accumulate(&total, slack, 4.0);
+    hu_accumulate(&total, slack, 4 * hu_sum_alpha(worker->plan->sum));
     return *bits == hu_accumulator_round(&total, element->divisor, format);
 }
 
@@ -83,10 +92,10 @@ static uint64_t accumulate_exactly(hu_worker *worker, const hu_element *element,
 {
     hu_accumulator total;
     hu_accumulator_clear(&total);
-    hu_accumulate(&total, element->bias, 1.0);
     for (lines terms = lines_of(worker, element); next_line(&terms);)
         for (int64_t j = 0; j < terms.a.columns; j++)
             hu_accumulate(&total, terms.a.values[j], terms.b.values ? terms.b.values[j] : 1.0);
+    apply_alpha_and_bias(worker->plan->sum, element, &total);
     return hu_accumulator_round(&total, element->divisor, format);
 }
 
@@ -95,7 +104,7 @@ uint64_t hu_refine(hu_worker *worker, int64_t output, const hu_format *format)
     const hu_sum *sum = worker->plan->sum;
     const hu_element element = hu_element_at(sum, output);
     uint64_t bits;
-    if (!hu_sum_operands_of_type(sum, HU_FLOAT64) &&
+    if (!hu_sum_operands_of_type(sum, HU_FLOAT64) && isfinite(hu_sum_alpha(sum)) &&
         try_compensated(worker, &element, format, &bits)) {
         worker->counts.elements[HU_TIER_COMPENSATED]++;
         return bits;

@@ -1,6 +1,7 @@
 #include "oracle/fast/survey.h"
 
 #include "oracle/fast/block.h"
+#include "oracle/piece.h"
 
 typedef struct survey_job {
     hu_survey_fn visit;
@@ -32,11 +33,17 @@ static void visit_block(void *shared, hu_worker *worker, int number, const hu_bl
     }
 }
 
-hu_status hu_survey(hu_context *ctx, const hu_sum *sum, hu_survey_fn visit, void *shared)
+static hu_status survey_piece(hu_context *ctx, const hu_sum *sum, void *job)
 {
-    HU_TRY(hu_choose_kernels(ctx));
     hu_plan plan;
     hu_plan_sum(sum, ctx->kernels, &plan);
-    survey_job job = {visit, shared};
-    return hu_run_blocks(ctx, &plan, HU_PASS_SURVEY, visit_block, &job, NULL);
+    return hu_run_blocks(ctx, &plan, HU_PASS_SURVEY, visit_block, job, NULL);
+}
+
+hu_status hu_survey(hu_context *ctx, const hu_sum *sum, hu_survey_fn visit, void *shared)
+{
+    if (sum->is_running)
+        return hu_sum_check_plain(ctx, sum, "a survey");
+    HU_TRY(hu_choose_kernels(ctx));
+    return hu_for_each_piece(ctx, sum, survey_piece, &(survey_job){visit, shared});
 }

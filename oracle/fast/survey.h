@@ -5,7 +5,8 @@
 #include "oracle/sum.h"
 
 /* Outputs first, first + step, ... The sums leave out the bias and are taken in float64: with n
- * non-zero terms, each is within about n * 2^-53 * magnitudes[j] of the truth. */
+ * non-zero terms, each is within about n * 2^-53 * magnitudes[j] of the truth. Alpha and beta
+ * have been applied. */
 typedef struct hu_surveyed {
     int64_t first;
     int64_t step;
@@ -20,7 +21,7 @@ typedef struct hu_surveyed {
 /* `worker` is below ctx->threads, and no two calls run with the same one at once. */
 typedef void (*hu_survey_fn)(void *shared, int worker, const hu_surveyed *outputs);
 
-/* Visits each output once. Needs a sum with outputs and no float64 operand. */
+/* Visits each output once. Needs a sum that is not a running one, with no float64 operand. */
 hu_status hu_survey(hu_context *ctx, const hu_sum *sum, hu_survey_fn visit, void *shared);
 
 #endif

@@ -61,7 +61,7 @@ BAD_USAGE = [
     (f"{SLICE} --index 0 --out-dtype float16", "a move keeps every bit"),
     ("eval -o y.npy reduce_sum normal:4x4 --axes 2", "--axes: x [4,4] has no axis 2"),
     ("eval -o y.npy reduce_sum normal:4x4 --axes 1,-1", "--axes names axis 1 twice"),
-    ("eval -o y.npy reduce_sum 'int(0,9):4'", "x is int64, but needs a float type"),
+    ("eval -o y.npy global_avg_pool 'int(0,9):4'", "x is int64, but needs a float type"),
     ("eval -o y.npy matmul normal:2x3 normal:4x5", "has 3 columns, but b [4,5] has 4 rows"),
     ("eval -o y.npy matmul normal:2x1x1 normal:3x1x1", "do not broadcast"),
     (AUDIT, "give --got"),

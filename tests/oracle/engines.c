@@ -9,6 +9,8 @@
 
 enum { SEEDS_PER_ROUND = OPERATIONS * DATA_KINDS, METHODS = HU_ALONG + 1 };
 
+typedef sum_case (*case_maker)(uint64_t seed, bool large);
+
 /* HALFULP_TEST_ROUNDS multiplies the number of cases, for a longer hunt. */
 static uint64_t case_count(uint64_t rounds)
 {
@@ -21,7 +23,17 @@ typedef struct coverage {
     hu_tier_counts tiers[METHODS];
     int64_t with_several_blocks[METHODS];
     int64_t with_several_chunks[METHODS];
+    hu_tier_counts further[ALL_OPERATIONS];
 } coverage;
+
+static hu_tier_counts *note_plan(hu_context *ctx, const hu_sum *sum, coverage *covered)
+{
+    hu_plan plan;
+    hu_plan_sum(sum, ctx->kernels, &plan);
+    covered->with_several_blocks[plan.method] += plan.blocks > 1;
+    covered->with_several_chunks[plan.method] += plan.chunk_terms < hu_sum_terms(sum);
+    return &covered->tiers[plan.method];
+}
 
 static hu_tensor *evaluate(hu_context *ctx, const sum_case *c, coverage *covered)
 {
@@ -34,13 +46,8 @@ static hu_tensor *evaluate(hu_context *ctx, const sum_case *c, coverage *covered
     hu_tier_counts ignored = {{0}};
     hu_tier_counts *counts = &ignored;
     if (covered && hu_sum_outputs(sum) > 0 && !hu_sum_operands_of_type(sum, HU_FLOAT64) &&
-        c->out_dtype != HU_FLOAT64 && c->data != DATA_SPECIAL) {
-        hu_plan plan;
-        hu_plan_sum(sum, ctx->kernels, &plan);
-        counts = &covered->tiers[plan.method];
-        covered->with_several_blocks[plan.method] += plan.blocks > 1;
-        covered->with_several_chunks[plan.method] += plan.chunk_terms < hu_sum_terms(sum);
-    }
+        c->out_dtype != HU_FLOAT64 && c->data != DATA_SPECIAL)
+        counts = c->op < OPERATIONS ? note_plan(ctx, sum, covered) : &covered->further[c->op];
     hu_tensor *output;
     assert_ok(ctx, hu_evaluate_dense(ctx, &meaning, &output, counts));
     hu_bound_job_release(&bound);
@@ -62,13 +69,12 @@ static void assert_rational(const hu_tensor *got, const expected *wanted, uint64
     }
 }
 
-static void both_engines_equal_the_rational_reference(void **state)
+static void compare_with_rationals(case_maker make, uint64_t rounds)
 {
-    (void)state;
     hu_context *engines[] = {context_for(NULL, 1), hu_context_new(NULL)};
     census seen = {0};
-    for (uint64_t seed = 0; seed < case_count(40); seed++) {
-        sum_case c = case_from_seed(seed, false);
+    for (uint64_t seed = 0; seed < case_count(rounds); seed++) {
+        sum_case c = make(seed, false);
         const expected wanted = rational_reference(&c, &seen);
         for (int i = 0; i < 2; i++) {
             hu_tensor *got = evaluate(engines[i], &c, NULL);
@@ -86,6 +92,13 @@ static void both_engines_equal_the_rational_reference(void **state)
     for (size_t i = 0; i < HU_COUNT(sorts); i++)
         if (sorts[i] < 200)
             fail_now("the data gave only %" PRId64 " hard results of sort %zu", sorts[i], i);
+}
+
+static void both_engines_equal_the_rational_reference(void **state)
+{
+    (void)state;
+    compare_with_rationals(case_from_seed, 40);
+    compare_with_rationals(further_case_from_seed, 18);
 }
 
 static void compare_levels(const sum_case *c, bool large, coverage *covered)
@@ -133,11 +146,31 @@ static void fast_engine_equals_mpfr_at_every_level_and_reaches_every_tier(void *
     }
 }
 
+static void so_it_does_on_scaled_transposed_and_running_sums(void **state)
+{
+    (void)state;
+    coverage covered[MOST_LEVELS] = {0};
+    for (int large = 0; large <= 1; large++) {
+        for (uint64_t seed = 0; seed < case_count(large ? 1 : 20); seed++) {
+            sum_case c = further_case_from_seed(seed, large);
+            compare_levels(&c, large, covered);
+            case_free(&c);
+        }
+    }
+    for (int level = 0; level_at(level); level++)
+        for (operation op = OPERATIONS; op < ALL_OPERATIONS; op++)
+            for (hu_tier tier = op == CUMSUM ? HU_TIER_EXACT_SUM : 0; tier < HU_TIER_MPFR; tier++)
+                if (covered[level].further[op].elements[tier] == 0)
+                    fail_now("%s, operation %d: the tier '%s' was never reached",
+                             level_at(level)->name, op, hu_tier_name(tier));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(both_engines_equal_the_rational_reference),
         cmocka_unit_test(fast_engine_equals_mpfr_at_every_level_and_reaches_every_tier),
+        cmocka_unit_test(so_it_does_on_scaled_transposed_and_running_sums),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

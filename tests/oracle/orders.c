@@ -256,6 +256,20 @@ static void an_order_that_is_not_a_sum_of_the_terms_is_refused(void **state)
 
 #define WITH_FIXTURE(test) cmocka_unit_test_setup_teardown(test, set_up, tear_down)
 
+static void a_sum_that_is_not_plain_is_refused(void **state)
+{
+    fixture *f = *state;
+    const hu_order order = forward_order(f);
+    const char *const reasons[] = {"alpha", "transposed", "running"};
+    for (int i = 0; i < 3; i++) {
+        f->sum.is_scaled = i == 0;
+        f->sum.is_transposed = i == 1;
+        f->sum.is_running = i == 2;
+        assert_int_equal(hu_replay(f->ctx, &f->sum, &order, f->output), HU_UNSUPPORTED);
+        assert_non_null(strstr(f->ctx->error, reasons[i]));
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -264,6 +278,7 @@ int main(void)
         WITH_FIXTURE(a_fused_step_rounds_once),
         WITH_FIXTURE(flushing_takes_subnormal_operands_and_results),
         WITH_FIXTURE(an_order_that_is_not_a_sum_of_the_terms_is_refused),
+        WITH_FIXTURE(a_sum_that_is_not_plain_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -295,6 +295,47 @@ static void the_radius_counts_the_additions_between_splits(void **state)
     test_free(terms);
 }
 
+/* Each sum is exact in float64, but its product with alpha rounds to a tie that it is not on. */
+static void the_product_with_alpha_does_not_round_twice(void **state)
+{
+    (void)state;
+    /* (1 + 2^-23) * (1 - 2^-24 + 2^-47) = 1 + 2^-24 + 2^-70 */
+    const float terms[] = {1, -0x1p-24F, 0x1p-47F};
+    hu_sum sum = sum_of((repeated_dot){terms, NULL, 3, 4, 32, 1});
+    sum.is_scaled = true;
+    sum.alpha = ABOVE_ONE;
+    assert_settled(&sum, ABOVE_ONE, HU_TIER_COMPENSATED);
+
+    /* With one term the sum has no error, and the bias cancels all but the product's last bits. */
+    const float factor = 0x1.fffffep0F;
+    const float bias = -0x1.fffffap2F;
+    sum = sum_of((repeated_dot){&factor, &factor, 1, 4, 32, 1, &bias});
+    sum.is_scaled = true;
+    sum.alpha = factor;
+    sum.beta = 1;
+    /* (2 - e)^3 - (8 - 12 e) = 6 e^2 - e^3, for e = 2^-23: the float32 below 6 e^2 is 4 e^3 off. */
+    assert_settled(&sum, 0x1.8p-44F, HU_TIER_COMPENSATED);
+}
+
+static void what_a_running_sum_drops_still_decides_a_tie(void **state)
+{
+    (void)state;
+    /* The last term leaves both words on a tie that the true total is 2^-140 past. */
+    const float terms[] = {1, 0x1p-24F, 0x1p-60F, 0x1p-140F, -0x1p-60F};
+    hu_sum sum = {.operands = {{terms}}, .divisor = 1, .is_running = true};
+    hu_sum_add_output_axis(&sum, 5, 0, 0, 0);
+    hu_sum_add_term_axis(&sum, 5, 1, 0);
+    hu_context *ctx = context_for(level_at(0), 1);
+    hu_tensor *output = output_for(ctx, &sum, HU_FLOAT32);
+    hu_tier_counts counts = {{0}};
+    assert_ok(ctx, hu_evaluate_fast(ctx, &sum, output, &counts));
+    const float wanted[] = {1, 1, ABOVE_ONE, ABOVE_ONE, ABOVE_ONE};
+    assert_memory_equal(output->data, wanted, sizeof wanted);
+    assert_int_equal(counts.elements[HU_TIER_ACCUMULATOR], 3);
+    hu_tensor_free(output);
+    hu_context_free(ctx);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -310,6 +351,8 @@ int main(void)
         cmocka_unit_test(a_divisor_just_over_the_limit_does_not_round_twice),
         cmocka_unit_test(a_large_bias_makes_a_narrow_sum_too_wide),
         cmocka_unit_test(the_radius_counts_the_additions_between_splits),
+        cmocka_unit_test(the_product_with_alpha_does_not_round_twice),
+        cmocka_unit_test(what_a_running_sum_drops_still_decides_a_tie),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

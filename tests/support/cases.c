@@ -1,6 +1,7 @@
 #include "tests/support/cases.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -257,22 +258,105 @@ static int64_t choose_matmul(sum_case *c, uint64_t *state, bool large)
     return lengths[1];
 }
 
+/* Powers of two keep the data's ties. */
+static float choose_factor(uint64_t *state, data_kind data)
+{
+    static const float rare[] = {0, -0.0F, INFINITY, -INFINITY, NAN, 0x1p-149F, 0x1.fffffep127F};
+    if (one_in(state, data == DATA_SPECIAL ? 3 : 12))
+        return rare[random_between(state, 0, sizeof rare / sizeof *rare - 1)];
+    const int64_t reach = data == DATA_ANY_BITS ? 127 : 2;
+    const int64_t odd =
+        one_in(state, 2) ? 1
+                         : 2 * random_between(state, 1, one_in(state, 2) ? 3 : (1 << 23) - 1) + 1;
+    const float size =
+        ldexpf((float)odd, (int)random_between(state, -reach, reach) - ilogbf((float)odd));
+    return one_in(state, 3) ? -size : size;
+}
+
+static int64_t choose_gemm(sum_case *c, uint64_t *state, bool large)
+{
+    int64_t lengths[3]; /* rows, terms, columns */
+    share_lengths(state, large ? 18 : 9, 3, lengths);
+    if (!large && one_in(state, 20))
+        lengths[random_between(state, 0, 2)] = 0;
+    for (int side = 0; side < 2; side++) {
+        const bool flip = c->transposes[side] = one_in(state, 2);
+        c->inputs[side] =
+            (array){.rank = 2, .shape = {lengths[side + flip], lengths[side + !flip]}};
+    }
+    array *addend = &c->inputs[2];
+    addend->rank = (int)random_between(state, 0, 2);
+    for (int i = 0; i < addend->rank; i++)
+        addend->shape[i] = one_in(state, 3) ? 1 : lengths[i == addend->rank - 1 ? 2 : 0];
+    c->input_count = one_in(state, 4) ? 2 : 3;
+    c->alpha = choose_factor(state, c->data);
+    c->beta = one_in(state, 2) ? c->alpha : choose_factor(state, c->data);
+    return lengths[1];
+}
+
+static int64_t choose_transposed(sum_case *c, uint64_t *state, bool large)
+{
+    c->groups = one_in(state, 3) ? random_between(state, 1, 3) : 1;
+    const int64_t channels = random_between(state, 1, large ? 60 : 3);
+    const int64_t filters = random_between(state, 1, large ? 8 : 3);
+    int64_t lengths[2];
+    int64_t taps = 1;
+    for (int i = 0; i < 2; i++) {
+        lengths[i] = random_between(state, large ? 6 : 1, large ? 12 : 4);
+        c->kernel[i] = random_between(state, 1, 5);
+        c->stride[i] = random_between(state, 1, 4);
+        c->dilation[i] = one_in(state, 3) ? random_between(state, 1, 4) : 1;
+        c->output_padding[i] = random_between(state, 0, c->stride[i] - 1);
+        const int64_t spare = (lengths[i] - 1) * c->stride[i] + (c->kernel[i] - 1) * c->dilation[i];
+        for (int end = 0; end < 2; end++)
+            c->pads[2 * end + i] =
+                one_in(state, 2) ? 0 : random_between(state, 0, spare / 2 < 4 ? spare / 2 : 4);
+        taps *= (c->kernel[i] + c->stride[i] - 1) / c->stride[i];
+    }
+    c->inputs[0] =
+        shaped(random_between(state, 1, 2), channels * c->groups, lengths[0], lengths[1]);
+    c->inputs[1] = shaped(channels * c->groups, filters, c->kernel[0], c->kernel[1]);
+    c->inputs[2] = (array){.rank = 1, .shape = {filters * c->groups}};
+    c->input_count = (int)random_between(state, 2, 3);
+    return channels * taps;
+}
+
+static int64_t choose_cumsum(sum_case *c, uint64_t *state, bool large)
+{
+    array *x = &c->inputs[0];
+    x->rank = (int)random_between(state, 1, 4);
+    share_lengths(state, large ? 17 : 7, x->rank, x->shape);
+    if (!large && one_in(state, 20))
+        x->shape[random_between(state, 0, x->rank - 1)] = 0;
+    c->running_axis = random_between(state, 0, x->rank - 1);
+    c->exclusive = one_in(state, 2);
+    c->reverse = one_in(state, 2);
+    c->input_count = 1;
+    return x->shape[c->running_axis];
+}
+
 static hu_dtype choose_dtype(uint64_t *state)
 {
     return one_in(state, 2) ? HU_FLOAT32 : (hu_dtype)random_between(state, 0, HU_BFLOAT16);
 }
 
-sum_case case_from_seed(uint64_t seed, bool large)
+static sum_case make_case(uint64_t seed, bool large, operation first, operation end)
 {
+    static int64_t (*const choose[ALL_OPERATIONS])(sum_case *, uint64_t *,
+                                                   bool) = {[CONV] = choose_conv,
+                                                            [POOL] = choose_pool,
+                                                            [MEAN] = choose_reduction,
+                                                            [SUM] = choose_reduction,
+                                                            [MATMUL] = choose_matmul,
+                                                            [GEMM] = choose_gemm,
+                                                            [TRANSPOSED] = choose_transposed,
+                                                            [CUMSUM] = choose_cumsum};
     uint64_t state = 2 * seed + large;
     next_random(&state);
     sum_case c = {.seed = seed,
-                  .op = (operation)(seed % OPERATIONS),
-                  .data = (data_kind)(seed / OPERATIONS % DATA_KINDS)};
-    const int64_t terms = c.op == CONV     ? choose_conv(&c, &state, large)
-                          : c.op == POOL   ? choose_pool(&c, &state, large)
-                          : c.op == MATMUL ? choose_matmul(&c, &state, large)
-                                           : choose_reduction(&c, &state, large);
+                  .op = (operation)(first + seed % (end - first)),
+                  .data = (data_kind)(seed / (end - first) % DATA_KINDS)};
+    const int64_t terms = choose[c.op](&c, &state, large);
     const hu_dtype dtype = choose_dtype(&state);
     c.out_dtype = one_in(&state, 4) ? choose_dtype(&state) : dtype;
     for (int i = 0; i < c.input_count; i++) {
@@ -285,6 +369,16 @@ sum_case case_from_seed(uint64_t seed, bool large)
                            .terms = terms});
     }
     return c;
+}
+
+sum_case case_from_seed(uint64_t seed, bool large)
+{
+    return make_case(seed, large, CONV, OPERATIONS);
+}
+
+sum_case further_case_from_seed(uint64_t seed, bool large)
+{
+    return make_case(seed, large, OPERATIONS, ALL_OPERATIONS);
 }
 
 void case_free(sum_case *c)
@@ -338,16 +432,40 @@ static void set_axes(hu_context *ctx, hu_job *job, const sum_case *c)
     assert_ok(ctx, hu_job_set(job, "keepdims", c->keepdims ? "true" : "false"));
 }
 
+static void set_further(hu_context *ctx, hu_job *job, const sum_case *c)
+{
+    if (c->op == TRANSPOSED) {
+        set_numbers(ctx, job, "strides", 2, c->stride);
+        set_numbers(ctx, job, "dilations", 2, c->dilation);
+        set_numbers(ctx, job, "pads", 4, c->pads);
+        set_numbers(ctx, job, "output-padding", 2, c->output_padding);
+        set_numbers(ctx, job, "group", 1, &c->groups);
+    } else if (c->op == CUMSUM) {
+        set_numbers(ctx, job, "axis", 1, &c->running_axis);
+        assert_ok(ctx, hu_job_set(job, "exclusive", c->exclusive ? "true" : "false"));
+        assert_ok(ctx, hu_job_set(job, "reverse", c->reverse ? "true" : "false"));
+    }
+    for (int i = 0; i < 2 && c->op == GEMM; i++) {
+        char text[32];
+        snprintf(text, sizeof text, "%a", i ? c->beta : c->alpha);
+        assert_ok(ctx, hu_job_set(job, i ? "beta" : "alpha", text));
+        assert_ok(ctx,
+                  hu_job_set(job, i ? "transb" : "transa", c->transposes[i] ? "true" : "false"));
+    }
+}
+
 hu_job *case_job(hu_context *ctx, const sum_case *c)
 {
-    static const char *const names[] = {"conv2d", "avg_pool2d", "reduce_mean", "reduce_sum",
-                                        "matmul"};
+    static const char *const names[] = {"conv2d", "avg_pool2d", "reduce_mean",    "reduce_sum",
+                                        "matmul", "gemm",       "conv_transpose", "cumsum"};
     static const char *const types[] = {"float32", "float64", "float16", "bfloat16"};
     hu_job *job;
     assert_ok(ctx, hu_job_new(ctx, names[c->op], &job));
     assert_ok(ctx, hu_job_set(job, "out-dtype", types[c->out_dtype]));
     if (c->op == CONV || c->op == POOL)
         set_window(ctx, job, c);
+    else if (c->op >= OPERATIONS)
+        set_further(ctx, job, c);
     else if (c->op != MATMUL)
         set_axes(ctx, job, c);
     for (const array *a = c->inputs; a < c->inputs + c->input_count; a++) {

@@ -17,7 +17,19 @@ typedef struct array {
     void *memory;
 } array;
 
-typedef enum operation { CONV, POOL, MEAN, SUM, MATMUL, OPERATIONS } operation;
+/* The sums of the first OPERATIONS are plain. */
+typedef enum operation {
+    CONV,
+    POOL,
+    MEAN,
+    SUM,
+    MATMUL,
+    OPERATIONS,
+    GEMM = OPERATIONS,
+    TRANSPOSED,
+    CUMSUM,
+    ALL_OPERATIONS
+} operation;
 typedef enum padding { PAD_GIVEN, PAD_SAME, PAD_SAME_LOWER, PAD_VALID } padding;
 typedef enum weight_layout { OIHW, HWIO, OHWI, HWCM } weight_layout;
 
@@ -55,6 +67,14 @@ typedef struct sum_case {
 
     unsigned axes; /* a bit for each reduced axis */
     bool keepdims;
+
+    float alpha;
+    float beta;
+    bool transposes[2];
+    int64_t output_padding[2];
+    int64_t running_axis;
+    bool exclusive;
+    bool reverse;
 } sum_case;
 
 uint64_t next_random(uint64_t *state);
@@ -65,6 +85,9 @@ int64_t random_between(uint64_t *state, int64_t low, int64_t high);
 /* The seed runs through the operations and the kinds of data first. A large case has about a
  * million terms: enough for several blocks, chunks and threads. */
 sum_case case_from_seed(uint64_t seed, bool large);
+
+/* The same for the other operations, whose sums are not plain. */
+sum_case further_case_from_seed(uint64_t seed, bool large);
 void case_free(sum_case *c);
 
 /* A job for the case, through the public API. */

@@ -1,5 +1,8 @@
 #include "tests/support/rational.h"
 
+#include <math.h>
+#include <string.h>
+
 #include "tests/support/testing.h"
 
 /* ---- Numbers ---- */
@@ -274,6 +277,99 @@ static int64_t sum_product(const sum_case *c, const int64_t *at, total *sum)
     return 1;
 }
 
+/* ---- Sums that are not plain ---- */
+
+static void multiply(total *sum, float by)
+{
+    const bool is_infinite = sum->infinite[0] || sum->infinite[1];
+    if (isinf(by) && !is_infinite) {
+        sum->nan |= mpq_sgn(sum->finite) == 0;
+        sum->infinite[mpq_sgn(sum->finite) < 0] = true;
+    }
+    sum->nan |= isnan(by) || (by == 0 && is_infinite);
+    if (by < 0 && sum->infinite[0] != sum->infinite[1]) {
+        sum->infinite[0] = !sum->infinite[0];
+        sum->infinite[1] = !sum->infinite[1];
+    }
+    mpq_set_d(sum->left, isfinite(by) ? by : 0);
+    mpq_mul(sum->finite, sum->finite, sum->left);
+}
+
+static int64_t sum_gemm(const sum_case *c, const int64_t *at, total *sum)
+{
+    for (int64_t k = 0; k < c->inputs[0].shape[!c->transposes[0]]; k++) {
+        const int64_t left[2][ARRAY_RANK] = {{at[0], k}, {k, at[0]}};
+        const int64_t right[2][ARRAY_RANK] = {{k, at[1]}, {at[1], k}};
+        add(sum, element(&c->inputs[0], left[c->transposes[0]]),
+            element(&c->inputs[1], right[c->transposes[1]]));
+    }
+    multiply(sum, c->alpha);
+    if (c->input_count == 3 && c->beta != 0) {
+        const array *addend = &c->inputs[2];
+        int64_t index[ARRAY_RANK] = {0};
+        for (int i = 0; i < addend->rank; i++)
+            index[i] = addend->shape[i] == 1 ? 0 : at[2 - addend->rank + i];
+        uint32_t beta;
+        memcpy(&beta, &c->beta, sizeof beta);
+        add(sum, element(addend, index), (factor){ONE.type, beta});
+    }
+    return 1;
+}
+
+/* Scatters every pixel through every tap, and keeps what lands here. */
+static int64_t sum_transposed(const sum_case *c, const int64_t *at, total *sum)
+{
+    const array *x = &c->inputs[0];
+    const int64_t depth = x->shape[1] / c->groups;
+    const int64_t filters = c->inputs[1].shape[1];
+    const int64_t extents[] = {x->shape[2], x->shape[3], c->kernel[0], c->kernel[1]};
+    int64_t from[4] = {0};
+    do {
+        bool lands = true;
+        for (int axis = 0; axis < 2; axis++)
+            lands &=
+                from[axis] * c->stride[axis] + from[2 + axis] * c->dilation[axis] - c->pads[axis] ==
+                at[2 + axis];
+        for (int64_t i = 0; lands && i < depth; i++) {
+            const int64_t channel = at[1] / filters * depth + i;
+            add(sum, pixel(c, at[0], channel, from[0], from[1]),
+                element(&c->inputs[1],
+                        (int64_t[ARRAY_RANK]){channel, at[1] % filters, from[2], from[3]}));
+        }
+    } while (next_index(4, extents, from));
+    if (c->input_count == 3)
+        add(sum, element(&c->inputs[2], (int64_t[ARRAY_RANK]){at[1]}), ONE);
+    return 1;
+}
+
+static int64_t sum_running(const sum_case *c, const int64_t *at, total *sum)
+{
+    const int64_t own = at[c->running_axis];
+    int64_t index[ARRAY_RANK];
+    memcpy(index, at, sizeof index);
+    for (int64_t k = 0; k < c->inputs[0].shape[c->running_axis]; k++) {
+        index[c->running_axis] = k;
+        if (k == own ? !c->exclusive : (k > own) == c->reverse)
+            add(sum, element(&c->inputs[0], index), ONE);
+    }
+    return 1;
+}
+
+/* ---- Shapes ---- */
+
+static expected shape_of_transposed(const sum_case *c)
+{
+    const int64_t *x = c->inputs[0].shape;
+    expected out = {.rank = 4, .shape = {x[0], c->groups * c->inputs[1].shape[1]}};
+    for (int axis = 0; axis < 2; axis++) {
+        const int64_t last =
+            (x[2 + axis] - 1) * c->stride[axis] + (c->kernel[axis] - 1) * c->dilation[axis];
+        out.shape[2 + axis] =
+            last + 1 + c->output_padding[axis] - c->pads[axis] - c->pads[2 + axis];
+    }
+    return out;
+}
+
 static expected shape_of_product(const sum_case *c)
 {
     expected out = {.rank = batch_rank(c), .shape = {1, 1, 1, 1, 1}};
@@ -292,6 +388,10 @@ static expected shape_of(const sum_case *c)
     const array *x = &c->inputs[0];
     if (c->op == MATMUL)
         return shape_of_product(c);
+    if (c->op == GEMM)
+        return (expected){2, {x->shape[c->transposes[0]], c->inputs[1].shape[!c->transposes[1]]}};
+    if (c->op == TRANSPOSED)
+        return shape_of_transposed(c);
     if (c->op == CONV || c->op == POOL) {
         const int channel_axis = c->channels_last ? 3 : 1;
         expected out = {.rank = 4, .shape = {x->shape[0]}};
@@ -309,6 +409,10 @@ static expected shape_of(const sum_case *c)
 
 expected rational_reference(const sum_case *c, census *seen)
 {
+    static int64_t (*const add_up[ALL_OPERATIONS])(const sum_case *, const int64_t *, total *) = {
+        [CONV] = sum_window,           [POOL] = sum_window,    [MEAN] = sum_reduction,
+        [SUM] = sum_reduction,         [MATMUL] = sum_product, [GEMM] = sum_gemm,
+        [TRANSPOSED] = sum_transposed, [CUMSUM] = sum_running};
     expected out = shape_of(c);
     out.count = 1;
     for (int i = 0; i < out.rank; i++)
@@ -320,9 +424,7 @@ expected rational_reference(const sum_case *c, census *seen)
     for (int64_t i = 0; i < out.count; i++, next_index(out.rank, out.shape, at)) {
         total sum = {0};
         mpq_inits(sum.finite, sum.left, sum.right, NULL);
-        const int64_t divisor = c->op == MATMUL                  ? sum_product(c, at, &sum)
-                                : c->op == CONV || c->op == POOL ? sum_window(c, at, &sum)
-                                                                 : sum_reduction(c, at, &sum);
+        const int64_t divisor = add_up[c->op](c, at, &sum);
         out.bits[i] = finish(&sum, divisor, float_type_of(c->out_dtype), seen);
         mpq_clears(sum.finite, sum.left, sum.right, NULL);
     }
