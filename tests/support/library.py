@@ -80,8 +80,9 @@ class Job(ExitStack):
     def run(self):
         return self.report("hu_job_eval", None)
 
-    def output(self):
-        tensor = self.make(_library.hu_tensor_free, "hu_job_output", self.job, None)
+    def output(self, name=None):
+        name = name and name.encode()
+        tensor = self.make(_library.hu_tensor_free, "hu_job_output", self.job, name)
         shape = _library.hu_tensor_shape(tensor)[: _library.hu_tensor_rank(tensor)]
         array = np.empty(shape, DTYPES[_library.hu_tensor_dtype(tensor)])
         ctypes.memmove(array.ctypes.data, _library.hu_tensor_data(tensor), array.nbytes)
