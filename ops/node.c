@@ -107,7 +107,8 @@ static hu_status compute(hu_context *ctx, const hu_meaning *meaning, const hu_wo
                          hu_tensor **output, hu_tier_counts *counts)
 {
     if (is_view(meaning))
-        return hu_tensor_share(ctx, &meaning->view, meaning->call.inputs[meaning->viewed], output);
+        return hu_tensor_share(ctx, &meaning->view,
+                               meaning->holder ? meaning->holder : meaning->call.inputs[0], output);
     HU_TRY(hu_tensor_new(ctx, meaning->dtype, &meaning->shape, output));
     const hu_status status = fill(ctx, meaning, working, *output, counts);
     if (status != HU_OK) {

@@ -70,8 +70,8 @@ struct hu_meaning {
     hu_dtype dtype;
     hu_sum sum;                /* of a sum */
     const hu_routine *routine; /* of a function, or of a move that is no view */
-    hu_tensor view;            /* of any other move: the output, as a view of an input's memory */
-    int viewed;                /* that input */
+    hu_tensor view;            /* of any other move: the output, as a view of other memory */
+    hu_tensor *holder;         /* of that memory, if it is not the first input */
     bool never_rounds;         /* a function with float results that are exact, such as a maximum */
     hu_window window;          /* of rank 0 where there is none */
     bool reduced[HU_MAX_RANK]; /* the axes of the first input that a selection searches */

@@ -5,6 +5,7 @@
 
 enum {
     TILE = 32,     /* the side of a transposed square, whose cache lines all stay in L1 */
+    SQUARE = 4,    /* the side of one that is turned in registers */
     SHORT_RUN = 8, /* up to here a loop is quicker than a call to memcpy */
     SLAB = 1 << 18 /* elements to a task */
 };
@@ -63,6 +64,7 @@ HU_SPECIALISED void copy_line(int64_t size, const char *from, char *restrict to,
         for (int64_t i = 0; i < line.length; i++)
             memcpy(to + i * size, element, bytes);
     } else {
+#pragma GCC unroll 4
         for (int64_t i = 0; i < line.length; i++)
             memcpy(to + i * line.to * size, from + i * line.from * size, bytes);
     }
@@ -80,17 +82,47 @@ static bool is_transposed(copy_axis rows, copy_axis line)
     return rows.from != 0 && hu_magnitude(rows.from) < hu_magnitude(line.from);
 }
 
+/* Reads down the rows and writes along them, a square at a time, which compilers turn into loads,
+ * shuffles and stores of whole vectors. */
+HU_SPECIALISED void turn_squares(int64_t size, const char *from, char *restrict to, int64_t to_row,
+                                 copy_axis line)
+{
+    for (int64_t left = 0; left < line.length; left += SQUARE) {
+        uint64_t square[SQUARE * SQUARE];
+        char *turned = (char *)square;
+        for (int64_t i = 0; i < SQUARE; i++)
+            for (int64_t row = 0; row < SQUARE; row++)
+                hu_store_bits(
+                    turned, (size_t)size, row * SQUARE + i,
+                    hu_load_bits(from + (left + i) * line.from * size, (size_t)size, row));
+        for (int64_t row = 0; row < SQUARE; row++)
+            memcpy(to + (row * to_row + left) * size, turned + row * SQUARE * size,
+                   (size_t)(SQUARE * size));
+    }
+}
+
+HU_SPECIALISED void copy_tile(int64_t size, const char *from, char *to, copy_axis rows,
+                              copy_axis line)
+{
+    int64_t row = 0;
+    if (rows.from == 1 && line.to == 1 && line.length % SQUARE == 0)
+        for (; row + SQUARE <= rows.length; row += SQUARE)
+            turn_squares(size, from + row * size, to + row * rows.to * size, rows.to, line);
+    for (; row < rows.length; row++)
+        copy_line(size, from + row * rows.from * size, to + row * rows.to * size, line);
+}
+
 HU_SPECIALISED void copy_plane(int64_t size, const char *from, char *to, copy_axis rows,
                                copy_axis line)
 {
-    const int64_t width = is_transposed(rows, line) ? TILE : line.length;
+    const bool is_tiled = is_transposed(rows, line) || line.to != 1;
+    const int64_t width = !is_tiled ? line.length : rows.length < SQUARE ? TILE * TILE : TILE;
     for (int64_t top = 0; top < rows.length; top += TILE)
-        for (int64_t left = 0; left < line.length; left += width) {
-            const copy_axis part = {hu_min(width, line.length - left), line.from, line.to};
-            for (int64_t row = top; row < hu_min(top + TILE, rows.length); row++)
-                copy_line(size, from + (row * rows.from + left * line.from) * size,
-                          to + (row * rows.to + left * line.to) * size, part);
-        }
+        for (int64_t left = 0; left < line.length; left += width)
+            copy_tile(size, from + (top * rows.from + left * line.from) * size,
+                      to + (top * rows.to + left * line.to) * size,
+                      (copy_axis){hu_min(TILE, rows.length - top), rows.from, rows.to},
+                      (copy_axis){hu_min(width, line.length - left), line.from, line.to});
 }
 
 /* At least two axes, of which the last two make the plane that is quickest to copy. */
@@ -111,6 +143,11 @@ static int arrange_axes(const hu_tensor *from, const hu_tensor *to, copy_axis *a
             axes[rank - 2] = axes[axis];
             axes[axis] = rows;
         }
+    }
+    const copy_axis line = axes[rank - 1];
+    if (line.length < SQUARE && axes[rank - 2].length > line.length) {
+        axes[rank - 1] = axes[rank - 2];
+        axes[rank - 2] = line;
     }
     return rank;
 }

@@ -19,26 +19,25 @@ static int given_form(const hu_call *call, int form)
     return form;
 }
 
-static hu_status copy_value(hu_context *ctx, const hu_meaning *meaning, hu_tensor *output,
-                            hu_tier_counts *counts)
+/* For floats that were typed as whole numbers. */
+static hu_status convert_value(hu_context *ctx, const hu_meaning *meaning, hu_tensor *output,
+                               hu_tier_counts *counts)
 {
+    (void)ctx;
     (void)counts;
     const hu_tensor *value = meaning->call.attributes[given_form(&meaning->call, 0)].tensor;
-    if (value->dtype == output->dtype)
-        return hu_copy_flat(ctx, value, output->data);
-    /* Floats that were typed as whole numbers. */
     for (int64_t i = 0; i < hu_shape_elements(&value->shape); i++)
-        ((float *)output->data)[i] = (float)((const int64_t *)value->data)[i];
+        ((float *)output->data)[i] = (float)hu_load_integer(value->data, HU_INT64, i);
     return HU_OK;
 }
 
 static hu_status infer_constant(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {
-    static const hu_routine routine = {copy_value};
+    static const hu_routine routine = {convert_value};
     const int form = given_form(call, 0);
     if (form == FORMS || given_form(call, form + 1) != FORMS)
         return hu_fail(ctx, HU_INVALID, "give exactly one of --value and its other forms");
-    const hu_tensor *value = call->attributes[form].tensor;
+    hu_tensor *value = call->attributes[form].tensor;
     const bool is_scalar = form == VALUE_INT || form == VALUE_FLOAT;
     meaning->dtype = form == VALUE ? value->dtype : form <= VALUE_INTS ? HU_INT64 : HU_FLOAT32;
     if ((value->dtype != meaning->dtype && value->dtype != HU_INT64) ||
@@ -48,7 +47,12 @@ static hu_status infer_constant(hu_context *ctx, const hu_call *call, hu_meaning
                        hu_shape_text(&value->shape).text, constant_attributes[form].option.help);
     if (!is_scalar)
         meaning->shape = value->shape;
-    meaning->routine = &routine;
+    if (value->dtype != meaning->dtype) {
+        meaning->routine = &routine;
+        return HU_OK;
+    }
+    meaning->view = hu_dense_view(value->dtype, &meaning->shape, value->data);
+    meaning->holder = value;
     return HU_OK;
 }
 
@@ -60,27 +64,33 @@ static const hu_attribute filled_attributes[] = {
     [SHAPE] = {{"shape", "N[,N...]", "the shape"}, HU_ANY_NUMBERS},
 };
 
-static hu_status repeat_value(hu_context *ctx, const hu_meaning *meaning, hu_tensor *output,
-                              hu_tier_counts *counts)
+static hu_status fill_with_zeros(hu_context *ctx, const hu_meaning *meaning, hu_tensor *output,
+                                 hu_tier_counts *counts)
 {
+    (void)ctx;
+    (void)meaning;
     (void)counts;
-    const hu_tensor *value = meaning->call.attributes[FILL].tensor;
-    float zero = 0;
-    const hu_tensor repeated = {
-        .dtype = output->dtype, .shape = output->shape, .data = value ? value->data : &zero};
-    return hu_copy_view(ctx, &repeated, output);
+    memset(output->data, 0, hu_tensor_bytes(output));
+    return HU_OK;
 }
 
 static hu_status infer_filled(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {
-    static const hu_routine routine = {repeat_value};
-    const hu_tensor *value = call->attributes[FILL].tensor;
-    if (value && hu_shape_elements(&value->shape) != 1)
+    static const hu_routine routine = {fill_with_zeros};
+    hu_tensor *value = call->attributes[FILL].tensor;
+    HU_TRY(hu_needed_shape(ctx, call, SHAPE, 0, &meaning->shape));
+    meaning->dtype = value ? value->dtype : HU_FLOAT32;
+    if (!value) {
+        meaning->routine = &routine;
+        return HU_OK;
+    }
+    if (hu_shape_elements(&value->shape) != 1)
         return hu_fail(ctx, HU_INVALID, "--value is %s, but needs to be a single value",
                        hu_shape_text(&value->shape).text);
-    meaning->dtype = value ? value->dtype : HU_FLOAT32;
-    meaning->routine = &routine;
-    return hu_needed_shape(ctx, call, SHAPE, 0, &meaning->shape);
+    meaning->view =
+        (hu_tensor){.dtype = value->dtype, .shape = meaning->shape, .data = value->data};
+    meaning->holder = value;
+    return HU_OK;
 }
 
 const hu_op hu_op_constant = {

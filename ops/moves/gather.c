@@ -20,8 +20,8 @@ static hu_status read_offsets(hu_context *ctx, const hu_call *call, int axis, in
     for (int64_t i = 0, along = axis; i < count; i++) {
         const int64_t length = x->shape.dims[along];
         if (length == 0)
-            return hu_fail(ctx, HU_INVALID, "axis %" PRId64 " of x %s has no element to take", along,
-                           hu_shape_text(&x->shape).text);
+            return hu_fail(ctx, HU_INVALID, "axis %" PRId64 " of x %s has no element to take",
+                           along, hu_shape_text(&x->shape).text);
         if (offsets[i] < -length || offsets[i] >= length) {
             int64_t at[HU_MAX_RANK];
             hu_unravel(&indices->shape, i, at);

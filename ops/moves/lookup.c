@@ -5,6 +5,8 @@
 #include "oracle/base/memory.h"
 #include "oracle/strided.h"
 
+enum { SHORTEST_PLAIN_PART = 16 };
+
 typedef struct lookup_job {
     hu_lookup lookup;
     hu_tensor *output;
@@ -46,7 +48,7 @@ static void find_plain_part(lookup_job *job)
             begin = i + 1;
         else if (i > begin && table[i] != table[i - 1] + 1)
             begin = i;
-        if (i + 1 - begin > job->plain_end - job->plain_begin) {
+        if (i + 1 - begin >= hu_max(job->plain_end - job->plain_begin, SHORTEST_PLAIN_PART)) {
             job->plain_begin = begin;
             job->plain_end = i + 1;
         }
@@ -56,9 +58,17 @@ static void find_plain_part(lookup_job *job)
 HU_SPECIALISED void pick(size_t size, const void *row, const int64_t *table, uint64_t fill,
                          int64_t begin, int64_t end, void *restrict to)
 {
+#pragma GCC unroll 4
     for (int64_t i = begin; i < end; i++)
         hu_store_bits(to, size, i,
                       table[i] == HU_FILLED ? fill : hu_load_bits(row, size, table[i]));
+}
+
+static bool repeats_row(const hu_lookup *lookup, const hu_run *run)
+{
+    const int axis = lookup->source.shape.rank - 2;
+    const int64_t *table = run->follows_row ? lookup->tables[axis] : NULL;
+    return table && run->at[axis] > 0 && table[run->at[axis]] == table[run->at[axis] - 1];
 }
 
 static void look_up_run(void *shared, const hu_run *run)
@@ -69,6 +79,10 @@ static void look_up_run(void *shared, const hu_run *run)
     const int last = source->shape.rank - 1;
     const size_t size = hu_dtype_size(source->dtype);
     char *to = hu_element_at(job->output, run->position);
+    if (repeats_row(lookup, run)) {
+        memcpy(to, to - (size_t)source->shape.dims[last] * size, (size_t)run->count * size);
+        return;
+    }
     int64_t offset = 0;
     for (int axis = 0; axis < last; axis++) {
         const int64_t *table = lookup->tables[axis];

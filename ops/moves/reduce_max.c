@@ -13,7 +13,7 @@ typedef struct variant {
 } variant;
 
 enum { AXIS, KEEPDIMS, SELECT_LAST_INDEX };
-enum { PIECE = 1024, LONGEST_RUN = 1 << 20 };
+enum { PIECE = 1024, SEARCHED = 128, LONGEST_RUN = 1 << 20 };
 
 static const hu_attribute position_attributes[] = {
     [AXIS] = {{"axis", "A", "the axis to search"}, HU_ANY_NUMBER, .defaults = {"0"}},
@@ -129,6 +129,75 @@ static void reduce_across(void *shared, const hu_run *run)
     }
 }
 
+/* Whether a later key takes the place of the best so far. A float's zeros, -1 and 0, are equal. */
+static inline bool outranks(int32_t is_float, int32_t takes_last, int32_t key, int32_t best)
+{
+    const int32_t later = key + (is_float & (key == -1));
+    const int32_t earlier = best + (is_float & (best == -1));
+    return (later > earlier) | (takes_last & (later == earlier));
+}
+
+/* For candidates that are close together: the definition, on the piece that holds the winner. */
+static void locate_along(void *shared, const hu_run *run)
+{
+    const reduction *job = shared;
+    const hu_ties ties = ties_of(job->meaning);
+    const int64_t length = job->candidates.shape.dims[0];
+    const int64_t stride = job->candidates.strides[0];
+    hu_tensor view = job->candidates;
+    for (int64_t i = 0; i < run->count; i++) {
+        view.data = first_of(job, run, i);
+        int64_t chosen = 0;
+        int32_t best = INT32_MIN;
+        for (int64_t first = 0; first < length && !hu_cancel_requested(job->ctx);
+             first += SEARCHED) {
+            const int32_t key = hu_highest_key(&job->ranking, hu_element_at(&view, first * stride),
+                                               stride, hu_min(SEARCHED, length - first), INT32_MIN);
+            if (outranks(job->ranking.magnitude != 0, ties.takes_last, key, best)) {
+                best = key;
+                chosen = first;
+            }
+        }
+        view.data = hu_element_at(&view, chosen * stride);
+        view.shape.dims[0] = hu_min(SEARCHED, length - chosen);
+        ((int64_t *)job->output->data)[run->position + i] =
+            chosen + hu_find_extreme(NULL, &job->ranking, &view, ties).position;
+    }
+}
+
+/* For outputs that are close together, with positions that fit 32 bits. */
+static void locate_across(void *shared, const hu_run *run)
+{
+    const reduction *job = shared;
+    const bool is_float = job->ranking.magnitude != 0;
+    const bool takes_last = ties_of(job->meaning).takes_last;
+    hu_tensor view = job->candidates;
+    int32_t keys[PIECE];
+    int32_t best[PIECE];
+    int32_t places[PIECE];
+    for (int64_t done = 0; done < run->count; done += PIECE) {
+        const int64_t count = hu_min(PIECE, run->count - done);
+        view.data = first_of(job, run, done);
+        for (int64_t i = 0; i < count; i++) {
+            keys[i] = best[i] = INT32_MIN;
+            places[i] = 0;
+        }
+        for (int32_t place = 0; place < view.shape.dims[0] && !hu_cancel_requested(job->ctx);
+             place++) {
+            hu_raise_keys(&job->ranking, hu_element_at(&view, place * view.strides[0]),
+                          job->firsts.strides[job->firsts.shape.rank - 1], count, keys);
+            for (int64_t i = 0; i < count; i++) {
+                const int32_t wins = -(int32_t)outranks(is_float, takes_last, keys[i], best[i]);
+                best[i] = (keys[i] & wins) | (best[i] & ~wins);
+                places[i] = (place & wins) | (places[i] & ~wins);
+                keys[i] = INT32_MIN;
+            }
+        }
+        for (int64_t i = 0; i < count; i++)
+            ((int64_t *)job->output->data)[run->position + done + i] = places[i];
+    }
+}
+
 static uint64_t last_step(const hu_tensor *view)
 {
     const int last = view->shape.rank - 1;
@@ -143,13 +212,15 @@ static hu_status evaluate(hu_context *ctx, const hu_meaning *meaning, hu_tensor 
     job.ctx = ctx;
     job.output = output;
     const int64_t count = hu_shape_elements(&job.candidates.shape);
-    if (ctx->engine != HU_ENGINE_FAST || variant_of(meaning)->form == POSITION ||
-        job.ranking.size > sizeof(int32_t) || count == 0)
+    if (ctx->engine != HU_ENGINE_FAST || job.ranking.size > sizeof(int32_t) || count == 0)
         return hu_each_run(ctx, &job.firsts.shape, count, reduce_by_definition, &job);
-    if (last_step(&job.candidates) <= last_step(&job.firsts))
-        return hu_each_run(ctx, &job.firsts.shape, count, reduce_along, &job);
+    const bool locates = variant_of(meaning)->form == POSITION;
+    if (last_step(&job.candidates) <= last_step(&job.firsts) || count > INT32_MAX)
+        return hu_each_run(ctx, &job.firsts.shape, count, locates ? locate_along : reduce_along,
+                           &job);
     /* A lower cost keeps the runs long. */
-    return hu_each_run(ctx, &job.firsts.shape, hu_min(count, PIECE), reduce_across, &job);
+    return hu_each_run(ctx, &job.firsts.shape, hu_min(count, PIECE),
+                       locates ? locate_across : reduce_across, &job);
 }
 
 static hu_liberty admits(const hu_meaning *meaning, int64_t index, uint64_t got)

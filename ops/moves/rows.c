@@ -12,35 +12,27 @@ typedef struct run_job {
     void *shared;
 } run_job;
 
-static int64_t chunk_for(int64_t cost)
-{
-    return hu_ceil_div(READS_PER_TASK, hu_max(cost, 1));
-}
-
 static void visit_chunk(void *shared, int worker, int64_t task)
 {
+    (void)worker;
     const run_job *job = shared;
     const int last = job->shape->rank - 1;
-    hu_run run = {.position = task * job->chunk, .worker = worker};
+    hu_run run = {.position = task * job->chunk};
     const int64_t end = hu_min(run.position + job->chunk, hu_shape_elements(job->shape));
     hu_unravel(job->shape, run.position, run.at);
     for (; run.position < end; run.position += run.count) {
         run.count = hu_min(end - run.position, job->shape->dims[last] - run.at[last]);
         job->visit(job->shared, &run);
+        run.follows_row = run.at[last] == 0;
         run.at[last] = 0;
         hu_step_coordinates(last, job->shape->dims, run.at);
     }
 }
 
-int hu_run_workers(const hu_context *ctx, const hu_shape *shape, int64_t cost)
-{
-    return hu_worker_count(ctx, hu_ceil_div(hu_shape_elements(shape), chunk_for(cost)));
-}
-
 hu_status hu_each_run(hu_context *ctx, const hu_shape *shape, int64_t cost, hu_run_fn visit,
                       void *shared)
 {
-    run_job job = {shape, chunk_for(cost), visit, shared};
-    return hu_parallel(ctx, "evaluating", hu_run_workers(ctx, shape, cost),
-                       hu_ceil_div(hu_shape_elements(shape), job.chunk), visit_chunk, &job);
+    run_job job = {shape, hu_ceil_div(READS_PER_TASK, hu_max(cost, 1)), visit, shared};
+    const int64_t tasks = hu_ceil_div(hu_shape_elements(shape), job.chunk);
+    return hu_parallel(ctx, "evaluating", hu_worker_count(ctx, tasks), tasks, visit_chunk, &job);
 }

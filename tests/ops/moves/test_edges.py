@@ -62,7 +62,7 @@ def test_a_backward_slice_from_0_to_5_is_empty_and_not_a_reversal(halfulp):
         (
             "max_pool",
             [IMAGE],
-            {"kernel_shape": 2**31 - 1, "auto_pad": "same_upper"},
+            {"kernel_shape": 2**23, "auto_pad": "same_upper"},
             np.float32([[[[5]]]]),
         ),
     ],

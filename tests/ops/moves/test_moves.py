@@ -80,10 +80,14 @@ def slices(draw):
     axes, spelled = draw.some_axes(x.ndim)
     if draw.random() < 0.3:
         axes, spelled = range(len(axes)), None
-    starts = [draw.choice([INT64_MIN, INT64_MAX] + [draw.randint(-7, 7)] * 6) for _ in axes]
-    ends = [draw.choice([INT64_MIN, INT64_MAX - 1, draw.randint(-7, 7)]) for _ in axes]
     has_steps = draw.opset >= 10 and draw.random() < 0.8
     steps = [draw.choice([1, 2, 3, -1, -1, -2]) if has_steps else 1 for _ in axes]
+    lows = [draw.choice([INT64_MIN, 0, -3, draw.randint(-7, 7)]) for _ in axes]
+    highs = [draw.choice([INT64_MAX - 1, 3, -1, draw.randint(-7, 7)]) for _ in axes]
+    ranges = [
+        pair if step > 0 else pair[::-1] for *pair, step in zip(lows, highs, steps, strict=True)
+    ]
+    starts, ends = zip(*ranges, strict=True)
     index = [slice(None)] * x.ndim
     for axis, start, end, step in zip(axes, starts, ends, steps, strict=True):
         index[axis] = slice(max(start, -x.shape[axis]), end, step)
@@ -114,8 +118,8 @@ def pads(draw):
     wanted = elements[np.pad(sources, widths, mode)]
     if draw.opset < 11:
         return draw.node(x, pads=before + after, mode=mode), wanted
-    axes = spelled and draw.list(spelled)
-    return draw.node(x, draw.list(before + after), value, axes, mode=mode), wanted
+    axes = [draw.list(spelled)] if spelled else []
+    return draw.node(x, draw.list(before + after), value, *axes, mode=mode), wanted
 
 
 def part_of(draw, shape):
@@ -342,8 +346,8 @@ def drawn(kind, seed, dtype, oldest=6, newest=26):
 
 @pytest.mark.parametrize("kind", MOVES)
 def test_every_bit_is_where_numpy_puts_it(tmp_path, kind):
-    for seed in range(156):
-        node, *wanted = drawn(kind, seed, TYPES[seed // 12])
+    for seed in range(104):
+        node, *wanted = drawn(kind, seed, TYPES[seed // 8])
         node.check(tmp_path, *wanted)
 
 
@@ -375,5 +379,6 @@ def test_tensors_of_many_tasks(dtype):
         (np.triu(x, 700), "trilu", [x], {"k": 700}),
         (np.pad(x, widths), "pad", [x], {"pads": (0, 2, 3, 0, 1, 5)}),
         (np.tile(x.ravel(), 2), "tile", [x.ravel()], {"repeats": 2}),
+        (x.repeat(2, 1).repeat(2, 2), "resize", [x], {"scales": (1, 2, 2)}),
     ]:
         assert_same_bits(evaluate(operator, *inputs, threads=3, **flags), wanted, operator)

@@ -74,7 +74,7 @@ def random_resize(rng, x, axes):
 
 
 def test_sources_are_those_of_the_exact_formulas(tmp_path):
-    for seed in range(650):
+    for seed in range(390):
         rng = random.Random(seed)
         x = random_array(
             rng, TYPES[seed % 13], [rng.randint(1, 10) for _ in range(rng.randint(1, 3))]

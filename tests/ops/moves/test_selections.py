@@ -85,8 +85,10 @@ def test_positions(tmp_path, kind, sign):
     for seed in range(260):
         rng = random.Random(seed)
         opset, shape = 6 + seed % 21, [max(n, 1) for n in random_shape(rng, 1, 3)]
+        axis, keep = rng.randrange(-len(shape), len(shape)), rng.randint(0, 1)
+        if seed % 4 == 0 and len(shape) < 3:
+            shape[axis] = rng.randint(120, 400)
         x = contestants(rng, TYPES[seed % 13], shape)
-        axis, keep = rng.randrange(-x.ndim, x.ndim), rng.randint(0, 1)
         last = rng.randint(0, 1) if opset >= 12 else None
         order = range(shape[axis])[:: -1 if last else 1]
         rows = np.moveaxis(as_numbers(x), axis, -1).reshape(-1, shape[axis])
