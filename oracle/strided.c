@@ -156,7 +156,7 @@ void hu_copy_box(const hu_tensor *from, const hu_tensor *to)
 {
     if (hu_shape_elements(&from->shape) == 0)
         return;
-    copy_axis axes[HU_MAX_RANK];
+    copy_axis axes[HU_MAX_RANK] = {{0}};
     const int outer = arrange_axes(from, to, axes) - 2;
     const int64_t size = (int64_t)hu_dtype_size(from->dtype);
     int64_t at[HU_MAX_RANK] = {0};

@@ -113,6 +113,7 @@ HU_SPECIALISED void raise_by_tap(const int32_t *tap, int64_t stride, int64_t cou
                                  int32_t *restrict keys)
 {
     for (int64_t i = 0; i < count; i++)
+        /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the strip is set */
         keys[i] = tap[i * stride] > keys[i] ? tap[i * stride] : keys[i];
 }
 

@@ -33,8 +33,8 @@ def move(kind, first_opset=6):
 
 
 class Draw(random.Random):
-    def start(self, kind, dtype, opset):
-        self.kind, self.dtype, self.opset = kind, dtype, opset
+    def start(self, kind, dtype, opset, goes_far):
+        self.kind, self.dtype, self.opset, self.goes_far = kind, dtype, opset, goes_far
 
     def array(self, shape=None, lowest_rank=0):
         shape = random_shape(self, lowest_rank) if shape is None else shape
@@ -108,8 +108,9 @@ def pads(draw):
     index, widths, before, after = [slice(None)] * x.ndim, [(0, 0)] * x.ndim, [], []
     for axis in axes:
         crop = max(shape[axis] - 1, 0) // 2
-        before.append(draw.randint(-crop, 4))
-        after.append(draw.randint(-crop, 4))
+        most = 7 if draw.goes_far else max(shape[axis] - crop - 1, 0)
+        before.append(draw.randint(-crop, most))
+        after.append(draw.randint(-crop, most))
         index[axis] = slice(max(-before[-1], 0), shape[axis] + min(after[-1], 0))
         widths[axis] = (max(before[-1], 0), max(after[-1], 0))
     value = draw.array([]) if draw.opset >= 11 and draw.random() < 0.7 else None
@@ -336,11 +337,11 @@ def fillings(draw):
     return node, np.broadcast_to(value.reshape(()), shape)
 
 
-def drawn(kind, seed, dtype, oldest=6, newest=26):
+def drawn(kind, seed, dtype, oldest=6, newest=26, goes_far=True):
     function, first = MOVES[kind]
     opsets = range(max(first, oldest), newest + 1)
     draw = Draw(f"{kind} {seed}")
-    draw.start(kind, dtype, opsets[seed % len(opsets)])
+    draw.start(kind, dtype, opsets[seed % len(opsets)], goes_far)
     return function(draw)
 
 
@@ -355,9 +356,9 @@ def test_every_bit_is_where_numpy_puts_it(tmp_path, kind):
 def test_onnxruntime_agrees(tmp_path, kind):
     compared = 0
     for seed in range(32):
-        # It fills a mask with zeros before opset 12, and reflects only once.
-        node, *wanted = drawn(kind, seed, TYPES[0], 12 if kind == "Dropout" else 7, 22)
-        if wanted[0].size > 0 and "reflect" not in repr(node):
+        # It fills a mask with zeros before opset 12, and reflects or wraps only once.
+        node, *wanted = drawn(kind, seed, TYPES[0], 12 if kind == "Dropout" else 7, 22, False)
+        if wanted[0].size > 0:
             node.check(tmp_path, *node.run_onnxruntime())
             compared += 1
     assert compared >= 8
