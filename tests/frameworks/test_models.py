@@ -67,7 +67,7 @@ def test_a_model_evaluates_to_what_onnxruntime_gives(halfulp, name, figure):
     assert exact.std() > 0.1
     distance = np.linalg.norm(theirs - exact) / np.linalg.norm(exact) / np.finfo(ours.dtype).eps
     figure(f"{name}: ONNX Runtime is {distance:.1f} epsilons away, in RMS")
-    assert distance < (8 if ours.dtype == np.float16 else 256)
+    assert distance < (8 if ours.dtype == np.float16 else 64)
 
 
 @pytest.mark.parametrize("optimise", [False, True], ids=["plain", "optimised"])
@@ -153,8 +153,9 @@ def test_a_fault_is_pinned_on_its_stretch(halfulp):
 
 def polygraphy_run(folder, model, *flags):
     command = [sys.executable, Path(sys.executable).with_name("polygraphy"), "run", model]
-    done = subprocess.run([*command, "--onnxrt", *flags], cwd=folder, capture_output=True)
-    assert done.returncode == 0, done.stdout
+    return subprocess.run(
+        [*command, "--onnxrt", *flags], cwd=folder, capture_output=True, text=True
+    )
 
 
 def test_mean_drift(halfulp, figure):
@@ -170,11 +171,11 @@ def test_mean_drift(halfulp, figure):
         *("--input-shapes", "input_ids:[1,32]", "attention_mask:[1,32]"),
         *("--val-range", "input_ids:[0,50000]", "attention_mask:[1,1]"),
         *("--save-inputs", "inputs.json", "--save-outputs", "plain.json"),
-    )
+    ).check_returncode()
     run(
         *("--onnx-exclude-outputs", "*/mlp/act/*"),
         *("--load-inputs", "inputs.json", "--save-outputs", "fused.json"),
-    )
+    ).check_returncode()
     both = RunResults.concat(
         RunResults.load(str(halfulp.folder / name)) for name in ("plain.json", "fused.json")
     )
@@ -193,10 +194,9 @@ def test_mean_drift(halfulp, figure):
 
 def test_polygraphy_compares_a_runner_with_the_reference(halfulp):
     model = model_folder("resnet18") / "model.onnx"
-    run = partial(polygraphy_run, halfulp.folder, model, "--onnx-outputs", "*")
-    run("--iterations", "2", "--save-inputs", "inputs")
-    assert halfulp("eval", model, "inputs", "--all", "-o", "exact.json").returncode == 0
+    run = partial(polygraphy_run, halfulp.folder, model)
+    run("--iterations", "2", "--save-inputs", "inputs").check_returncode()
+    assert halfulp("eval", model, "inputs", "-o", "exact.json").returncode == 0
     compare = partial(run, "--load-inputs", "inputs", "--load-outputs", "exact.json", "--rtol", "0")
-    compare("--atol", "1e-3")
-    with pytest.raises(AssertionError, match="Difference exceeds tolerance"):
-        compare("--atol", "1e-9")
+    assert "Passed: 2/2 iterations" in compare("--atol", "1e-4").stdout
+    assert "Passed: 0/2 iterations" in compare("--atol", "1e-9").stdout
