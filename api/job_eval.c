@@ -131,6 +131,9 @@ static hu_status compute(evaluation *work, const char *path)
     HU_TRY(hu_job_bind(job, (hu_bind_options){0}, &work->bound));
     if (!hu_job_is_model(job))
         HU_TRY(choose_values(work, work->bound.graph));
+    const size_t samples = (size_t)work->bound.samples;
+    if (path)
+        HU_TRY(hu_check_output_fits(job->ctx, path, samples, (size_t)work->order.count));
     for (int sample = 0; sample < work->bound.samples; sample++)
         HU_TRY(evaluate_sample(work, sample));
     return job->inputs_path ? save_inputs(work) : HU_OK;

@@ -57,13 +57,19 @@ static bool is_punctuation(char letter)
     return letter && !isalnum((unsigned char)letter);
 }
 
-/* A file's name may have '_' for any punctuation, and have lost a leading '/'. */
+/* A file's name may have '_' for any punctuation, "..." for a long middle, and no leading '/'. */
 static bool nearly_same(const char *ours, const char *theirs)
 {
     if (*ours == '/' && !is_punctuation(*theirs))
         ours++;
-    while (*ours && (*ours == *theirs || (is_punctuation(*ours) && *theirs == '_')))
-        ours++, theirs++;
+    for (; *ours; ours++, theirs++) {
+        if (strncmp(theirs, "...", 3) == 0 && strlen(ours) > strlen(theirs)) {
+            theirs += 3;
+            ours += strlen(ours) - strlen(theirs);
+        }
+        if (!*ours || (*ours != *theirs && !(is_punctuation(*ours) && *theirs == '_')))
+            break;
+    }
     return !*ours && !*theirs;
 }
 

@@ -102,7 +102,7 @@ static void judge_move(const hu_evaluated *evaluated, const hu_tensor *got, hu_r
 }
 
 /* Input precisions that are named together are alternatives, so one of them is enough. */
-static void admit_allowed_causes(const hu_declaration *declaration, hu_result *result)
+void hu_admit_allowed_causes(const hu_declaration *declaration, hu_result *result)
 {
     if (result->verdict != HU_IMPRECISE || result->has_unnamed_fault)
         return;
@@ -127,8 +127,6 @@ static hu_status judge(hu_context *ctx, const hu_evaluated *evaluated, const hu_
                        const hu_declaration *declaration, hu_result *result)
 {
     const hu_comparison *comparison = &result->comparison;
-    HU_TRY(hu_compare(ctx, evaluated->reference, got, &result->comparison));
-    result->correctly_rounded = comparison->equal;
     if (comparison->elements == 0)
         hu_result_decide(result, HU_EXACT, true, "is empty, as it should be");
     else
@@ -143,7 +141,7 @@ static hu_status judge(hu_context *ctx, const hu_evaluated *evaluated, const hu_
         HU_TRY(hu_audit_function(ctx, evaluated, got, declaration, result));
     else
         HU_TRY(judge_sum(ctx, evaluated, got, declaration, result));
-    admit_allowed_causes(declaration, result);
+    hu_admit_allowed_causes(declaration, result);
 
     if (result->worst.index >= 0) {
         const size_t size = hu_dtype_size(got->dtype);
@@ -154,12 +152,12 @@ static hu_status judge(hu_context *ctx, const hu_evaluated *evaluated, const hu_
     return HU_OK;
 }
 
-static hu_status audit_one_reading(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
-                                   const hu_declaration *declaration, hu_result *result)
+hu_status hu_compare_result(hu_context *ctx, const hu_tensor *reference, hu_tensor *got,
+                            hu_result *result)
 {
     result->counted = true;
-    result->dtype = evaluated->reference->dtype;
-    result->shape = evaluated->reference->shape;
+    result->dtype = reference->dtype;
+    result->shape = reference->shape;
     result->got_shape = got->shape;
     result->worst = (hu_worst){.index = -1, .bound = NAN};
     if (!hu_result_was_compared(result)) {
@@ -170,7 +168,20 @@ static hu_status audit_one_reading(hu_context *ctx, const hu_evaluated *evaluate
     }
     hu_tensor *dense;
     HU_TRY(hu_tensor_dense(ctx, got, &dense));
-    const hu_status status = judge(ctx, evaluated, dense, declaration, result);
+    const hu_status status = hu_compare(ctx, reference, dense, &result->comparison);
+    hu_tensor_free(dense);
+    result->correctly_rounded = result->comparison.equal;
+    return status;
+}
+
+static hu_status audit_one_reading(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
+                                   const hu_declaration *declaration, hu_result *result)
+{
+    hu_tensor *dense;
+    HU_TRY(hu_tensor_dense(ctx, got, &dense));
+    hu_status status = hu_compare_result(ctx, evaluated->reference, dense, result);
+    if (status == HU_OK && hu_result_was_compared(result))
+        status = judge(ctx, evaluated, dense, declaration, result);
     hu_tensor_free(dense);
     return status;
 }

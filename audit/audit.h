@@ -24,4 +24,12 @@ typedef struct hu_evaluated {
 hu_status hu_audit(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
                    const hu_declaration *declaration, hu_result *result);
 
+/* The first step of that: fills in the types, the shapes and the comparison, and decides only where
+ * the shapes differ. */
+hu_status hu_compare_result(hu_context *ctx, const hu_tensor *reference, hu_tensor *got,
+                            hu_result *result);
+
+/* The last step: lets an imprecise result pass if its causes are allowed. */
+void hu_admit_allowed_causes(const hu_declaration *declaration, hu_result *result);
+
 #endif

@@ -18,3 +18,4 @@ sources += files(
   'standard.c',
   'sum_audit.c',
 )
+subdir('model')

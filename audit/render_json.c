@@ -51,7 +51,7 @@ static json_t *render_runs(const hu_result *result)
                      "milliseconds", hu_json_measure(runs->milliseconds));
 }
 
-static json_t *render_result(hu_context *ctx, const hu_result *result)
+json_t *hu_json_result(hu_context *ctx, const hu_result *result)
 {
     json_t *object = json_pack("{s:o, s:i, s:o, s:o}", "label", hu_json_string(ctx, result->label),
                                "sample", result->sample, "node", hu_json_string(ctx, result->node),
@@ -87,7 +87,7 @@ json_t *hu_render_json(hu_context *ctx, const hu_result *results, size_t count)
 {
     json_t *list = json_array();
     for (size_t i = 0; i < count; i++)
-        list = hu_json_append(list, render_result(ctx, &results[i]));
+        list = hu_json_append(list, hu_json_result(ctx, &results[i]));
     hu_text summary = {.ctx = ctx};
     hu_render_summary(results, count, &summary);
     json_t *sentence = summary.status == HU_OK ? json_string(hu_text_string(&summary)) : NULL;

@@ -17,9 +17,9 @@ static void render_sentence(const hu_result *result, hu_text *text)
 {
     hu_text_printf(text, "the ");
     hu_text_append_clean(text, result->node);
-    hu_text_printf(text, " result '");
-    hu_text_append_clean(text, result->label);
-    hu_text_printf(text, "' ");
+    hu_text_printf(text, " result ");
+    hu_text_quote(text, result->label);
+    hu_text_printf(text, " ");
     hu_text_append_clean(text, result->reason);
     hu_render_cause_names(result, text);
     hu_text_printf(text, ".");
@@ -86,14 +86,25 @@ static void render_worst(const hu_result *result, hu_text *text)
     hu_text_printf(text, "\n");
 }
 
-static void render_result(const hu_result *result, bool was_summarised, hu_text *text)
+void hu_render_result(const hu_result *result, bool names_tensor, bool was_summarised,
+                      hu_text *text)
 {
     hu_text_printf(text, "\n");
     hu_text_append_clean(text, result->label);
+    if (names_tensor) {
+        hu_text_printf(text, ", tensor ");
+        hu_text_quote(text, result->tensor);
+    }
+    if (result->sample > 0)
+        hu_text_printf(text, ", sample %d", result->sample);
     hu_text_printf(text, ": %s, %s %s\n", hu_verdict_name(result->verdict),
-                   hu_dtype_name(result->dtype), hu_shape_text(&result->got_shape).text);
-    if (!was_summarised)
-        hu_text_printf(text, "  It %s.\n", result->reason);
+                   hu_dtype_name(result->dtype),
+                   hu_shape_text(result->is_skipped ? &result->shape : &result->got_shape).text);
+    if (!was_summarised) {
+        hu_text_printf(text, "  It ");
+        hu_text_append_clean(text, result->reason);
+        hu_text_printf(text, ".\n");
+    }
     if (!hu_result_was_compared(result) || result->comparison.elements == 0)
         return;
     render_distances(result, text);
@@ -116,6 +127,9 @@ void hu_render_text(const hu_result *results, size_t count, hu_text *text)
     hu_render_summary(results, count, text);
     hu_text_printf(text, "\n");
     const hu_result *deciding = hu_deciding_result(results, count);
+    bool several_tensors = false;
     for (size_t i = 0; i < count; i++)
-        render_result(&results[i], &results[i] == deciding, text);
+        several_tensors |= strcmp(results[i].tensor, results->tensor) != 0;
+    for (size_t i = 0; i < count; i++)
+        hu_render_result(&results[i], several_tensors, &results[i] == deciding, text);
 }

@@ -40,15 +40,6 @@ hu_status hu_report_new(hu_context *ctx, hu_verdict verdict, hu_text *text, json
     return status;
 }
 
-hu_status hu_report_results(hu_context *ctx, const hu_result *results, size_t count,
-                            hu_report **report)
-{
-    hu_text text = {.ctx = ctx};
-    hu_render_text(results, count, &text);
-    return hu_report_new(ctx, hu_overall_verdict(results, count), &text,
-                         hu_render_json(ctx, results, count), report);
-}
-
 hu_verdict hu_report_verdict(const hu_report *report)
 {
     return report->verdict;

@@ -21,8 +21,6 @@ struct hu_report {
 hu_status hu_report_new(hu_context *ctx, hu_verdict verdict, hu_text *text, json_t *fields,
                         hu_report **report);
 
-hu_status hu_report_results(hu_context *ctx, const hu_result *results, size_t count,
-                            hu_report **report);
 hu_status hu_report_gpu(hu_context *ctx, const hu_machine *machine, const hu_result *results,
                         size_t count, hu_report **report);
 
@@ -32,7 +30,10 @@ json_t *hu_json_machine(hu_context *ctx, const hu_machine *machine);
 /* " (a, b)", or nothing where there is no cause. */
 void hu_render_cause_names(const hu_result *result, hu_text *text);
 void hu_render_summary(const hu_result *results, size_t count, hu_text *text);
+void hu_render_result(const hu_result *result, bool names_tensor, bool was_summarised,
+                      hu_text *text);
 void hu_render_text(const hu_result *results, size_t count, hu_text *text);
+json_t *hu_json_result(hu_context *ctx, const hu_result *result);
 json_t *hu_render_json(hu_context *ctx, const hu_result *results, size_t count);
 
 /* A user's string, made valid UTF-8. */

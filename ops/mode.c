@@ -24,7 +24,7 @@ static void shorten(const void *shared, int64_t first, int64_t count, double *va
         if (mode->rounding != HU_TOWARD_ZERO)
             bits += unit / 2 - 1 + (bits >> dropped & 1);
         const double shortened = hu_double_from_bits(bits & -unit);
-        if (fabs(values[i]) < smallest && values[i] != 0)
+        if ((fabs(values[i]) < smallest && values[i] != 0) || mode->overflows)
             values[i] = hu_round_to(mode->precision, mode->rounding, values[i]);
         else if (fabs(shortened) < 0x1p128 && !isnan(values[i]))
             values[i] = shortened;

@@ -10,9 +10,10 @@ typedef struct hu_mode {
     /* In working precision, if it has an accumulator; float64 tensors keep their own. */
     hu_working working;
     /* Operands are first rounded to this precision: those of sums for TF32, else all, and results
-     * too. Its range is not imposed. */
+     * too. Its range is imposed only with `overflows`. */
     const hu_format *precision;
     hu_rounding rounding;
+    bool overflows;
 } hu_mode;
 
 /* With `shape_only`, the result is all zeros and takes no memory. */

@@ -130,7 +130,7 @@ hu_status hu_sweep_node(hu_sweep *sweep, int number)
     const hu_graph_node *node = &sweep->graph->nodes[number];
     retire(sweep);
     sweep->node = number;
-    sweep->was_refused = false;
+    sweep->refusal = HU_OK;
     const int absent = node->missing ? HU_NONE : gather_inputs(sweep, node);
     for (int i = 0; i < node->outputs.count; i++) {
         if (!demand_on(sweep, i).computed)
@@ -143,8 +143,9 @@ hu_status hu_sweep_node(hu_sweep *sweep, int number)
             continue;
         }
         const hu_status status = compute(sweep, i);
-        if (sweep->keeps_going && (status == HU_INVALID || status == HU_UNSUPPORTED))
-            sweep->was_refused = true;
+        if (sweep->keeps_going &&
+            (status == HU_INVALID || status == HU_UNSUPPORTED || status == HU_LIMIT))
+            sweep->refusal = status;
         else if (status != HU_OK && sweep->graph->file && status != HU_CANCELLED)
             return hu_fail_within(ctx, status, "node '%s'", node->name);
         else if (status != HU_OK)

@@ -27,7 +27,7 @@ typedef struct hu_sweep {
     int node;
     hu_tensor **inputs;  /* as hu_node_infer takes them */
     hu_tensor **results; /* NULL for an output that was not computed */
-    bool was_refused;    /* its inputs do not fit, and the context's error says how */
+    hu_status refusal;   /* with `keeps_going`, why it failed; the context's error says more */
 } hu_sweep;
 
 /* Free the sweep even on failure. */

@@ -34,6 +34,9 @@ static hu_status give_type(hu_context *ctx, hu_tensor *bytes, const hu_type *typ
         HU_TRY(hu_shape_check(ctx, &packing.shape));
         return hu_view_elements(ctx, bytes, 0, &packing, tensor);
     }
+    if (!type->has_dtype)
+        return hu_fail(ctx, HU_INVALID,
+                       "is raw data: give its type and shape, as in y.bin:float32:1x64x56x56");
     hu_text wanted = {.ctx = ctx};
     hu_render_type(type, &wanted);
     hu_set_error(ctx,

@@ -62,6 +62,22 @@ void hu_text_append_clean(hu_text *text, const char *string)
     }
 }
 
+void hu_text_quote(hu_text *text, const char *string)
+{
+    hu_text_printf(text, "'");
+    hu_text_append_clean(text, string);
+    hu_text_printf(text, "'");
+}
+
+void hu_text_pad(hu_text *text, const char *string, int width)
+{
+    const size_t start = text->length;
+    hu_text_append_clean(text, string);
+    for (size_t i = start; i < text->length && width > 0; i++)
+        width -= ((unsigned char)text->data[i] & 0xc0) != 0x80;
+    hu_text_printf(text, "%*s", width, "");
+}
+
 const char *hu_text_string(const hu_text *text)
 {
     return text->data ? text->data : "";

@@ -19,6 +19,10 @@ void hu_text_printf(hu_text *text, const char *format, ...) HU_PRINTF(2, 3);
  * not part of a character becomes U+FFFD. */
 void hu_text_append_clean(hu_text *text, const char *string);
 
+/* The same in single quotes, or with spaces after it to fill `width` columns. */
+void hu_text_quote(hu_text *text, const char *string);
+void hu_text_pad(hu_text *text, const char *string, int width);
+
 /* Never NULL. */
 const char *hu_text_string(const hu_text *text);
 void hu_text_free(hu_text *text);

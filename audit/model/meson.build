@@ -1,0 +1,15 @@
+sources += files(
+  'decisions.c',
+  'errors.c',
+  'findings.c',
+  'layers.c',
+  'misfits.c',
+  'render.c',
+  'render_summary.c',
+  'render_table.c',
+  'shake.c',
+  'strays.c',
+  'stretch.c',
+  'track.c',
+  'wider.c',
+)
