@@ -186,7 +186,9 @@ static hu_status stand_in(const hu_slots *slots, int slot, hu_bind_options optio
     }
     if (is_settled)
         return hu_tensor_zeros(slots->job->ctx, value->declared.dtype, &shape, tensor);
-    return value->missing ? HU_OK : hu_fail_about_slots(slots, "is missing", value->name);
+    return value->missing || options.unknown_length > 0
+               ? HU_OK
+               : hu_fail_about_slots(slots, "is missing", value->name);
 }
 
 static hu_status complete_model(hu_job *job, hu_bind_options options, hu_bound_job *bound)

@@ -3,12 +3,14 @@
 
 #include "api/version.h"
 #include "audit/report.h"
-#include "ops/op.h"
+#include "ops/families.h"
 
 const char *hu_version(void)
 {
     return HU_VERSION;
 }
+
+enum { COLUMN = 28 };
 
 static const char *const dialect_names[HU_DIALECTS] = {"torch", "onnx", "tf"};
 
@@ -49,7 +51,14 @@ static json_t *describe_operator(const hu_op *op, hu_text *line, hu_text *flags)
             *letter = (char)toupper((unsigned char)*letter);
         hu_text_printf(line, optional ? " [%s]" : " %s", name.text);
     }
-    hu_text_printf(line, "%*s  %s\n", 18 - (int)(line->length - start), "", op->summary);
+    hu_text_printf(line, "%s", op->repeats_input ? "..." : "");
+    const int used = (int)(line->length - start);
+    hu_text_printf(line, "%s%*s%s\n", used < COLUMN ? "" : "\n",
+                   used < COLUMN ? COLUMN - used : COLUMN, "", op->summary);
+    if (op->onnx)
+        hu_text_printf(flags, "  It is ONNX's %s, whose defaults --like onnx gives.\n", op->onnx);
+    for (int i = 1; i < hu_op_output_count(op); i++)
+        hu_text_printf(flags, "  --outputs %d adds %s.\n", i + 1, hu_op_output_name(op, i).text);
 
     json_t *attributes = json_array();
     for (int i = 0; i < op->attribute_count && op->attributes[i].kind != HU_IGNORED; i++)
@@ -68,10 +77,13 @@ hu_status hu_describe_operator(hu_context *context, const char *name, hu_report 
     hu_text text = {.ctx = context};
     hu_text unlisted = {.ctx = context};
     json_t *operators = json_array();
-    for (size_t i = 0; hu_op_at(i); i++)
-        if (!wanted || wanted == hu_op_at(i))
-            operators = hu_json_append(
-                operators, describe_operator(hu_op_at(i), &text, wanted ? &text : &unlisted));
+    if (wanted)
+        operators = hu_json_append(operators, describe_operator(wanted, &text, &text));
+    for (size_t i = 0; hu_family_at(i) && !wanted; i++) {
+        hu_text_printf(&text, "%s%s:\n", i > 0 ? "\n" : "", hu_family_at(i)->title);
+        for (const hu_op *const *op = hu_family_at(i)->operators; *op; op++)
+            operators = hu_json_append(operators, describe_operator(*op, &text, &unlisted));
+    }
     hu_text_free(&unlisted);
     if (!wanted)
         hu_text_printf(&text, "\n`halfulp ops NAME` lists an operator's flags.\n");

@@ -18,7 +18,7 @@ hu_status usage_error(invocation *call, const char *format, ...)
 static bool owns(const command *owner, const char *name)
 {
     return (owner->own_flag && strcmp(owner->own_flag->name, name) == 0) ||
-           find_option(owner->name, name);
+           (owner->has_options && find_option(owner->name, name));
 }
 
 /* Passes every flag on but the command's own. `job` is NULL for a command without a subject. */
@@ -53,9 +53,15 @@ static hu_status with_job(invocation *call, hu_status (*run)(invocation *call, h
 {
     const arguments *given = call->given;
     if (given->word_count < 2)
-        return fail_usage(call, "name an operator");
-    hu_job *job;
-    hu_status status = hu_job_new(call->context, given->words[1], &job);
+        return fail_usage(call, "name an operator or a model");
+    /* A model is read at once, and under the limits. */
+    hu_status status = HU_OK;
+    for (int i = 0; i < given->flag_count && status == HU_OK; i++)
+        if (find_option("context", given->flags[i].name))
+            status = hu_context_set(call->context, given->flags[i].name, given->flags[i].value);
+    hu_job *job = NULL;
+    if (status == HU_OK)
+        status = hu_job_new(call->context, given->words[1], &job);
     if (status == HU_OK)
         status = set_flags(call, job);
     for (int i = 2; i < given->word_count && status == HU_OK; i++)
@@ -76,7 +82,8 @@ static bool is_standard_output(const char *path)
             strcmp(path, "/dev/null") != 0);
 }
 
-static hu_status evaluate_job(invocation *call, hu_job *job)
+static hu_status write_output(invocation *call, hu_job *job,
+                              hu_status (*write)(hu_job *job, const char *path, hu_report **report))
 {
     const char *path = NULL;
     for (int i = 0; i < call->given->flag_count; i++) {
@@ -91,7 +98,17 @@ static hu_status evaluate_job(invocation *call, hu_job *job)
     call->wrote_standard_output = is_standard_output(path);
     if (call->wrote_standard_output && call->given->json)
         return usage_error(call, "-o %s and --json cannot share standard output", path);
-    return hu_job_eval(job, strcmp(path, "-") == 0 ? "/dev/stdout" : path, &call->report);
+    return write(job, strcmp(path, "-") == 0 ? "/dev/stdout" : path, &call->report);
+}
+
+static hu_status evaluate_job(invocation *call, hu_job *job)
+{
+    return write_output(call, job, hu_job_eval);
+}
+
+static hu_status mark_job(invocation *call, hu_job *job)
+{
+    return write_output(call, job, hu_job_mark);
 }
 
 static hu_status audit_job(invocation *call, hu_job *job)
@@ -121,6 +138,11 @@ static hu_status run_audit(invocation *call)
 static hu_status run_shape(invocation *call)
 {
     return with_job(call, shape_job);
+}
+
+static hu_status run_mark(invocation *call)
+{
+    return with_job(call, mark_job);
 }
 
 static hu_status gpu_job(invocation *call, hu_job *job)
@@ -159,38 +181,44 @@ static hu_status run_ops(invocation *call)
 }
 
 static const hu_option output_flag = {
-    "output", "FILE", "or -o: a .npy, .npz or raw .bin file, or - for standard output"};
-static const hu_option got_flag = {"got", "[LABEL=]FILE", "a result to judge; may be repeated"};
+    "output", "FILE",
+    "or -o: .npy, .npz, .bin, .pb, .safetensors, .json, FOLDER/, or - for standard output"};
+static const hu_option model_flag = {"output", "MODEL", "or -o: the model to write"};
+static const hu_option got_flag = {"got", "[LABEL=]FILE",
+                                   "a result or a dump of layers; may be repeated"};
 
 static const hu_option self_test_flag = {"self-test", NULL,
                                          "instead, check our own kernels bit for bit"};
 
 static const command commands[] = {
     {.name = "eval",
-     .usage = "OPERATOR [INPUT...] -o FILE",
-     .summary = "write the correctly rounded output",
+     .usage = "SUBJECT [INPUT...] -o FILE",
+     .summary = "write the correctly rounded outputs",
      .example = "conv2d photo.jpg w.npy --stride 2 --padding same -o y.npy",
      .takes_subject = true,
+     .has_options = true,
      .own_flag = &output_flag,
      .run = run_eval},
     {.name = "audit",
-     .usage = "OPERATOR [INPUT...] --got [LABEL=]FILE",
+     .usage = "SUBJECT [INPUT...] --got [LABEL=]FILE",
      .summary = "judge outputs made elsewhere",
      .example = "avg_pool2d x.npy --kernel 3 --stride 2 --ceil-mode --got tvm=y.npy",
      .takes_subject = true,
      .judges = true,
+     .has_options = true,
      .own_flag = &got_flag,
      .run = run_audit},
     {.name = "gpu",
-     .usage = "OPERATOR [INPUT...]",
+     .usage = "SUBJECT [INPUT...]",
      .summary = "run it on the GPU, and judge that",
      .example = "conv2d normal:8x64x56x56 normal:64x64x3x3 --padding 1",
      .takes_subject = true,
      .judges = true,
+     .has_options = true,
      .own_flag = &self_test_flag,
      .run = run_gpu},
     {.name = "shape",
-     .usage = "OPERATOR [INPUT...]",
+     .usage = "SUBJECT [INPUT...]",
      .summary = "show the shape and padding arithmetic",
      .example = "conv2d normal:1x3x300x300 normal:8x3x3x3 --stride 2 --padding same",
      .takes_subject = true,
@@ -201,6 +229,13 @@ static const command commands[] = {
      .example = "golden.npy y.npy",
      .judges = true,
      .run = run_diff},
+    {.name = "mark",
+     .usage = "MODEL -o MODEL",
+     .summary = "expose a model's layers as outputs",
+     .example = "gpt2.onnx --only '*/attn/*' -o marked.onnx",
+     .has_options = true,
+     .own_flag = &model_flag,
+     .run = run_mark},
     {.name = "ops",
      .usage = "[NAME]",
      .summary = "list the operators, or one's flags",

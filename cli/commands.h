@@ -20,7 +20,8 @@ typedef struct command {
     const char *summary;
     const char *example;
     bool takes_subject;
-    bool judges; /* the exit code follows the report's verdict */
+    bool has_options; /* a group of its name, which for `shape` would be the operator's */
+    bool judges;      /* the exit code follows the report's verdict */
     const hu_option *own_flag;
     hu_status (*run)(invocation *call);
 } command;

@@ -22,8 +22,8 @@ static void print_group(const char *group)
 
 static void print_overview(void)
 {
-    puts("halfulp: the exact result of a neural-network operator, rounded once, and how far any\n"
-         "other result is from it.\n");
+    puts("halfulp: the exact result of a neural-network operator or model, rounded once a node,\n"
+         "and how far any other result is from it.\n");
     for (size_t i = 0; command_at(i); i++)
         printf("  halfulp %-6s%-40s%s\n", command_at(i)->name, command_at(i)->usage,
                command_at(i)->summary);
@@ -32,15 +32,16 @@ static void print_overview(void)
 
 static void print_subjects(hu_context *context, const char *subject)
 {
-    puts("\nAn INPUT is [NAME=]SOURCE, and a SOURCE is one of\n"
-         "  a .npy, .npz, PNG or JPEG file\n"
+    puts("\nA SUBJECT is an operator (`halfulp ops` lists them), an .onnx file, or an ONNX case "
+         "folder.\n"
+         "An INPUT is [NAME=]SOURCE, and a SOURCE is one of\n"
+         "  a .npy, .npz, .pb, .safetensors, PNG or JPEG file, Polygraphy's JSON, or a folder\n"
          "  a raw file with its type and shape: y.bin:float32:1x64x56x56\n"
          "  generated data: normal:1x3x224x224, 'uniform(-1,1):64x768:float16',\n"
-         "    'int(0,50257):1x128', 'const(0.1):1000', harmonic:1000\n");
-    hu_report *operators;
-    if (hu_describe_operator(context, subject, &operators) == HU_OK ||
-        hu_describe_operator(context, NULL, &operators) == HU_OK)
-        fputs(hu_report_text(operators, HU_TEXT), stdout);
+         "    'int(0,50257):1x128', 'const(0.1):1000', harmonic:1000");
+    hu_report *operators = NULL;
+    if (subject && hu_describe_operator(context, subject, &operators) == HU_OK)
+        printf("\n%s", hu_report_text(operators, HU_TEXT));
     hu_report_free(operators);
 }
 
@@ -57,10 +58,10 @@ void print_help(hu_context *context, const command *topic, const char *subject)
     puts("\nFlags (a switch also takes =true or =false):");
     if (topic && topic->own_flag)
         print_option(topic->own_flag);
-    if (topic && topic->takes_subject) {
+    if (topic && topic->has_options)
         print_group(topic->name);
+    if (topic && topic->takes_subject)
         print_group("job");
-    }
     print_group("context");
     print_option(&(hu_option){"json", NULL, "print one JSON object, for errors too"});
     print_option(&(hu_option){"help", NULL, "print this"});

@@ -1,7 +1,8 @@
 /* halfulp: correctly rounded neural-network operators, and verdicts on results made elsewhere.
  *
- * A context carries settings and the last error. A job is an operator with its options and
- * inputs; it can be evaluated, or asked to audit other results. Findings come back as reports.
+ * A context carries settings and the last error. A job is an operator or a model, with its
+ * options and inputs; it can be evaluated, or asked to audit other results. Findings come back as
+ * reports.
  *
  * The library never prints, exits or keeps mutable globals. A context and everything made from it
  * belong to one thread at a time, and the context must be freed last. Results do not depend on the
@@ -114,7 +115,8 @@ HU_API const void *hu_tensor_data(const hu_tensor *tensor);
 
 /* ---- Jobs ---- */
 
-/* `subject` is an operator's name, such as "conv2d". */
+/* `subject` is an operator's name, such as "conv2d", or the path of an ONNX model or case folder. A
+ * model is mapped at once, and its files must not be changed while the job lives. */
 HU_API hu_status hu_job_new(hu_context *context, const char *subject, hu_job **job);
 HU_API void hu_job_free(hu_job *job);
 
@@ -128,15 +130,17 @@ HU_API hu_status hu_job_set(hu_job *job, const char *name, const char *value);
 HU_API hu_status hu_job_add_input(hu_job *job, const char *name, hu_tensor *tensor);
 HU_API hu_status hu_job_add_input_source(hu_job *job, const char *source);
 
-/* Adds a result to be judged: a tensor under `label` (NULL means "got"), or a `[LABEL=]SOURCE`. */
+/* Adds a result to be judged: a tensor under `label` (NULL means "got"), which is the first output
+ * unless the label is a tensor's name; or a `[LABEL=]SOURCE`, which may be a dump of many. */
 HU_API hu_status hu_job_add_got(hu_job *job, const char *label, hu_tensor *tensor);
 HU_API hu_status hu_job_add_got_source(hu_job *job, const char *source);
 
-/* Computes the correctly rounded outputs. Where `path` is not NULL, writes them there (.npy, .npz,
- * or raw .bin), whole or not at all. `report` may be NULL. */
+/* Computes the correctly rounded outputs. Where `path` is not NULL, writes them there, in the
+ * format that its ending names, whole or not at all. `report` may be NULL. */
 HU_API hu_status hu_job_eval(hu_job *job, const char *path, hu_report **report);
 
-/* An output of the last hu_job_eval, row-major; a NULL name means the first. The caller frees it.
+/* An output of the last hu_job_eval on its first sample, row-major; a NULL name means the first.
+ * The caller frees it.
  */
 HU_API hu_status hu_job_output(hu_job *job, const char *name, hu_tensor **tensor);
 
@@ -149,6 +153,9 @@ HU_API hu_status hu_job_gpu(hu_job *job, hu_report **report);
 
 /* Output shapes and padding, with the arithmetic. */
 HU_API hu_status hu_job_shape(hu_job *job, hu_report **report);
+
+/* Writes the job's model to `path` with its layers as further outputs. `report` may be NULL. */
+HU_API hu_status hu_job_mark(hu_job *job, const char *path, hu_report **report);
 
 /* ---- Reports ---- */
 
@@ -184,7 +191,7 @@ typedef struct hu_option {
 } hu_option;
 
 /* The index-th option of a group, or NULL past the last. The groups are "context", "job" (any
- * job), "eval", "audit", "gpu", and each operator's name. */
+ * job), "eval", "audit", "gpu", "mark", and each operator's name. */
 HU_API const hu_option *hu_option_at(const char *group, size_t index);
 
 #ifdef __cplusplus

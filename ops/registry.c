@@ -62,9 +62,13 @@ hu_status hu_find_op(hu_context *ctx, const char *name, const hu_op **op)
         hu_suggest(&slip, hu_op_at(index)->name);
     /* Real operators, whose names are close to ours. */
     const char *others = "conv1d|conv3d|avg_pool1d|avg_pool3d|max_pool1d|max_pool2d|max_pool3d|"
-                         "reduce_max|reduce_min|reduce_prod|reduce_l1|reduce_l2|mul";
+                         "reduce_prod|reduce_l1|tan|asin|acos|atan|sinh|cosh|atanh|elu|selu|celu|"
+                         "silu|relu6|mean|log2|log1p|exp2|expm1|erfc|rsqrt|softmin|einsum";
     int position;
-    if (slip.best && !hu_find_choice(name, others, &position))
+    /* Any short name is a few letters from another. */
+    const bool is_close =
+        slip.best && (slip.distance <= (strlen(name) + 3) / 4 || strcasestr(slip.best, name));
+    if (is_close && !hu_find_choice(name, others, &position))
         return hu_fail(ctx, HU_INVALID, "there is no operator '%s'; did you mean %s?", name,
                        slip.best);
     return hu_fail(ctx, HU_UNSUPPORTED,

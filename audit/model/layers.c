@@ -93,7 +93,8 @@ static hu_status open_stretch(const step *at, hu_tensor *reference, hu_tensor *g
     return HU_OK;
 }
 
-static hu_status measure(const step *at, const hu_tensor *local, const hu_tensor *got)
+static hu_status measure(const step *at, bool computes, const hu_tensor *local,
+                         const hu_tensor *got)
 {
     hu_track *track = at->track;
     hu_layer *layer = at->layer;
@@ -104,8 +105,10 @@ static hu_status measure(const step *at, const hu_tensor *local, const hu_tensor
     if (!layer->has_errors)
         return HU_OK;
     HU_TRY(hu_measure_errors(track->graph->ctx, got, local, reference, &layer->errors));
-    layer->arriving = track->level[layer->value];
-    track->level[layer->value] = fmax(layer->arriving, layer->errors.total.relative);
+    /* A selection changes the relative error only by changing what it is relative to. */
+    layer->arriving = computes ? track->level[layer->value] : layer->errors.total.relative;
+    if (computes)
+        track->level[layer->value] = fmax(layer->arriving, layer->errors.total.relative);
     return HU_OK;
 }
 
@@ -116,10 +119,13 @@ static hu_status judge(const step *at, const hu_meaning *meaning)
     hu_tensor *reference;
     HU_TRY(hu_tensor_dense(track->graph->ctx, track->local.results[at->output], &reference));
     const hu_evaluated evaluated = {&at->node->node, meaning, reference};
-    hu_status status = hu_track_knows_inputs(track, at->node) ? judge_node(at, &evaluated, got)
-                                                              : open_stretch(at, reference, got);
+    const bool is_alone = hu_track_knows_inputs(track, at->node);
+    hu_status status =
+        is_alone ? judge_node(at, &evaluated, got) : open_stretch(at, reference, got);
+    const bool computes =
+        !is_alone || hu_meaning_rounds(meaning) || at->layer->result->verdict != HU_EXACT;
     if (status == HU_OK)
-        status = measure(at, reference, got);
+        status = measure(at, computes, reference, got);
     hu_tensor_free(reference);
     return status;
 }

@@ -85,11 +85,10 @@ void hu_render_model_summary(const hu_model_report *about, const char *label, hu
     const int64_t judged = hu_count_layers(findings, label, true);
     const bool is_exact = deciding->result->verdict == HU_EXACT;
     if (judged == 1)
-        hu_text_printf(text, "the one tensor that was dumped %s", is_exact ? "is" : "differs");
+        hu_text_printf(text, "the one tensor in the dump is");
     else
-        hu_text_printf(text, "all %" PRId64 " tensors that were dumped %s", judged,
-                       is_exact ? "are" : "differ");
-    hu_text_printf(text, is_exact ? " correctly rounded" : " from the reference only by rounding");
+        hu_text_printf(text, "all %" PRId64 " tensors in the dump are", judged);
+    hu_text_printf(text, is_exact ? " correctly rounded" : " right but for rounding");
     const hu_layer *growing = hu_growing_layer(findings, label);
     if (growing && !is_exact)
         render_growth(about, growing, !label && about->labels > 1, text);
