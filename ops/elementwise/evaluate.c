@@ -39,10 +39,12 @@ static void define_element(const hu_traversal *walk, int64_t index, hu_tensor *o
     MPFR_DECL_INIT(y, 64);
     MPFR_DECL_INIT(z, 64);
     const mpfr_ptr operands[HU_MAX_OPERANDS] = {folds(walk) ? total : x, y, z};
-    for (int i = 0; i < walk->feed_count; i++) {
-        if (folds(walk) && i > 1)
-            hu_fold_exactly(walk->formula, total, y);
-        set_exactly(operands[folds(walk) ? i > 0 : i], &walk->feeds[i], index);
+    const int at_once = folds(walk) ? 2 : walk->feed_count;
+    for (int i = 0; i < at_once && i < HU_MAX_OPERANDS; i++)
+        set_exactly(operands[i], &walk->feeds[i], index);
+    for (int i = at_once; i < walk->feed_count; i++) {
+        hu_fold_exactly(walk->formula, total, y);
+        set_exactly(y, &walk->feeds[i], index);
     }
     hu_store_bits(
         output->data, hu_dtype_size(output->dtype), index,

@@ -32,7 +32,7 @@ void hu_feed_of(const hu_meaning *meaning, int operand, hu_feed *feed)
 {
     const hu_call *call = &meaning->call;
     feed->shape.rank = 0;
-    if (!call->inputs[operand]) {
+    if (operand > 0 && !call->inputs[operand]) {
         feed_constant(call, operand, feed);
         return;
     }
@@ -70,10 +70,13 @@ static inline run next_run(const hu_feed *feed, size_t size, int64_t *at, int64_
     return (run){(const char *)feed->data + offset * (int64_t)size, feed->strides[last], length};
 }
 
-HU_SPECIALISED void widen_words(size_t size, run from, uint64_t *words)
+HU_SPECIALISED void widen_words(size_t size, hu_dtype dtype, run from, uint64_t *words)
 {
-    for (int64_t i = 0; i < from.length; i++)
-        words[i] = hu_load_bits(from.data, size, i * from.stride);
+    const uint64_t sign = (uint64_t)hu_dtype_is_signed_integer(dtype) << (8 * size - 1);
+    for (int64_t i = 0; i < from.length; i++) {
+        const uint64_t bits = hu_load_bits(from.data, size, i * from.stride);
+        words[i] = size == 1 && dtype == HU_BOOL ? bits != 0 : (bits ^ sign) - sign;
+    }
 }
 
 static void read_words(const hu_feed *feed, int64_t first, int64_t count, uint64_t *words)
@@ -83,18 +86,14 @@ static void read_words(const hu_feed *feed, int64_t first, int64_t count, uint64
     hu_unravel(&feed->shape, first, at);
     for (int64_t done = 0; done < count;) {
         const run next = next_run(feed, size, at, count - done);
-        HU_WITH_SIZE(size, widen_words, next, words + done);
+        HU_WITH_SIZE(size, widen_words, feed->dtype, next, words + done);
         done += next.length;
     }
-    const uint64_t sign = (uint64_t)hu_dtype_is_signed_integer(feed->dtype) << (8 * size - 1);
-    const bool is_bool = feed->dtype == HU_BOOL;
-    for (int64_t i = 0; i < count; i++)
-        words[i] = is_bool ? words[i] != 0 : (words[i] ^ sign) - sign;
 }
 
 uint64_t hu_feed_word(const hu_feed *feed, int64_t index)
 {
-    uint64_t word;
+    uint64_t word = 0;
     read_words(feed, index, 1, &word);
     return word;
 }

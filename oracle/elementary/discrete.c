@@ -10,6 +10,16 @@ static bool is_less(uint64_t a, uint64_t b, bool is_signed)
     return is_signed ? (int64_t)a < (int64_t)b : a < b;
 }
 
+static uint64_t lesser(uint64_t a, uint64_t b, bool is_signed)
+{
+    return is_less(a, b, is_signed) ? a : b;
+}
+
+static uint64_t greater(uint64_t a, uint64_t b, bool is_signed)
+{
+    return is_less(a, b, is_signed) ? b : a;
+}
+
 static uint64_t size_of(uint64_t a, bool is_signed)
 {
     return is_less(a, 0, is_signed) ? -a : a;
@@ -80,16 +90,15 @@ void hu_integer_formula(hu_formula formula, hu_dtype dtype, hu_dtype exponent_dt
     case HU_SIGN:
         EACH(is_less(x[i], 0, is_signed) ? -1 : x[i] != 0);
     case HU_RELU:
-        EACH(is_less(x[i], 0, is_signed) ? 0 : x[i]);
+        EACH(greater(x[i], 0, is_signed));
     case HU_PRELU:
         EACH(is_less(x[i], 0, is_signed) ? x[i] * y[i] : x[i]);
     case HU_MIN:
-        EACH(is_less(x[i], y[i], is_signed) ? x[i] : y[i]);
+        EACH(lesser(x[i], y[i], is_signed));
     case HU_MAX:
-        EACH(is_less(x[i], y[i], is_signed) ? y[i] : x[i]);
+        EACH(greater(x[i], y[i], is_signed));
     case HU_CLIP:
-        hu_integer_formula(HU_MAX, dtype, dtype, count, x, y, NULL);
-        EACH(is_less(x[i], z[i], is_signed) ? x[i] : z[i]);
+        EACH(lesser(greater(x[i], y[i], is_signed), z[i], is_signed));
     case HU_ADD:
         EACH(x[i] + y[i]);
     case HU_SUB:

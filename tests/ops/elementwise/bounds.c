@@ -43,7 +43,7 @@ static void
 check_array_function(void (*function)(const hu_kernels *, const double *, int64_t, double *),
                      int (*exact)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), double error, const double *x)
 {
-    double y[MOST_LEVELS][LENGTH];
+    double y[MOST_LEVELS][LENGTH] = {{0}};
     for (int level = 0; level_at(level); level++)
         function(level_at(level), x, LENGTH, y[level]);
     MPFR_DECL_INIT(wanted, PRECISION);
@@ -198,7 +198,7 @@ static double defined(hu_formula formula, double x, double y)
 /* Returns how many values were not NaN. */
 static int check_kernel(hu_formula formula, hu_formula_block *block)
 {
-    double wanted[HU_BLOCK_LENGTH];
+    double wanted[HU_BLOCK_LENGTH] = {0};
     for (int i = 0; i < block->count; i++)
         wanted[i] = defined(formula, block->operands[0][i], block->operands[1][i]);
     int known = 0;

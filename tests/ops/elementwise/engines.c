@@ -3,7 +3,6 @@
 #include <stdio.h>
 
 #include "ops/node.h"
-#include "oracle/elementary/formula.h"
 #include "tests/ops/elementwise/samples.h"
 #include "tests/support/levels.h"
 #include "tests/support/testing.h"
@@ -84,9 +83,9 @@ static void start(trial *t, const use *used, hu_dtype first, hu_dtype others, hu
     for (int i = 0; i < used->inputs; i++) {
         const hu_shape shape = {i == 0 || used->exponent == 0, {length}};
         assert_ok(t->ctx, hu_tensor_new(t->ctx, i ? others : first, &shape, &t->inputs[i]));
+        if (shape.rank == 0)
+            hu_store_real(t->inputs[i]->data, others, 0, used->exponent);
     }
-    if (used->exponent != 0)
-        hu_store_real(t->inputs[1]->data, others, 0, used->exponent);
     assert_ok(t->ctx, hu_node_infer(t->ctx, &t->node, t->inputs, 0, &t->meaning));
 }
 
@@ -172,39 +171,30 @@ static void fast_equals_mpfr_on_hard_cases(void **state)
     }
 }
 
-/* Searches for the arguments whose value is within 2^-16 of a step from a tie. */
-static int64_t fill_near_ties(hu_formula formula, float *x, int64_t room)
-{
-    hu_random random = {formula};
-    hu_formula_block block = {.count = HU_BLOCK_LENGTH};
-    int64_t found = 0;
-    for (int round = 0; round < 2048; round++) {
-        const double start = fabs(number_of(&random, 23, between(&random, -6, 1)));
-        for (int i = 0; i < HU_BLOCK_LENGTH; i++)
-            block.operands[0][i] = (float)(start * (1 + i * 0x1p-20) * (i % 2 ? 1 : -1));
-        level_at(0)->elementary->formulas[formula](&block);
-        for (int i = 0; i < HU_BLOCK_LENGTH && found < room; i++)
-            if (((hu_double_bits(block.values[i]) - (1 << 28) + (1 << 13)) & ((1 << 29) - 1)) <
-                1 << 14)
-                x[found++] = (float)block.operands[0][i];
-    }
-    return found;
-}
-
-static void fast_equals_mpfr_near_ties(void **state)
+/* From a scan of the float32 values: each result is within 2^-25 of a step from a tie. For many,
+ * rounding the kernel's double would give the wrong neighbour. */
+static void the_nearest_ties_are_left_to_mpfr(void **state)
 {
     (void)state;
-    static const use approximated[] = {{"exp", 1},  {"log", 1},     {"erf", 1},
-                                       {"tanh", 1}, {"sigmoid", 1}, {"sin", 1},
-                                       {"cos", 1},  {"gelu", 1},    {"gelu", 1, "tanh"}};
-    for (unsigned i = 0; i < HU_COUNT(approximated); i++) {
-        float x[LENGTH];
-        const int64_t found = fill_near_ties(HU_EXP + i, x, LENGTH);
-        assert_true(found >= 5);
+    static const struct {
+        use used;
+        float x[3];
+    } cases[] = {
+        {{"exp", 1}, {-0x1p-25F, -0x1.e1dbe2p-8F, -0x1.d2259ap+3F}},
+        {{"log", 1}, {0x1.827a74p-7F, 0x1.2f1fd6p+3F, 0x1.bacb4ap+25F}},
+        {{"erf", 1}, {0x1.1d3a5ap-20F, 0x1.5d48ccp-18F, 0x1.81d5acp-13F}},
+        {{"tanh", 1}, {0x1.86fbc4p-10F, 0x1.a83722p-6F, 0x1.dc0accp-2F}},
+        {{"sigmoid", 1}, {0x1.8p-22F, 0x1.cp-21F, 0x1.6p-20F}},
+        {{"sin", 1}, {0x1.9eab2ep-4F, 0x1.e7061ep-2F, 0x1.33333p+13F}},
+        {{"cos", 1}, {0x1p-12F, 0x1.a8872ap-11F, 0x1.bf4e1cp-3F}},
+        {{"gelu", 1}, {0x1.954ecap-25F, 0x1.6148dep-16F, -0x1.6148dep-16F}},
+        {{"gelu", 1, "tanh"}, {0x1.d88eb2p-19F, 0x1.6148dep-16F, -0x1.6148dep-16F}},
+    };
+    for (size_t i = 0; i < HU_COUNT(cases); i++) {
         trial t;
-        start(&t, &approximated[i], HU_FLOAT32, HU_FLOAT32, HU_FLOAT32, found);
-        memcpy(t.inputs[0]->data, x, (size_t)found * sizeof *x);
-        compare_engines(&t);
+        start(&t, &cases[i].used, HU_FLOAT32, HU_FLOAT32, HU_FLOAT32, HU_COUNT(cases[i].x));
+        memcpy(t.inputs[0]->data, cases[i].x, sizeof cases[i].x);
+        assert_int_equal(compare_engines(&t), HU_COUNT(cases[i].x));
         finish(&t);
     }
 }
@@ -267,7 +257,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fast_equals_mpfr_on_hard_cases),
-        cmocka_unit_test(fast_equals_mpfr_near_ties),
+        cmocka_unit_test(the_nearest_ties_are_left_to_mpfr),
         cmocka_unit_test(short_numbers_and_their_ties_stay_off_mpfr),
         cmocka_unit_test(imitations_are_within_a_few_roundings),
     };
