@@ -11,7 +11,7 @@ enum { FIRST_OPSET_WITH_CHANNEL_SCALES = 21 };
 static const hu_attribute attributes[ATTRIBUTE_COUNT] = {
     HU_EPSILON_ATTRIBUTE,
     [GROUPS] = {{"num-groups", "G", "how many groups the channels form"}, HU_NUMBER, 1, INT64_MAX},
-    [STASH_TYPE] = {{"stash-type"}, HU_IGNORED},
+    [STASH_TYPE] = HU_STASH_TYPE_ATTRIBUTE(HU_STASH_TYPE_HELP),
 };
 
 static hu_status check_channels(hu_context *ctx, const hu_shape *shape)
@@ -77,9 +77,10 @@ static hu_status describe_group(hu_context *ctx, const hu_call *call, hu_norm *n
     x->shape.dims[1] = groups;
     x->shape.dims[2] = channels / groups;
     x->strides[1] *= channels / groups;
-    return call->opset < FIRST_OPSET_WITH_CHANNEL_SCALES
-               ? spread_lists(ctx, call, 1, "group", norm)
-               : spread_lists(ctx, call, 2, "channel", norm);
+    if (call->opset < FIRST_OPSET_WITH_CHANNEL_SCALES)
+        return spread_lists(ctx, call, 1, "group", norm);
+    HU_TRY(hu_read_stash_type(ctx, &call->attributes[STASH_TYPE], norm));
+    return spread_lists(ctx, call, 2, "channel", norm);
 }
 
 static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
@@ -94,7 +95,7 @@ static const hu_norm_kind group_kind = {describe_group, &hu_centring_routine};
 const hu_op hu_op_instance_norm = {
     .name = "instance_norm",
     .onnx = "InstanceNormalization",
-    .summary = "normalize each channel of each item by its mean and variance",
+    .summary = "normalize each channel of each item",
     .kind = HU_KIND_FUNCTION,
     .inputs = {"x|input", "scale|weight", "bias|b"},
     .required_inputs = 1,
@@ -108,7 +109,7 @@ const hu_op hu_op_group_norm = {
     .name = "group_norm",
     .onnx = "GroupNormalization",
     .first_opset = 18,
-    .summary = "normalize each group of channels of each item by its mean and variance",
+    .summary = "normalize each group of channels of each item",
     .kind = HU_KIND_FUNCTION,
     .inputs = {"x|input", "scale|weight", "bias|b"},
     .required_inputs = 1,

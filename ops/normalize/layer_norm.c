@@ -14,15 +14,13 @@ enum { AXIS = HU_NORM_EPSILON + 1, STASH_TYPE, ATTRIBUTE_COUNT };
 static const hu_attribute layer_attributes[ATTRIBUTE_COUNT] = {
     HU_EPSILON_ATTRIBUTE,
     AXIS_ATTRIBUTE,
-    [STASH_TYPE] = {{"stash-type", "TYPE", "the type of the outputs mean and inv_std_dev"},
-                    HU_TYPE,
-                    .defaults = {"float32"}},
+    [STASH_TYPE] = HU_STASH_TYPE_ATTRIBUTE(HU_STASH_TYPE_HELP "; the type of mean and inv_std_dev"),
 };
 
 static const hu_attribute rms_attributes[ATTRIBUTE_COUNT] = {
     HU_EPSILON_ATTRIBUTE,
     AXIS_ATTRIBUTE,
-    [STASH_TYPE] = {{"stash-type"}, HU_IGNORED},
+    [STASH_TYPE] = HU_STASH_TYPE_ATTRIBUTE(HU_STASH_TYPE_HELP),
 };
 
 static hu_status describe_layer(hu_context *ctx, const hu_call *call, hu_norm *norm)
@@ -39,7 +37,7 @@ static hu_status describe_layer(hu_context *ctx, const hu_call *call, hu_norm *n
                            hu_op_input_name(call->op, 1 + i).text,
                            hu_shape_text(&input->shape).text, hu_shape_text(shape).text);
     }
-    return HU_OK;
+    return hu_read_stash_type(ctx, &call->attributes[STASH_TYPE], norm);
 }
 
 static hu_status describe_rms(hu_context *ctx, const hu_call *call, hu_norm *norm)
@@ -51,13 +49,10 @@ static hu_status describe_rms(hu_context *ctx, const hu_call *call, hu_norm *nor
 
 static hu_status infer_layer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {
-    const hu_dtype stash_type = (hu_dtype)call->attributes[STASH_TYPE].numbers[0];
-    if (!hu_dtype_format(stash_type))
-        return hu_fail(ctx, HU_INVALID, "--stash-type needs a float type, not %s",
-                       hu_dtype_name(stash_type));
+    const hu_value *stash_type = &call->attributes[STASH_TYPE];
     HU_TRY(hu_call_float_type(ctx, call, HU_ALL_INPUTS, &meaning->dtype));
-    if (call->output != HU_NORM_Y && !call->has_out_dtype)
-        meaning->dtype = stash_type;
+    if (call->output != HU_NORM_Y && stash_type->is_set && !call->has_out_dtype)
+        meaning->dtype = (hu_dtype)stash_type->numbers[0];
     return hu_infer_norm(ctx, call, meaning);
 }
 

@@ -7,6 +7,18 @@ static hu_tensor constant(const double *value, const hu_shape *shape)
     return (hu_tensor){.dtype = HU_FLOAT64, .shape = *shape, .data = (void *)value};
 }
 
+hu_status hu_read_stash_type(hu_context *ctx, const hu_value *given, hu_norm *norm)
+{
+    if (!given->is_set)
+        return HU_OK;
+    const hu_dtype dtype = (hu_dtype)given->numbers[0];
+    norm->stash = hu_dtype_format(dtype);
+    if (!norm->stash)
+        return hu_fail(ctx, HU_INVALID, "--stash-type needs a float type, not %s",
+                       hu_dtype_name(dtype));
+    return HU_OK;
+}
+
 hu_status hu_norm_job(hu_context *ctx, const hu_call *call, hu_norm *norm, hu_row_job *job)
 {
     static const double neutral[] = {[HU_NORM_SCALE] = 1, [HU_NORM_BIAS] = 0};

@@ -27,11 +27,12 @@ typedef struct hu_norm {
     hu_statistics statistics;
     double epsilon;
     hu_norm_output output;
-    bool has_float64; /* among the inputs */
+    const hu_format *stash; /* in which ONNX lets a row be standardized, or NULL */
+    bool has_float64;       /* among the inputs */
 } hu_norm;
 
 /* An operator's `detail`. `describe` validates the shapes, and fills in `operands`, `along` and
- * `statistics`; it may reshape `x`. */
+ * `statistics`; it may set `stash`, and reshape `x`. */
 typedef struct hu_norm_kind {
     hu_status (*describe)(hu_context *ctx, const hu_call *call, hu_norm *norm);
     const hu_routine *routine;
@@ -42,6 +43,14 @@ enum { HU_NORM_EPSILON };
 #define HU_EPSILON_ATTRIBUTE \
     [HU_NORM_EPSILON] = {    \
         {"epsilon", "E", "added to the variance; it is a float32"}, HU_REAL, .defaults = {"1e-5"}}
+
+#define HU_STASH_TYPE_ATTRIBUTE(help)                                                     \
+    {                                                                                     \
+        {"stash-type", "TYPE", help}, HU_TYPE, .defaults = { [HU_LIKE_ONNX] = "float32" } \
+    }
+#define HU_STASH_TYPE_HELP "a precision that the audit allows"
+
+hu_status hu_read_stash_type(hu_context *ctx, const hu_value *given, hu_norm *norm);
 
 /* For a variance that is computed about a computed mean, and for the others. */
 extern const hu_routine hu_centring_routine, hu_norm_routine;

@@ -3,6 +3,7 @@
 
 #include "ops/normalize/norm.h"
 #include "ops/normalize/plain.h"
+#include "oracle/strided.h"
 
 typedef struct statistics {
     double mean;
@@ -27,8 +28,8 @@ static statistics statistics_of(const hu_row *row, const hu_working *working, co
     return (statistics){mean, variance < 0 ? 0 : variance};
 }
 
-static inline __attribute__((always_inline)) void apply(hu_row *row, const hu_format *format,
-                                                        bool folds, double mean, double deviation)
+HU_SPECIALISED void apply(hu_row *row, const hu_format *format, bool folds, double mean,
+                          double deviation)
 {
     const hu_line scale = row->operands[HU_NORM_SCALE];
     const hu_line bias = row->operands[HU_NORM_BIAS];

@@ -90,7 +90,13 @@ hu_status hu_limit_norm(hu_context *ctx, const hu_meaning *meaning, const hu_lim
     hu_norm norm;
     hu_row_job job;
     HU_TRY(hu_norm_job(ctx, &meaning->call, &norm, &job));
-    const limit_job detail = {&norm, limits};
+    hu_limits stashed = *limits;
+    if (norm.stash && norm.stash->precision < limits->arithmetic->precision)
+        stashed.arithmetic = norm.stash;
+    /* Even a 16-bit stash type is summed in float32. */
+    if (stashed.arithmetic != &hu_float64 && limits->sums == &hu_float64)
+        stashed.sums = &hu_float32;
+    const limit_job detail = {&norm, &stashed};
     job.run =
         norm.statistics == HU_STATISTICS_GIVEN ? limit_given_statistics : limit_own_statistics;
     job.detail = &detail;

@@ -6,6 +6,7 @@
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
 #include "oracle/elementary/exp.h"
+#include "oracle/strided.h"
 
 enum {
     ELEMENTS_PER_TASK = 1 << 15,
@@ -16,18 +17,9 @@ enum {
 /* The tensors of a job, with the operands between these two. */
 enum { X, OUTPUT = HU_ROW_OPERANDS + 1, TENSORS };
 
-/* Innermost first; there is at least one. */
-typedef struct axes {
-    int count;
-    int64_t extents[HU_MAX_RANK];
-    int64_t strides[HU_MAX_RANK];
-} axes;
-
 typedef struct layout {
-    void *data;
-    hu_dtype dtype;
-    axes across;
-    axes along;
+    hu_tensor across; /* the first element of each row */
+    hu_tensor along;  /* the first row */
     int64_t length; /* 1 for an operand that is constant along a row, 0 for one that is left out */
     int64_t place;  /* in a worker's scratch */
 } layout;
@@ -52,65 +44,53 @@ int64_t hu_row_length(const hu_shape *shape, unsigned along)
     return length;
 }
 
-/* Neighbours that are evenly spaced become one axis. */
-static axes axes_of(const hu_tensor *tensor, unsigned which)
+static hu_tensor keep_axes(const hu_tensor *tensor, unsigned which)
 {
-    axes found = {0, {1}, {0}};
-    for (int axis = tensor->shape.rank - 1; axis >= 0; axis--) {
-        const int64_t extent = tensor->shape.dims[axis];
-        const int last = found.count - 1;
-        if (!(which >> axis & 1) || extent == 1)
-            continue;
-        if (last >= 0 && tensor->strides[axis] == found.extents[last] * found.strides[last]) {
-            found.extents[last] *= extent;
-        } else {
-            found.extents[found.count] = extent;
-            found.strides[found.count++] = tensor->strides[axis];
-        }
+    hu_tensor view = {.dtype = tensor->dtype, .shape = tensor->shape, .data = tensor->data};
+    for (int axis = 0; axis < view.shape.rank; axis++) {
+        view.strides[axis] = tensor->strides[axis];
+        if (!(which >> axis & 1))
+            view.shape.dims[axis] = 1;
     }
-    found.count += found.count == 0;
-    return found;
+    hu_merge_view_axes(&view, 1);
+    return view;
 }
 
-/* Of position `index` among the axes from `first` outward. */
-static int64_t offset_at(const axes *among, int first, int64_t index)
+static bool has_only_stride(const hu_tensor *view, int64_t stride)
 {
-    int64_t offset = 0;
-    for (int axis = first; axis < among->count - 1; axis++) {
-        offset += index % among->extents[axis] * among->strides[axis];
-        index /= among->extents[axis];
-    }
-    return offset + index * among->strides[among->count - 1];
+    return view->shape.rank == 1 && view->strides[0] == stride;
 }
 
-static void *element_at(const layout *tensor, int64_t offset)
+static int64_t offset_of(const hu_tensor *view, int64_t flat)
 {
-    return (char *)tensor->data + offset * (int64_t)hu_dtype_size(tensor->dtype);
+    return view->shape.rank == 1 ? flat * view->strides[0] : hu_offset_of(view, flat);
 }
 
 static void gather(const hu_kernels *kernels, const layout *from, int64_t offset, double *values)
 {
+    const hu_tensor *along = &from->along;
     if (from->length == 1) {
-        const double value = hu_load_real(from->data, from->dtype, offset);
+        const double value = hu_load_real(along->data, along->dtype, offset);
         for (int copy = 0; copy < HU_MAX_LANES; copy++)
             values[copy] = value;
         return;
     }
-    const int64_t count = from->along.extents[0];
-    for (int64_t done = 0, part = 0; done < from->length; done += count, part++)
-        hu_load_doubles(kernels, element_at(from, offset + offset_at(&from->along, 1, part)),
-                        from->dtype, from->along.strides[0], count, values + done);
+    const int last = along->shape.rank - 1;
+    for (int64_t done = 0; done < from->length; done += along->shape.dims[last])
+        hu_load_doubles(kernels, hu_element_at(along, offset + offset_of(along, done)),
+                        along->dtype, along->strides[last], along->shape.dims[last], values + done);
 }
 
 static void scatter(const void *bits, const layout *to, int64_t offset)
 {
-    const size_t size = hu_dtype_size(to->dtype);
-    const int64_t count = to->along.extents[0];
-    for (int64_t done = 0, part = 0; done < to->length; done += count, part++) {
-        void *start = element_at(to, offset + offset_at(&to->along, 1, part));
+    const hu_tensor *along = &to->along;
+    const size_t size = hu_dtype_size(along->dtype);
+    const int64_t count = along->shape.dims[along->shape.rank - 1];
+    const int64_t stride = along->strides[along->shape.rank - 1];
+    for (int64_t done = 0; done < to->length; done += count) {
+        void *start = hu_element_at(along, offset + offset_of(along, done));
         for (int64_t i = 0; i < count; i++)
-            hu_store_bits(start, size, i * to->along.strides[0],
-                          hu_load_bits(bits, size, done + i));
+            hu_store_bits(start, size, i * stride, hu_load_bits(bits, size, done + i));
     }
 }
 
@@ -125,7 +105,7 @@ static void run_task(void *shared, int worker, int64_t task)
                   .length = r->layouts[X].length,
                   .x = scratch + r->layouts[X].place,
                   .results = scratch + output->place,
-                  .dtype = output->dtype};
+                  .dtype = output->along.dtype};
     for (int i = X + 1; i < OUTPUT; i++)
         row.operands[i - 1] = (hu_line){scratch + r->layouts[i].place, r->layouts[i].length != 1};
 
@@ -137,13 +117,14 @@ static void run_task(void *shared, int worker, int64_t task)
             const layout *input = &r->layouts[i];
             if (input->length == 0)
                 continue;
-            const int64_t offset = offset_at(&input->across, 0, row.index);
+            const int64_t offset = offset_of(&input->across, row.index);
             if (row.index == first || offset != held[i])
                 gather(kernels, input, offset, scratch + input->place);
             held[i] = offset;
         }
-        const int64_t offset = offset_at(&output->across, 0, row.index);
-        row.bits = r->staging ? scratch + r->staging : element_at(output, offset);
+        const int64_t offset = offset_of(&output->across, row.index);
+        row.bits =
+            r->staging ? (char *)(scratch + r->staging) : hu_element_at(&output->along, offset);
         r->job->run(&row);
         if (!r->job->settles)
             hu_store_doubles(kernels, row.results, output->length, row.dtype, row.bits);
@@ -158,13 +139,11 @@ static void lay_out(run *r, int position, const hu_tensor *tensor)
 {
     const unsigned along = r->job->along;
     layout *to = &r->layouts[position];
-    *to = (layout){.data = tensor->data,
-                   .dtype = tensor->dtype,
-                   .across = axes_of(tensor, ~along),
-                   .along = axes_of(tensor, along),
+    *to = (layout){.across = keep_axes(tensor, ~along),
+                   .along = keep_axes(tensor, along),
                    .length = hu_row_length(&tensor->shape, along),
                    .place = r->scratch_size};
-    if (position != X && to->along.count == 1 && to->along.strides[0] == 0)
+    if (position != X && has_only_stride(&to->along, 0))
         to->length = 1;
     r->scratch_size += hu_round_up(to->length, HU_ROW_MULTIPLE);
 }
@@ -172,11 +151,11 @@ static void lay_out(run *r, int position, const hu_tensor *tensor)
 hu_status hu_run_rows(hu_context *ctx, const hu_row_job *job, const hu_tensor *output,
                       hu_tier_counts *counts)
 {
-    hu_tensor target = {.dtype = output->dtype, .shape = job->x->shape, .data = output->data};
-    for (int axis = 0; axis < target.shape.rank; axis++)
+    hu_shape shape = job->x->shape;
+    for (int axis = 0; axis < shape.rank; axis++)
         if (job->reduces && job->along >> axis & 1)
-            target.shape.dims[axis] = 1;
-    hu_row_major_strides(&target.shape, target.strides);
+            shape.dims[axis] = 1;
+    const hu_tensor target = hu_dense_view(output->dtype, &shape, output->data);
 
     run r = {.ctx = ctx, .job = job, .rows = hu_row_length(&target.shape, ~job->along)};
     lay_out(&r, X, job->x);
@@ -184,7 +163,7 @@ hu_status hu_run_rows(hu_context *ctx, const hu_row_job *job, const hu_tensor *o
         if (job->operands[i])
             lay_out(&r, X + 1 + i, job->operands[i]);
     lay_out(&r, OUTPUT, &target);
-    if (r.layouts[OUTPUT].along.count > 1 || r.layouts[OUTPUT].along.strides[0] > 1) {
+    if (!has_only_stride(&r.layouts[OUTPUT].along, 1)) {
         r.staging = r.scratch_size;
         r.scratch_size += hu_round_up(r.layouts[OUTPUT].length, HU_ROW_MULTIPLE);
     }

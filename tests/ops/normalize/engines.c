@@ -1,4 +1,5 @@
-/* The fast engine gives MPFR's bits, whatever the data, strides, CPU level and thread count. */
+/* The fast engine gives MPFR's bits, whatever the data, strides, CPU level and thread count; and
+ * working precision strays as a plain implementation does. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -136,6 +137,12 @@ static void make_case(test_case *c, uint64_t seed, bool large)
     }
 }
 
+static void free_case(test_case *c)
+{
+    for (int i = 0; i < HU_MAX_INPUTS; i++)
+        free(c->memory[i]);
+}
+
 static hu_tensor *evaluate(hu_context *ctx, const test_case *c, hu_tier_counts *total)
 {
     hu_meaning meaning;
@@ -172,8 +179,7 @@ static void compare(uint64_t seed, bool large, hu_tier_counts *fast_counts)
     }
     hu_tensor_free(wanted);
     hu_context_free(definition);
-    for (int i = 0; i < HU_MAX_INPUTS; i++)
-        free(c.memory[i]);
+    free_case(&c);
 }
 
 static void small_cases_equal_mpfr(void **state)
@@ -194,11 +200,77 @@ static void cases_for_several_threads_equal_mpfr(void **state)
         compare(seed, true, &counts);
 }
 
+/* Fails unless an imitation is within the audit's limit, and gives the sum of its shares of that. */
+static double share_of_limit(hu_context *ctx, const hu_meaning *meaning, const hu_working *working,
+                             const hu_tensor *reference)
+{
+    const size_t count = (size_t)hu_shape_elements(&meaning->shape);
+    const hu_format *format = working->accumulator;
+    const hu_limits limits = {format,
+                              format,
+                              reference,
+                              calloc(count, sizeof(double)),
+                              calloc(count, sizeof(double)),
+                              calloc(count, sizeof(bool))};
+    hu_tensor *got;
+    assert_ok(ctx, meaning->routine->limit(ctx, meaning, &limits));
+    assert_ok(ctx, hu_imitate(ctx, meaning, working, &got));
+    double share = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double value = ((const double *)got->data)[i];
+        const double error = fabs(value - ((const double *)reference->data)[i]);
+        const double limit = limits.allowed[i] + working->takes_shortcuts * limits.one_pass[i] +
+                             hu_smallest_normal(format);
+        assert_true(hu_round_to(format, HU_NEAREST_EVEN, value) == value);
+        if (!(error <= limit) && !(working->takes_shortcuts && limits.loses_variance[i]))
+            fail_now("%s in %s errs by %g, over %g", meaning->call.op->name, format->name, error,
+                     limit);
+        share += error / limit;
+    }
+    hu_tensor_free(got);
+    free(limits.allowed);
+    free(limits.one_pass);
+    free(limits.loses_variance);
+    return share;
+}
+
+static void imitations_stray_within_the_limits(void **state)
+{
+    (void)state;
+    static const hu_format *const formats[] = {&hu_float64, &hu_float32, &hu_bfloat16};
+    hu_context *ctx = context_for(level_at(0), 1);
+    for (operation op = 0; op < OPS; op++) {
+        bool order_shows = false;
+        bool shortcuts_show = false;
+        for (uint64_t round = 0; round < 24; round++) {
+            test_case c;
+            make_case(&c, op + round * OPS * KINDS, false);
+            c.node.out_dtype = HU_FLOAT64;
+            c.node.attributes[0].is_set &= op < LAYER;
+            hu_tier_counts counts = {{0}};
+            hu_tensor *reference = evaluate(ctx, &c, &counts);
+            hu_meaning meaning;
+            assert_ok(ctx, hu_node_infer(ctx, &c.node, c.inputs, c.output, &meaning));
+            const hu_format *format = formats[round % HU_COUNT(formats)];
+            const hu_working ways[] = {{format}, {format, 1 + round}, {format, 0, true}};
+            const double plain = share_of_limit(ctx, &meaning, &ways[0], reference);
+            order_shows |= share_of_limit(ctx, &meaning, &ways[1], reference) != plain;
+            shortcuts_show |= share_of_limit(ctx, &meaning, &ways[2], reference) != plain;
+            hu_tensor_free(reference);
+            free_case(&c);
+        }
+        assert_int_equal(order_shows, op != BATCH);
+        assert_int_equal(shortcuts_show, op != LOG_SOFTMAX && op != L2);
+    }
+    hu_context_free(ctx);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_cases_equal_mpfr),
         cmocka_unit_test(cases_for_several_threads_equal_mpfr),
+        cmocka_unit_test(imitations_stray_within_the_limits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

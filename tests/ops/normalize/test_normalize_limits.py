@@ -1,0 +1,115 @@
+"""The audit's limits: ONNX Runtime passes them, and less precision and other formulas do not."""
+
+import numpy as np
+import pytest
+from support import models
+from support.floats import BFLOAT16, FLOAT16
+from support.library import audit, evaluate
+from support.normalization_cases import ONNX_NAMES, cases, is_true_of_honest
+from support.verdicts import gaussian, outcome, passes
+
+U = 2.0**-24
+
+
+@pytest.mark.parametrize("operator", ONNX_NAMES)
+def test_onnxruntime_passes(operator):
+    for case in cases(operator, [1, 2, 5, 768, 50257]):
+        got = case.run_onnxruntime()
+        result = case.judge(got)
+        assert is_true_of_honest(result, got), (str(case), result)
+
+
+@pytest.mark.parametrize("operator", ONNX_NAMES)
+@pytest.mark.parametrize("form", [FLOAT16, BFLOAT16], ids=str)
+def test_16_bit_results_fail_unless_declared(operator, form):
+    for case in cases(operator, [5, 768]):
+        if case.kind in ("normal", "wide", "mask -inf"):
+            got = np.float32(form.round(case.run_onnxruntime()))
+            assert case.judge(got)["verdict"] == "imprecise", str(case)
+            assert passes(case.judge(got, precision=form)), str(case)
+
+
+def stated_limit(operator, y, x, scale=None, bias=0, mean=None, variance=None):
+    """The table of docs/normalizations.md, for the last axis, or for channels on the first."""
+    n = x.shape[-1]
+    if operator == "softmax":
+        return U * y * (n + 8 + 2 * (x.max(-1, keepdims=True) - x))
+    if operator == "log_softmax":
+        return U * (n + 8 + 3 * abs(y))
+    if operator == "reduce_l2":
+        return U * y * (n + 8) / 2
+    if operator == "batch_norm":
+        return 16 * U * (abs(scale) / np.sqrt(variance + 1e-5) * (abs(x) + abs(mean)) + abs(bias))
+    shift = abs(x).mean(-1, keepdims=True) / x.std(-1, keepdims=True) * (operator == "layer_norm")
+    return (n + 8) * U * (abs(y - bias) + abs(scale) * shift + abs(bias))
+
+
+@pytest.mark.parametrize(
+    ("operator", "operands"),
+    {
+        "softmax": 0,
+        "log_softmax": 0,
+        "reduce_l2": 0,
+        "rms_norm": 1,
+        "layer_norm": 2,
+        "batch_norm": 4,
+    }.items(),
+)
+def test_the_limits_are_as_stated(operator, operands):
+    inputs = gaussian(0, (6, 100), *[100] * operands)
+    inputs[4:] = [abs(each) + 1 for each in inputs[4:]]
+    flags = {"axes": 1} if operator == "reduce_l2" else {}
+    y = evaluate(operator, *inputs, out_dtype="float64", **flags)
+    limit = stated_limit(operator, y, *map(np.float64, inputs))
+    inside = audit(operator, *inputs, got=np.float32(y + 0.8 * limit), **flags)
+    assert outcome(inside) == ("rounding",)
+    # A one-pass variance may add at most as much again, here.
+    beyond = 2.2 if operator == "layer_norm" else 1.2
+    outside = audit(operator, *inputs, got=np.float32(y - beyond * limit), **flags)
+    assert outside["outside_bound"] == y.size
+
+
+@pytest.mark.parametrize("mask", [-1e4, -3.4e38, -np.inf])
+def test_a_masked_element_has_no_room(mask):
+    x = np.float32([0, 0, mask])
+    assert not passes(audit("softmax", x, got=np.float32([0.5, 0.5, 1e-30])))
+    assert not passes(audit("log_softmax", x, got=np.float32([-np.log(2), -np.log(2), -100])))
+
+
+def test_a_one_pass_variance_is_named():
+    x = gaussian(1, (8, 8))[0] + np.float32(100)
+    mean = x.mean(1, keepdims=True)
+    got = (x - mean) / np.sqrt((x * x).mean(1, keepdims=True) - mean * mean + np.float32(1e-5))
+    assert outcome(audit("layer_norm", x, got=got)) == ("rounding", "one-pass-variance")
+    constant = np.full((1, 768), 3.3, np.float32)
+    result = audit("layer_norm", constant, got=constant * np.float32("nan"))
+    assert outcome(result) == ("imprecise", "one-pass-variance")
+
+
+def test_other_formulas_fail():
+    (x,) = gaussian(2, (4, 768))
+    centred = x - x.mean(1, keepdims=True)
+    unbiased = centred / np.sqrt(x.var(1, ddof=1, keepdims=True) + np.float32(1e-5))
+    assert not passes(audit("layer_norm", x, got=unbiased))
+    assert not passes(audit("layer_norm", x, got=evaluate("layer_norm", x, epsilon=1e-3)))
+    assert audit("softmax", x, got=evaluate("softmax", x, axis=0))["verdict"] == "wrong"
+
+
+def test_the_stash_type_allows_its_precision():
+    # ONNX Runtime standardizes these in float32, as the specification says.
+    case = next(cases("group_norm", [64], np.float64))
+    got = case.run_onnxruntime()
+    assert passes(case.judge(got, like="onnx"))
+    assert case.judge(got)["verdict"] == "imprecise"
+
+
+@pytest.mark.parametrize("mean", [0, 30])
+def test_onnxruntime_s_statistics_pass(halfulp, mean):
+    x, scale = gaussian(3, (16, 768), 768)
+    model = models.one_node("LayerNormalization", x + np.float32(mean), scale, outputs=3)
+    got = models.run_onnxruntime(*model)
+    results = models.audit(halfulp, *model, got)["results"]
+    assert [result["verdict"] for result in results] == ["rounding"] * 3
+    got["y1"] += np.float32(1e-3 * (1 + mean))
+    got["y2"] *= np.float32(1.2)
+    assert [passes(each) for each in models.audit(halfulp, *model, got)["results"]] == [1, 0, 0]
