@@ -3,7 +3,6 @@
 
 #include "ops/normalize/norm.h"
 #include "ops/normalize/plain.h"
-#include "oracle/strided.h"
 
 typedef struct statistics {
     double mean;
@@ -28,7 +27,7 @@ static statistics statistics_of(const hu_row *row, const hu_working *working, co
     return (statistics){mean, variance < 0 ? 0 : variance};
 }
 
-HU_SPECIALISED void apply(hu_row *row, const hu_format *format, bool folds, double mean,
+HU_SPECIALISED void apply(const hu_format *format, hu_row *row, bool folds, double mean,
                           double deviation)
 {
     const hu_line scale = row->operands[HU_NORM_SCALE];
@@ -59,12 +58,8 @@ static void imitate_row(hu_row *row)
     if (norm->output != HU_NORM_Y)
         row->results[0] =
             norm->output == HU_NORM_ROW_MEAN ? found.mean : hu_fit(format, 1 / deviation);
-    else if (format == &hu_float32)
-        apply(row, &hu_float32, folds, found.mean, deviation);
-    else if (format == &hu_float64)
-        apply(row, &hu_float64, folds, found.mean, deviation);
     else
-        apply(row, format, folds, found.mean, deviation);
+        HU_WITH_FORMAT(format, apply, row, folds, found.mean, deviation);
 }
 
 hu_status hu_imitate_norm(hu_context *ctx, const hu_meaning *meaning, const hu_working *working,

@@ -12,12 +12,21 @@ typedef struct row_state {
     hu_paired_norm paired;
 } row_state;
 
+/* Whether each is zero, or has a size that a float32 could have. */
+static bool are_moderate(const double *values, int64_t count)
+{
+    bool all = true;
+    for (int64_t j = 0; j < count; j++)
+        all &= (values[j] == 0) | ((fabs(values[j]) >= 0x1p-149) & (fabs(values[j]) <= 0x1p128));
+    return all;
+}
+
 static bool has_moderate_inputs(const hu_row *row, const hu_norm *norm)
 {
-    bool all = !norm->has_float64 || hu_are_moderate(row->x, row->length);
+    bool all = !norm->has_float64 || are_moderate(row->x, row->length);
     for (int i = 0; i < HU_ROW_OPERANDS && all && norm->has_float64; i++)
         if (row->job->operands[i])
-            all = hu_are_moderate(row->operands[i].values, row->operands[i].step ? row->length : 1);
+            all = are_moderate(row->operands[i].values, row->operands[i].step ? row->length : 1);
     return all;
 }
 

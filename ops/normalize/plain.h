@@ -3,6 +3,7 @@
 #define HU_OPS_NORMALIZE_PLAIN_H
 
 #include "ops/normalize/rows.h"
+#include "oracle/strided.h"
 
 /* The detail of a row job that imitates. */
 typedef struct hu_plain {
@@ -17,6 +18,12 @@ static inline double hu_fit(const hu_format *format, double x)
         return (float)x;
     return format == &hu_float64 ? x : hu_round_to(format, HU_NEAREST_EVEN, x);
 }
+
+/* Calls `function`, which is HU_SPECIALISED, so that the compiler sees the usual two formats. */
+#define HU_WITH_FORMAT(format, function, ...)                       \
+    ((format) == &hu_float32   ? function(&hu_float32, __VA_ARGS__) \
+     : (format) == &hu_float64 ? function(&hu_float64, __VA_ARGS__) \
+                               : function(format, __VA_ARGS__))
 
 /* The sum of (values[j] - centre)^power over a row, for a power of 1 or 2. */
 double hu_plain_sum(const hu_row *row, const double *values, double centre, int power);

@@ -33,9 +33,10 @@ static uint64_t norm_exactly(hu_row *row, void *state, int64_t j)
     return hu_round_mpfr(hu_dtype_format(row->dtype), norm, ternary);
 }
 
-/* Claim: the norm lies from low to high, or they are NaN.
+/* Claim: the norm rounds to no less than `low` does and to no more than `high`, or they are NaN.
  * Proof: the sum of squares errs by at most 25u, which the root halves; the root and each product
- *   add u, with u = 2^-53.
+ *   add u, with u = 2^-53. Where the sum overflows, or squares that underflow change it, the norm
+ *   is far outside float32's range, as both ends are.
  * Test: norms_lie_in_their_enclosures. */
 static void enclose_norm(const hu_row *row, const void *state, int64_t first, int64_t count,
                          double *low, double *high)
@@ -50,9 +51,7 @@ static void enclose_norm(const hu_row *row, const void *state, int64_t first, in
 
 static void evaluate_row(hu_row *row)
 {
-    const bool encloses = hu_row_may_enclose(row) && (row->job->x->dtype != HU_FLOAT64 ||
-                                                      hu_are_moderate(row->x, row->length));
-    hu_settle_row(row, encloses ? enclose_norm : NULL, norm_exactly, NULL);
+    hu_settle_row(row, hu_row_may_enclose(row) ? enclose_norm : NULL, norm_exactly, NULL);
 }
 
 static hu_status evaluate(hu_context *ctx, const hu_meaning *meaning, hu_tensor *output,

@@ -5,6 +5,7 @@
 
 #include "ops/call.h"
 #include "ops/normalize/plain.h"
+#include "oracle/elementary/exp.h"
 
 enum { AXIS, ATTRIBUTE_COUNT };
 enum { FIRST_OPSET_WITH_ONE_AXIS = 13 };
@@ -52,17 +53,16 @@ static hu_status evaluate(hu_context *ctx, const hu_meaning *meaning, hu_tensor 
     return hu_run_rows(ctx, &job, output, counts);
 }
 
-static void imitate_row(hu_row *row)
+HU_SPECIALISED void imitate_in(const hu_format *format, hu_row *row)
 {
     const hu_plain *plain = row->job->detail;
-    const hu_format *format = plain->working.accumulator;
     const double top = largest(row);
     double *y = row->results;
-    for (int64_t j = 0; j < row->length; j++) {
-        /* libm is slow to underflow, and masks always do. */
-        const double difference = hu_fit(format, row->x[j] - top);
-        y[j] = difference < -746 ? 0 : hu_fit(format, exp(difference));
-    }
+    for (int64_t j = 0; j < row->length; j++)
+        y[j] = hu_fit(format, row->x[j] - top);
+    hu_exp_doubles(row->ctx->kernels, y, row->length, y);
+    for (int64_t j = 0; j < row->length; j++)
+        y[j] = hu_fit(format, y[j]);
     const double total = hu_plain_sum(row, y, 0, 1);
     if (plain->detail == &hu_op_log_softmax) {
         const double logarithm = hu_fit(format, log(total));
@@ -76,6 +76,12 @@ static void imitate_row(hu_row *row)
         for (int64_t j = 0; j < row->length; j++)
             y[j] = hu_fit(format, y[j] / total);
     }
+}
+
+static void imitate_row(hu_row *row)
+{
+    const hu_plain *plain = row->job->detail;
+    HU_WITH_FORMAT(plain->working.accumulator, imitate_in, row);
 }
 
 static hu_status imitate(hu_context *ctx, const hu_meaning *meaning, const hu_working *working,

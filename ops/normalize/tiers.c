@@ -1,19 +1,9 @@
 #include "ops/normalize/tiers.h"
 
-#include <math.h>
-
 #include "oracle/base/integers.h"
 #include "oracle/elementary/exp.h"
 
 enum { STRETCH = 16 * HU_ROW_MULTIPLE };
-
-bool hu_are_moderate(const double *values, int64_t count)
-{
-    bool all = true;
-    for (int64_t j = 0; j < count; j++)
-        all &= (values[j] == 0) | ((fabs(values[j]) >= 0x1p-149) & (fabs(values[j]) <= 0x1p128));
-    return all;
-}
 
 void hu_settle_row(hu_row *row, hu_enclose_fn *enclose, hu_exact_fn *exactly, void *state)
 {

@@ -18,9 +18,6 @@ static inline bool hu_row_may_enclose(const hu_row *row)
            row->length <= HU_LONGEST_QUICK_ROW;
 }
 
-/* Whether each is zero, or finite with a size that a float32 could have. */
-bool hu_are_moderate(const double *values, int64_t count);
-
 /* Fills row->bits. `enclose` may be NULL. */
 void hu_settle_row(hu_row *row, hu_enclose_fn *enclose, hu_exact_fn *exactly, void *state);
 

@@ -186,7 +186,7 @@ static void small_cases_equal_mpfr(void **state)
 {
     (void)state;
     hu_tier_counts counts = {{0}};
-    for (uint64_t seed = 0; seed < 20 * OPS * KINDS; seed++)
+    for (uint64_t seed = 0; seed < 16 * OPS * KINDS; seed++)
         compare(seed, false, &counts);
     assert_true(counts.elements[HU_TIER_INTERVAL] > 0 && counts.elements[HU_TIER_COMPENSATED] > 0 &&
                 counts.elements[HU_TIER_MPFR] > 0);

@@ -168,6 +168,14 @@ def test_a_norm_on_a_tie_and_beside_it():
     check("reduce_l2", [x], [2048, 2050, 2048], axes=1)
 
 
+def test_a_long_row_loses_nothing_between_its_blocks():
+    # Any 128 elements together are lost beside the first, but all of them carry it past the tie.
+    x = np.zeros(2**17)
+    x[::128] = 2**-27
+    x[0] = TIE - 2**-46
+    check("reduce_l2", [x], 1 + 2**-23, out_dtype="float32")
+
+
 @pytest.mark.parametrize("form", STORED, ids=str)
 @pytest.mark.parametrize(
     ("operator", "inputs", "epsilon", "wanted"),
