@@ -6,8 +6,8 @@
 #include "oracle/base/integers.h"
 
 enum {
-    DIGIT_BITS = 32,
-    LOWEST_EXPONENT = -2148 - 5 * DIGIT_BITS, /* of a product, with room for a float32 factor */
+    DIGIT_BITS = HU_LIMB_BITS,
+    LOWEST_EXPONENT = HU_LOWEST_LIMB_EXPONENT,
     /* An addition changes a limb by less than 2^33, so 2^29 of them cannot overflow it. */
     ADDITIONS_BETWEEN_CARRIES = 1 << 29
 };

@@ -7,6 +7,9 @@
 /* Limb i weighs 2^(32 i - 2308). 2^63 products below 2^2048, times a float32, reach limb 142. */
 enum { HU_ACCUMULATOR_LIMBS = 147 };
 
+/* The lowest bit is a product's, with room for a float32 factor. */
+enum { HU_LIMB_BITS = 32, HU_LOWEST_LIMB_EXPONENT = -2148 - 5 * HU_LIMB_BITS };
+
 typedef struct hu_accumulator {
     int64_t limbs[HU_ACCUMULATOR_LIMBS]; /* signed, with their carries not yet passed on */
     int lowest;                          /* limbs outside [lowest, highest] are zero */

@@ -18,7 +18,7 @@ static void accumulate(const hu_row *row, int power, mpfr_t total)
     MPFR_DECL_INIT(limb, 64);
     mpfr_set_d(total, sum.special, MPFR_RNDN);
     for (int i = sum.lowest; i <= sum.highest; i++) {
-        mpfr_set_sj_2exp(limb, sum.limbs[i], 32 * i - 2148, MPFR_RNDN);
+        mpfr_set_sj_2exp(limb, sum.limbs[i], HU_LIMB_BITS * i + HU_LOWEST_LIMB_EXPONENT, MPFR_RNDN);
         mpfr_add(total, total, limb, MPFR_RNDN);
     }
 }
