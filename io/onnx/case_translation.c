@@ -16,7 +16,7 @@ static hu_status replace(hu_context *ctx, hu_tensor **tensor, const hu_tensor *v
 /* What a framework got may be of any rank, and is then left as it is. */
 static hu_status transpose(hu_context *ctx, hu_tensor **tensor, const int order[4])
 {
-    if (!*tensor || (*tensor)->shape.rank != 4)
+    if ((*tensor)->shape.rank != 4)
         return HU_OK;
     hu_tensor view = **tensor;
     for (int axis = 0; axis < 4; axis++) {
@@ -85,8 +85,9 @@ static hu_status translate_window(hu_case_model *model, const hu_meaning *meanin
     if (meaning->window.layout == HU_CHANNELS_FIRST)
         return HU_OK;
     HU_TRY(transpose(model->ctx, &model->inputs.items[0].tensor, channels_first));
-    HU_TRY(transpose(model->ctx, &model->outputs.items[0].tensor, channels_first));
-    return transpose(model->ctx, &model->outputs.items[0].got, channels_first);
+    hu_case_value *output = &model->outputs.items[0];
+    HU_TRY(transpose(model->ctx, &output->tensor, channels_first));
+    return output->got ? transpose(model->ctx, &output->got, channels_first) : HU_OK;
 }
 
 static hu_status translate_conv2d(hu_case_model *model, const hu_meaning *meaning)
@@ -101,9 +102,9 @@ static hu_status translate_conv2d(hu_case_model *model, const hu_meaning *meanin
     hu_tensor **w = &model->inputs.items[1].tensor;
     HU_TRY(transpose(model->ctx, w, orders[layout]));
     if (layout == HWCM) {
-        const int64_t *dims = (*w)->shape.dims;
-        groups = dims[0];
-        HU_TRY(reshape(model->ctx, w, &(hu_shape){4, {groups * dims[1], 1, dims[2], dims[3]}}));
+        const int64_t *dims = meaning->call.inputs[1]->shape.dims;
+        groups = dims[2];
+        HU_TRY(reshape(model->ctx, w, &(hu_shape){4, {groups * dims[3], 1, dims[0], dims[1]}}));
     }
     model->type = "Conv";
     hu_put_int_attribute(&model->attributes, "group", groups);

@@ -8,9 +8,9 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 from support.models import build, evaluate, node
+from support.wire import delimited, varint
 
-TYPES = [np.dtype(name) for name in "f4 f8 f2 i1 i2 i4 i8 u1 u2 u4 u8 ?".split()]
-TYPES.append(np.dtype(ml_dtypes.bfloat16))
+TYPES = [np.dtype(code) for code in [*"efdbhiqBHIQ?", ml_dtypes.bfloat16]]
 X = np.arange(6, dtype=np.float32).reshape(2, 3)
 
 
@@ -26,7 +26,9 @@ def sample(dtype, shape):
 
 
 def typed(array, name):
-    return helper.make_tensor(name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape, array)
+    return helper.make_tensor(
+        name, helper.np_dtype_to_tensor_dtype(array.dtype), array.shape, array
+    )
 
 
 def holding(tensors):
@@ -57,15 +59,6 @@ def evaluate_bytes(halfulp, data, *flags):
     assert done.returncode == 0, done.stderr
     with np.load(halfulp.folder / "out.npz") as file:
         return {k: x.view(ml_dtypes.bfloat16) if x.dtype == "V2" else x for k, x in file.items()}
-
-
-def varint(number):
-    number %= 2**64
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def delimited(number, data):
-    return varint(number << 3 | 2) + varint(len(data)) + data
 
 
 def scramble(message, rng):

@@ -41,9 +41,7 @@ def with_sparse(indices):
 
 
 def with_function():
-    model = of(
-        node("Twice", ["x"], ["h"], domain="own"), node("Twice", ["h"], ["y"], domain="own")
-    )
+    model = of(node("Twice", ["x"], ["h"], domain="own"), node("Twice", ["h"], ["y"], domain="own"))
     body = [node("Add", ["a", "a"], ["b"])]
     model.functions.append(helper.make_function("own", "Twice", ["a"], ["b"], body, []))
     return model
