@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "oracle/base/integers.h"
+#include "oracle/sort.h"
 
 /* A running sum in the accumulator's format, with its error so far. */
 typedef struct loop {
@@ -99,7 +100,7 @@ static bool sorts_terms(const hu_sum *sum)
 
 size_t hu_allowance_scratch(const hu_sum *sum)
 {
-    return (size_t)hu_round_up(sorts_terms(sum) ? hu_sum_terms(sum) : HU_LONGEST_SPAN,
+    return (size_t)hu_round_up(sorts_terms(sum) ? 2 * hu_sum_terms(sum) : HU_LONGEST_SPAN,
                                HU_ROW_MULTIPLE);
 }
 
@@ -167,7 +168,10 @@ static hu_allowance simulate(hu_gatherer *gatherer, const hu_facts *facts,
     /* A NaN would get lost in sorting. */
     const bool has_order = sorts && !isnan(product_errors);
     if (has_order) {
-        kernels->sort_row(scratch, count);
+        if (format == &hu_float64)
+            hu_sort_doubles(scratch, (size_t)count, scratch + count);
+        else
+            kernels->sort_row(scratch, count);
         add_all(format, &loops[HU_ASCENDING], scratch, count, -1);
     }
     add(format, &loops[HU_BIAS_LAST], bias);

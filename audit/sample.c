@@ -121,8 +121,10 @@ static void admit_declared_inputs(const hu_sum_case *audited, hu_gatherer *gathe
     double shifts[HU_READINGS];
     find_shifts(gatherer, declared->inputs, HU_TOWARD_ZERO, shifts);
     admit_shifts(sampled, shifts);
-    if (hu_format_holds(&hu_tf32, declared->inputs))
-        admit_shifts(sampled, sampled->shifts[HU_RIVAL_TF32]);
+    if (declared->inputs != &hu_tf32 && hu_format_holds(&hu_tf32, declared->inputs)) {
+        find_shifts(gatherer, &hu_tf32, HU_TOWARD_ZERO, shifts);
+        admit_shifts(sampled, shifts);
+    }
     for (hu_rounding rounding = 0; rounding <= HU_TOWARD_ZERO; rounding++) {
         const hu_simulation lower = {declared->inputs, rounding, declared->accumulator};
         sampled->allowance =
@@ -188,7 +190,7 @@ static void study_element(void *shared, int worker, int64_t task)
     sampled->facts = examined.facts;
     sampled->error = sampled->declared_error = examined.error;
     sampled->is_complete = false;
-    if (task % COMPLETED_AT_ONCE == 0 || audited->declared.inputs)
+    if (task % COMPLETED_AT_ONCE == 0)
         complete(gatherer, sampled);
     else
         find_shifts(gatherer, &hu_tf32, HU_NEAREST_EVEN, sampled->shifts[HU_RIVAL_TF32]);

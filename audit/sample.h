@@ -39,8 +39,8 @@ typedef struct hu_sample {
     hu_sampled *elements;
 } hu_sample;
 
-/* Needs a sum with at least one output. Completes a few elements, or all if the inputs have a
- * declared precision. Free the sample even on failure. */
+/* Needs a sum with at least one output. Completes only a few elements. Free the sample even on
+ * failure. */
 hu_status hu_take_sample(const hu_sum_case *audited, hu_sample *sample);
 hu_status hu_complete_sample(const hu_sum_case *audited, const hu_sample *sample);
 void hu_sample_free(hu_context *ctx, hu_sample *sample);

@@ -47,6 +47,7 @@ kernel_sources = files(
   'fast/kernels/multiply.c',
   'fast/kernels/rows.c',
   'fast/kernels/settle.c',
+  'fast/kernels/sort.c',
   'fast/kernels/study.c',
   'fast/kernels/table.c',
 )

@@ -125,7 +125,7 @@ typedef struct hu_drift {
 
 typedef void hu_drift_kernel(const double *terms, int64_t count, hu_drift *drift);
 
-/* Ascending. Needs values that are neither NaN nor zero. */
+/* Ascending. Needs values of float32 that are neither NaN nor zero. */
 typedef void hu_sort_kernel(double *values, int64_t count);
 
 typedef struct hu_kernels {

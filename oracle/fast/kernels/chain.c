@@ -3,9 +3,6 @@
 #include "oracle/base/integers.h"
 #include "oracle/fast/kernels/simd.h"
 
-/* Twice as many floats fill a vector. */
-typedef float singles __attribute__((vector_size(8 * HU_LANES)));
-typedef int32_t single_masks __attribute__((vector_size(8 * HU_LANES)));
 typedef uint32_t single_bits __attribute__((vector_size(8 * HU_LANES)));
 
 typedef enum width { DOUBLE, SINGLE, SHORT } width;

@@ -44,6 +44,10 @@ typedef int64_t masks __attribute__((vector_size(8 * HU_LANES)));
 typedef float floats __attribute__((vector_size(4 * HU_LANES)));
 typedef int32_t words __attribute__((vector_size(4 * HU_LANES)));
 
+/* Twice as many floats fill a vector. */
+typedef float singles __attribute__((vector_size(8 * HU_LANES)));
+typedef int32_t single_masks __attribute__((vector_size(8 * HU_LANES)));
+
 SPECIALISED doubles load(const double *from)
 {
     doubles value;
@@ -94,6 +98,20 @@ SPECIALISED doubles greatest(doubles a, doubles b)
     return HU_INTRINSIC(max_pd)(a, b);
 #else
     return choose((masks)(a > b), a, b);
+#endif
+}
+
+/* Swaps the lanes in which *high is the smaller. Needs no NaN, and not both zeros. */
+SPECIALISED void order_singles(singles *low, singles *high)
+{
+    const singles first = *low;
+#ifdef HU_INTRINSIC
+    *low = HU_INTRINSIC(min_ps)(first, *high);
+    *high = HU_INTRINSIC(max_ps)(first, *high);
+#else
+    const single_masks change = ((single_masks)first ^ (single_masks)*high) & (*high < first);
+    *low = (singles)((single_masks)first ^ change);
+    *high = (singles)((single_masks)*high ^ change);
 #endif
 }
 
