@@ -3,17 +3,30 @@
 #include "api/entry.h"
 #include "cuda_check/check.h"
 
-static hu_status run(hu_job *job, hu_report **report)
+static hu_status check_samples(hu_job *job, hu_bound_job *bound, hu_gpu_check **check,
+                               hu_report **report)
 {
-    if (hu_job_is_model(job))
-        return hu_fail(job->ctx, HU_UNSUPPORTED, "this takes an operator");
     HU_TRY(job->variants.status);
     const hu_gpu_options options = {job->variants.data, job->save_folder,
                                     job->runs > 0 ? job->runs : HU_USUAL_RUNS};
-    hu_bound_job bound;
-    hu_status status = hu_job_bind(job, (hu_bind_options){0}, &bound);
-    if (status == HU_OK)
-        status = hu_gpu_table(job->ctx, &job->node, bound.inputs, &options, report);
+    if (hu_job_is_model(job))
+        HU_TRY(hu_gpu_check_new(&job->model, &options, check));
+    HU_TRY(hu_job_bind(job, (hu_bind_options){0}, bound));
+    if (!hu_job_is_model(job))
+        HU_TRY(hu_gpu_check_new(bound->graph, &options, check));
+    for (int sample = 0; sample < bound->samples; sample++) {
+        hu_bound_sample(bound, sample);
+        HU_TRY(hu_gpu_check_sample(*check, bound->given, bound->first_sample + sample));
+    }
+    return hu_gpu_check_report(*check, report);
+}
+
+static hu_status run(hu_job *job, hu_report **report)
+{
+    hu_bound_job bound = {.single = {.ctx = job->ctx}};
+    hu_gpu_check *check = NULL;
+    const hu_status status = check_samples(job, &bound, &check, report);
+    hu_gpu_check_free(check);
     hu_bound_job_release(&bound);
     return status;
 }

@@ -1,8 +1,9 @@
-/* The table of a GPU run: one line for each way that the node was computed. */
+/* An operator's table has a line for each way that it was computed, and a model's for each node. */
+#include "audit/render_gpu.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "audit/report.h"
 #include "oracle/base/integers.h"
 
 void hu_render_machine(const hu_machine *machine, hu_text *text)
@@ -135,17 +136,88 @@ static void render_table(const hu_result *rows, size_t count, hu_text *text)
     hu_text_free(&remarks);
 }
 
-hu_status hu_report_gpu(hu_context *ctx, const hu_machine *machine, const hu_result *results,
+/* How many of the results, from the first on, are of one tensor and sample. */
+static size_t count_rows(const hu_result *results, size_t count)
+{
+    size_t rows = 1;
+    while (rows < count && results[rows].tensor == results->tensor &&
+           results[rows].sample == results->sample)
+        rows++;
+    return rows;
+}
+
+static const hu_graph_node *node_of(const hu_graph *graph, const hu_result *result)
+{
+    return &graph->nodes[graph->values[hu_graph_find(graph, result->tensor)].producer];
+}
+
+/* Returns whether any of its rows ran. */
+static bool render_node(const hu_graph *graph, const hu_result *rows, size_t count, hu_text *text)
+{
+    enum { NAME_WIDTH = 48, TYPE_WIDTH = 18 };
+    size_t ran = 0;
+    for (size_t i = 0; i < count; i++)
+        ran += !rows[i].is_skipped;
+    if (ran == 0)
+        return false;
+    hu_text_pad(text, rows->node, NAME_WIDTH);
+    hu_text_printf(text, " ");
+    hu_text_pad(text, node_of(graph, rows)->type, TYPE_WIDTH);
+    hu_text_printf(
+        text, " %-10s %zu of %zu variants ran\n",
+        hu_deciding_result(rows, count) ? hu_verdict_name(hu_overall_verdict(rows, count)) : "-",
+        ran, count);
+    for (const hu_result *row = rows; row < rows + count; row++) {
+        if (row->counted && row->verdict > HU_ROUNDING) {
+            hu_text_printf(text, "  ");
+            render_remarks(row, text);
+        }
+    }
+    return true;
+}
+
+static void render_model(const hu_graph *graph, const hu_result *results, size_t count,
+                         hu_text *text)
+{
+    hu_text others = {.ctx = text->ctx};
+    hu_text_printf(text, "\n");
+    for (size_t first = 0, rows; first < count; first += rows) {
+        const hu_result *node = results + first;
+        rows = count_rows(node, count - first);
+        if (first > 0 && node->sample != node[-1].sample)
+            hu_text_printf(text, "\nsample %d\n", node->sample);
+        if (render_node(graph, node, rows, text) || node->sample != results->sample)
+            continue;
+        hu_text_printf(&others, "  ");
+        hu_text_append_clean(&others, node->node);
+        hu_text_printf(&others, ": ");
+        hu_text_append_clean(&others, node->reason + strlen(HU_SKIPPED));
+        hu_text_printf(&others, "\n");
+    }
+    if (others.length > 0)
+        hu_text_printf(text, "\nNot checked:\n%s", others.data);
+    if (others.status != HU_OK)
+        text->status = others.status;
+    hu_text_free(&others);
+}
+
+hu_status hu_report_gpu(const hu_graph *graph, const hu_machine *machine, const hu_result *results,
                         size_t count, hu_report **report)
 {
+    hu_context *ctx = graph->ctx;
     const hu_verdict verdict = hu_overall_verdict(results, count);
     hu_text text = {.ctx = ctx};
     hu_text_printf(&text, "%s%s: ", hu_verdict_name(verdict), hu_machine_caveat(machine));
     hu_render_summary(results, count, &text);
     hu_text_printf(&text, "\n\n");
     hu_render_machine(machine, &text);
-    render_table(results, count, &text);
-    render_skipped(results, count, &text);
+    if (graph->file)
+        render_model(graph, results, count, &text);
+    for (size_t first = 0, rows; first < count && !graph->file; first += rows) {
+        rows = count_rows(results + first, count - first);
+        render_table(results + first, rows, &text);
+        render_skipped(results + first, rows, &text);
+    }
     return hu_report_new(ctx, verdict, &text,
                          hu_json_merge(json_pack("{s:o}", "device", hu_json_machine(ctx, machine)),
                                        hu_render_json(ctx, results, count)),

@@ -21,9 +21,6 @@ struct hu_report {
 hu_status hu_report_new(hu_context *ctx, hu_verdict verdict, hu_text *text, json_t *fields,
                         hu_report **report);
 
-hu_status hu_report_gpu(hu_context *ctx, const hu_machine *machine, const hu_result *results,
-                        size_t count, hu_report **report);
-
 void hu_render_machine(const hu_machine *machine, hu_text *text);
 json_t *hu_json_machine(hu_context *ctx, const hu_machine *machine);
 

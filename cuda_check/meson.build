@@ -1,5 +1,6 @@
 sources += files(
   'device.c',
+  'graph.c',
   'kernel_image.c',
   'own_arguments.c',
   'own_orders.c',

@@ -1,12 +1,19 @@
 #include "cuda_check/problem.h"
 
-static hu_status check_types(hu_context *ctx, const hu_gpu_problem *problem)
+static hu_status fail_no_kernel(hu_context *ctx, const hu_op *op)
+{
+    return hu_fail(ctx, HU_UNSUPPORTED, "there is no GPU kernel for %s", op->name);
+}
+
+static hu_status check_meaning(hu_context *ctx, const hu_gpu_problem *problem)
 {
     const hu_op *op = problem->node->op;
-    if (op->kind != HU_KIND_SUM)
-        return HU_OK;
+    const hu_meaning *meaning = &problem->meaning;
+    if (op->kind == HU_KIND_MOVE)
+        return !meaning->routine && !meaning->holder ? HU_OK : fail_no_kernel(ctx, op);
     for (int i = 0; i < HU_MAX_INPUTS; i++)
-        if (problem->inputs[i] && problem->inputs[i]->dtype != HU_FLOAT32)
+        if (problem->inputs[i] && problem->inputs[i]->dtype != HU_FLOAT32 &&
+            !(op->decisive_inputs >> i & 1))
             return hu_fail(ctx, HU_UNSUPPORTED, "the GPU runs %s in float32, but %s is %s",
                            op->name, hu_op_input_name(op, i).text,
                            hu_dtype_name(problem->inputs[i]->dtype));
@@ -16,15 +23,17 @@ static hu_status check_types(hu_context *ctx, const hu_gpu_problem *problem)
     return hu_sum_check_plain(ctx, &problem->meaning.sum, "our GPU kernels");
 }
 
-hu_status hu_problem_new(hu_context *ctx, const hu_node *node, hu_tensor *const *inputs,
+hu_status hu_problem_new(hu_context *ctx, const hu_node *node, hu_tensor *const *inputs, int output,
                          hu_gpu_problem *problem)
 {
     *problem = (hu_gpu_problem){.node = node};
+    if (node->op->kind == HU_KIND_FUNCTION || node->input_count > HU_MAX_INPUTS)
+        return fail_no_kernel(ctx, node->op);
     for (int i = 0; i < HU_MAX_INPUTS; i++)
         if (inputs[i])
             HU_TRY(hu_tensor_dense(ctx, inputs[i], &problem->inputs[i]));
-    HU_TRY(hu_node_infer(ctx, node, problem->inputs, 0, &problem->meaning));
-    return check_types(ctx, problem);
+    HU_TRY(hu_node_infer(ctx, node, problem->inputs, output, &problem->meaning));
+    return check_meaning(ctx, problem);
 }
 
 hu_status hu_problem_upload(hu_gpu_problem *problem, hu_device *device)

@@ -17,7 +17,7 @@ typedef struct hu_gpu_problem {
 } hu_gpu_problem;
 
 /* Checks that the GPU can take the node, without touching one. Free the problem even on failure. */
-hu_status hu_problem_new(hu_context *ctx, const hu_node *node, hu_tensor *const *inputs,
+hu_status hu_problem_new(hu_context *ctx, const hu_node *node, hu_tensor *const *inputs, int output,
                          hu_gpu_problem *problem);
 
 /* Copies the inputs over, and computes the reference. */

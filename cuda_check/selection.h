@@ -4,12 +4,6 @@
 
 #include "cuda_check/table.h"
 
-typedef struct hu_row_name {
-    char text[HU_ROW_NAME_SIZE];
-    bool is_wanted;
-    bool is_named; /* in full, not by a pattern */
-} hu_row_name;
-
 /* Marks the rows. An entry of `variants` that matches none is an error that lists them. */
 hu_status hu_select_rows(hu_context *ctx, const char *variants, hu_row_name *rows, size_t count);
 

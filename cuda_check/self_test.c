@@ -142,7 +142,7 @@ static hu_status run_trial(self_test *test, int number)
     hu_own_launch launch = {&problem};
     hu_status status = hu_trial_new(test->ctx, number, &trial);
     if (status == HU_OK)
-        status = hu_problem_new(test->ctx, &trial.node, trial.inputs, &problem);
+        status = hu_problem_new(test->ctx, &trial.node, trial.inputs, 0, &problem);
     if (status == HU_OK)
         status = hu_problem_upload(&problem, &test->device);
     if (status == HU_OK)

@@ -1,53 +1,57 @@
 #include "cuda_check/table.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #include "audit/audit.h"
-#include "audit/report.h"
 #include "cuda_check/check.h"
-#include "cuda_check/selection.h"
 #include "io/save.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/sort.h"
 
-enum { MOST_ROWS = 64 };
-
 struct hu_table {
     hu_context *ctx;
-    const hu_gpu_options *options;
-    hu_gpu_problem problem;
-    size_t row_count;
-    hu_row_name rows[MOST_ROWS];
-    const hu_row_name *current; /* the row that was last wanted */
-    size_t result_count;
-    hu_result results[MOST_ROWS];
+    const hu_gpu_problem *problem;
+    hu_rows *listed;             /* set while the rows are being listed, and then */
+    const hu_table_order *order; /* this is not */
+    const hu_row_name *current;  /* the row that was last wanted */
 };
+
+static const hu_row_name *row_named(const hu_rows *rows, const char *name)
+{
+    for (size_t i = 0; i < rows->count && i < HU_MOST_ROWS; i++)
+        if (strcmp(rows->names[i].text, name) == 0)
+            return &rows->names[i];
+    return NULL;
+}
 
 bool hu_table_wants(hu_table *table, const char *name)
 {
-    if (!table->problem.device) {
-        if (table->row_count < MOST_ROWS)
-            snprintf(table->rows[table->row_count].text, HU_ROW_NAME_SIZE, "%s", name);
-        table->row_count++;
-        return false;
+    hu_rows *listed = table->listed;
+    if (!listed) {
+        table->current = row_named(table->order->rows, name);
+        return table->current && table->current->is_wanted;
     }
-    for (const hu_row_name *row = table->rows; row < table->rows + table->row_count; row++) {
-        if (row->is_wanted && strcmp(row->text, name) == 0) {
-            table->current = row;
-            return true;
-        }
-    }
+    if (!row_named(listed, name) && listed->count++ < HU_MOST_ROWS)
+        snprintf(listed->names[listed->count - 1].text, HU_ROW_NAME_SIZE, "%s", name);
     return false;
 }
 
-static hu_result blank_result(const hu_table *table, const char *label)
+hu_status hu_add_gpu_result(hu_context *ctx, hu_gpu_results *results, hu_result **result)
 {
-    return (hu_result){label, table->problem.node->op->name, HU_OUTPUT_NAME};
+    HU_TRY(hu_reserve(ctx, results->count + 1, sizeof *results->items, &results->items,
+                      &results->capacity));
+    *result = &results->items[results->count++];
+    return HU_OK;
+}
+
+static hu_result blank_result(const hu_table *table)
+{
+    hu_result blank = *table->order->names;
+    blank.label = table->current->text;
+    return blank;
 }
 
 /* A row that was asked for by name and could not be run leaves the whole check open. */
@@ -60,9 +64,10 @@ hu_status hu_table_skip(hu_table *table, const char *name, const char *reason, .
     va_start(arguments, reason);
     vsnprintf(text, sizeof text, reason, arguments);
     va_end(arguments);
-    hu_result *result = &table->results[table->result_count++];
-    *result = blank_result(table, table->current->text);
-    hu_result_skip(result, table->problem.reference, text);
+    hu_result *result;
+    HU_TRY(hu_add_gpu_result(table->ctx, table->order->results, &result));
+    *result = blank_result(table);
+    hu_result_skip(result, table->problem->reference, text);
     result->counted = table->current->is_named;
     return HU_OK;
 }
@@ -70,16 +75,16 @@ hu_status hu_table_skip(hu_table *table, const char *name, const char *reason, .
 hu_status hu_table_give_up(hu_table *table, const char *name)
 {
     HU_TRY(hu_table_skip(table, name, "%s", hu_context_error(table->ctx)));
-    table->results[table->result_count - 1].counted = true;
+    table->order->results->items[table->order->results->count - 1].counted = true;
     return HU_OK;
 }
 
 static hu_status save(const hu_table *table, const char *name, hu_tensor *tensor)
 {
-    if (!table->options->save_folder)
+    if (!table->order->save_folder)
         return HU_OK;
     hu_text path = {.ctx = table->ctx};
-    hu_text_printf(&path, "%s/%s.npy", table->options->save_folder, name);
+    hu_text_printf(&path, "%s/%s.npy", table->order->save_folder, name);
     const hu_status status = path.status != HU_OK
                                  ? path.status
                                  : hu_save_one(table->ctx, path.data, HU_OUTPUT_NAME, tensor);
@@ -98,9 +103,9 @@ typedef struct series {
 
 static hu_status judge(const hu_table *table, const hu_row *row, hu_tensor *output, series *all)
 {
-    const hu_gpu_problem *problem = &table->problem;
+    const hu_gpu_problem *problem = table->problem;
     const hu_evaluated evaluated = {problem->node, &problem->meaning, problem->reference};
-    hu_result result = blank_result(table, table->current->text);
+    hu_result result = blank_result(table);
     HU_TRY(hu_audit(table->ctx, &evaluated, output, &(hu_declaration){0}, &result));
     const int64_t different = result.comparison.elements - result.comparison.identical;
     if (row->must_be_exact && different > 0 && result.verdict != HU_WRONG)
@@ -133,9 +138,9 @@ static hu_status add_run(const hu_table *table, const hu_row *row, hu_tensor *ou
 
 static hu_status repeat(const hu_table *table, const hu_row *row, series *all, bool *refused)
 {
-    for (int run = 0; run < table->options->runs; run++) {
+    for (int run = 0; run < table->order->runs; run++) {
         hu_tensor *output;
-        HU_TRY(hu_problem_run(&table->problem, &row->launcher, run, &output, &all->times[run],
+        HU_TRY(hu_problem_run(table->problem, &row->launcher, run, &output, &all->times[run],
                               refused));
         const hu_status status = add_run(table, row, output, all);
         hu_tensor_free(output);
@@ -166,7 +171,8 @@ hu_status hu_table_run(hu_table *table, const hu_row *row)
         return status == HU_CANCELLED ? status
                                       : hu_fail_within(table->ctx, status, "%s", row->name);
 
-    hu_result *result = &table->results[table->result_count++];
+    hu_result *result;
+    HU_TRY(hu_add_gpu_result(table->ctx, table->order->results, &result));
     *result = all.worst;
     result->runs = all.runs;
     const size_t length = strlen(result->reason);
@@ -177,60 +183,38 @@ hu_status hu_table_run(hu_table *table, const hu_row *row)
     return HU_OK;
 }
 
-static hu_status offer_rows(hu_table *table)
+static hu_status offer_library_rows(hu_table *table)
 {
-    HU_TRY(hu_own_rows(table, &table->problem));
-    if (!table->problem.device || hu_shape_elements(&table->problem.meaning.shape) > 0) {
-        HU_TRY(hu_cudnn_rows(table, &table->problem));
-        return hu_cublas_rows(table, &table->problem);
-    }
-    for (size_t i = 0; i < table->row_count; i++)
-        if (strncmp(table->rows[i].text, "cu", 2) == 0)
-            HU_TRY(hu_table_skip(table, table->rows[i].text, "the output is empty"));
+    HU_TRY(hu_cudnn_rows(table, table->problem));
+    return hu_cublas_rows(table, table->problem);
+}
+
+hu_status hu_list_rows(hu_context *ctx, const hu_gpu_problem *problem, hu_rows *rows)
+{
+    hu_table table = {ctx, problem, rows};
+    HU_TRY(hu_own_rows(&table, problem));
+    HU_TRY(offer_library_rows(&table));
+    if (rows->count > HU_MOST_ROWS)
+        return hu_fail(ctx, HU_LIMIT, "the table is over the limit of %d rows", HU_MOST_ROWS);
     return HU_OK;
 }
 
-static hu_status make_folder(hu_context *ctx, const char *path)
+static hu_status skip_library_rows(hu_table *table, const char *reason)
 {
-    struct stat found;
-    if (!path || mkdir(path, 0777) == 0)
-        return HU_OK;
-    const int cause = errno;
-    if (stat(path, &found) == 0 && S_ISDIR(found.st_mode))
-        return HU_OK;
-    return hu_fail(ctx, HU_IO, "--save: cannot make the folder %s: %s", path, strerror(cause));
+    hu_rows theirs = {0};
+    HU_TRY(offer_library_rows(&(hu_table){table->ctx, table->problem, &theirs}));
+    for (size_t i = 0; i < theirs.count; i++)
+        HU_TRY(hu_table_skip(table, theirs.names[i].text, "%s", reason));
+    return HU_OK;
 }
 
-/* Slips in the flags are reported first, on any machine. */
-static hu_status fill(hu_table *table, const hu_node *node, hu_tensor *const *inputs,
-                      hu_device *device)
+hu_status hu_fill_table(const hu_table_order *order, hu_gpu_problem *problem)
 {
-    hu_context *ctx = table->ctx;
-    HU_TRY(hu_problem_new(ctx, node, inputs, &table->problem));
-    HU_TRY(offer_rows(table));
-    if (table->row_count > MOST_ROWS)
-        return hu_fail(ctx, HU_LIMIT, "the table is over the limit of %d rows", MOST_ROWS);
-    HU_TRY(hu_select_rows(ctx, table->options->variants, table->rows, table->row_count));
-    HU_TRY(hu_device_open(ctx, device));
-    HU_TRY(make_folder(ctx, table->options->save_folder));
-    HU_TRY(hu_problem_upload(&table->problem, device));
-    HU_TRY(save(table, "reference", table->problem.reference));
-    return offer_rows(table);
-}
-
-hu_status hu_gpu_table(hu_context *ctx, const hu_node *node, hu_tensor *const *inputs,
-                       const hu_gpu_options *options, hu_report **report)
-{
-    hu_table *table;
-    HU_TRY(hu_alloc_zeroed(ctx, 1, sizeof *table, &table));
-    table->ctx = ctx;
-    table->options = options;
-    hu_device device = {0};
-    hu_status status = fill(table, node, inputs, &device);
-    hu_problem_free(&table->problem);
-    status = hu_device_close(&device, status);
-    if (status == HU_OK)
-        status = hu_report_gpu(ctx, &device.machine, table->results, table->result_count, report);
-    hu_free(ctx, table);
-    return status;
+    hu_table table = {order->device->ctx, problem, .order = order};
+    HU_TRY(hu_problem_upload(problem, order->device));
+    HU_TRY(save(&table, "reference", problem->reference));
+    HU_TRY(hu_own_rows(&table, problem));
+    if (hu_shape_elements(&problem->meaning.shape) == 0)
+        return skip_library_rows(&table, "the output is empty");
+    return offer_library_rows(&table);
 }

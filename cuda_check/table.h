@@ -3,11 +3,46 @@
 #ifndef HU_CUDA_CHECK_TABLE_H
 #define HU_CUDA_CHECK_TABLE_H
 
+#include "audit/result.h"
 #include "cuda_check/problem.h"
 
 typedef struct hu_table hu_table;
 
-enum { HU_ROW_NAME_SIZE = 64 };
+enum { HU_ROW_NAME_SIZE = 64, HU_MOST_ROWS = 128 };
+
+typedef struct hu_row_name {
+    char text[HU_ROW_NAME_SIZE];
+    bool is_wanted;
+    bool is_named; /* in full, not by a pattern */
+} hu_row_name;
+
+typedef struct hu_rows {
+    hu_row_name names[HU_MOST_ROWS];
+    size_t count;
+} hu_rows;
+
+/* Adds the problem's rows to those of other nodes. Needs no device. */
+hu_status hu_list_rows(hu_context *ctx, const hu_gpu_problem *problem, hu_rows *rows);
+
+typedef struct hu_gpu_results {
+    hu_result *items;
+    size_t count;
+    size_t capacity;
+} hu_gpu_results;
+
+/* The pointer holds until the next is added. */
+hu_status hu_add_gpu_result(hu_context *ctx, hu_gpu_results *results, hu_result **result);
+
+typedef struct hu_table_order {
+    hu_device *device;
+    const hu_rows *rows; /* which are wanted; the results' labels point into it */
+    int runs;
+    const char *save_folder; /* or NULL */
+    const hu_result *names;  /* blank but for the node, the tensor and the sample */
+    hu_gpu_results *results; /* to add to */
+} hu_table_order;
+
+hu_status hu_fill_table(const hu_table_order *order, hu_gpu_problem *problem);
 
 typedef struct hu_row {
     char name[HU_ROW_NAME_SIZE]; /* lower case, digits and dashes; it becomes a file name */

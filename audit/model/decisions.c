@@ -1,5 +1,5 @@
 /* Integers and booleans that are decided on rounded floats, such as an ArgMax after a stretch. An
- * element that rounding can flip may be anything; any other must equal the reference. */
+ * element may be what rounding can make it, or anything if that can be three things or more. */
 #include <inttypes.h>
 
 #include "audit/model/shake.h"
@@ -17,37 +17,40 @@ static bool is_undecided(const hu_probe *probe)
            probe->layer->result->verdict == HU_WRONG;
 }
 
-/* Each undecided layer has a flag for each element, which is set while it differs unexplained. */
-static hu_status flag_differences(hu_context *ctx, const hu_tensor *a, const hu_tensor *b,
-                                  bool **flags)
+typedef struct element {
+    bool is_unexplained;
+    bool has_rival;
+    uint64_t rival; /* what a shake made of it, other than the reference */
+} element;
+
+/* Takes in one shake's result; the reference itself explains what equals it. */
+static hu_status take_outcome(const hu_stretches *all, int value, hu_tensor *outcome, void *user)
 {
-    const int64_t elements = hu_shape_elements(&a->shape);
-    const size_t size = hu_dtype_size(a->dtype);
-    HU_TRY(hu_alloc(ctx, (size_t)elements, sizeof **flags, flags));
-    for (int64_t first = 0; first < elements; first += HU_CHUNK) {
-        const int64_t count = hu_min(HU_CHUNK, elements - first);
-        uint64_t left[HU_CHUNK], right[HU_CHUNK];
-        hu_tensor_read(a, first, count, left);
-        hu_tensor_read(b, first, count, right);
-        for (int64_t i = 0; i < count; i++)
-            (*flags)[first + i] = hu_load_bits(left, size, i) != hu_load_bits(right, size, i);
+    element *elements = ((element *const *)user)[value];
+    const int64_t total = hu_shape_elements(&outcome->shape);
+    const size_t size = hu_dtype_size(outcome->dtype);
+    for (int64_t first = 0; first < total; first += HU_CHUNK) {
+        const int64_t count = hu_min(HU_CHUNK, total - first);
+        uint64_t got[HU_CHUNK], right[HU_CHUNK], shaken[HU_CHUNK];
+        hu_tensor_read(all->given[value], first, count, got);
+        hu_tensor_read(all->probes[value].reference, first, count, right);
+        hu_tensor_read(outcome, first, count, shaken);
+        for (int64_t i = 0; i < count; i++) {
+            element *at = &elements[first + i];
+            const uint64_t bits = hu_load_bits(shaken, size, i);
+            const bool is_flipped = bits != hu_load_bits(right, size, i);
+            if (bits == hu_load_bits(got, size, i) ||
+                (is_flipped && at->has_rival && bits != at->rival))
+                at->is_unexplained = false;
+            if (is_flipped)
+                *at = (element){at->is_unexplained, true, bits};
+        }
     }
     return HU_OK;
 }
 
-static hu_status excuse_flips(const hu_stretches *all, int value, hu_tensor *shaken, void *user)
-{
-    bool *const *unexplained = user;
-    bool *flipped;
-    HU_TRY(flag_differences(all->graph->ctx, all->probes[value].reference, shaken, &flipped));
-    for (int64_t i = 0; i < hu_shape_elements(&shaken->shape); i++)
-        unexplained[value][i] &= !flipped[i];
-    hu_free(all->graph->ctx, flipped);
-    return HU_OK;
-}
-
 static hu_status shake_once(const hu_stretches *all, hu_verdict verdict, int shake,
-                            hu_tensor **given, bool **unexplained)
+                            hu_tensor **given, element **elements)
 {
     const int count = all->graph->value_count;
     hu_status status = HU_OK;
@@ -61,31 +64,31 @@ static hu_status shake_once(const hu_stretches *all, hu_verdict verdict, int sha
     }
     if (status == HU_OK)
         status = hu_sweep_probes(all, given, (hu_mode){.is_unrounded = true}, is_undecided,
-                                 excuse_flips, (void *)unexplained);
+                                 take_outcome, (void *)elements);
     for (int value = 0; value < count; value++)
         hu_tensor_free(given[value]);
     return status;
 }
 
-static void decide(hu_result *result, const bool *unexplained, hu_verdict verdict)
+static void decide(hu_result *result, const element *elements, hu_verdict verdict)
 {
-    const int64_t elements = result->comparison.elements;
-    const int64_t different = elements - result->comparison.equal;
+    const int64_t total = result->comparison.elements;
+    const int64_t different = total - result->comparison.equal;
     int64_t left = 0;
-    for (int64_t i = 0; i < elements; i++)
-        left += unexplained[i];
+    for (int64_t i = 0; i < total; i++)
+        left += elements[i].is_unexplained;
     if (verdict == HU_ROUNDING)
         result->outside_bound = left;
     result->has_unnamed_fault = result->outside_bound > 0;
     hu_result_decide(result, left > 0 ? HU_WRONG : verdict, false,
-                     "differs on %" PRId64 " of %" PRId64 " elements, %s", different, elements,
+                     "differs on %" PRId64 " of %" PRId64 " elements, %s", different, total,
                      left > 0                 ? "which rounding on the way does not explain"
                      : verdict == HU_ROUNDING ? "where rounding on the way can decide"
                                               : "where 16-bit rounding on the way could decide");
 }
 
 static hu_status judge(const hu_stretches *all, hu_verdict verdict, hu_tensor **given,
-                       bool **unexplained)
+                       element **elements)
 {
     const int count = all->graph->value_count;
     bool any = false;
@@ -93,14 +96,18 @@ static hu_status judge(const hu_stretches *all, hu_verdict verdict, hu_tensor **
         if (!is_undecided(&all->probes[value]))
             continue;
         any = true;
-        HU_TRY(flag_differences(all->graph->ctx, all->probes[value].reference, all->given[value],
-                                &unexplained[value]));
+        hu_tensor *reference = all->probes[value].reference;
+        const int64_t total = hu_shape_elements(&reference->shape);
+        HU_TRY(hu_alloc(all->graph->ctx, (size_t)total, sizeof(element), &elements[value]));
+        for (int64_t i = 0; i < total; i++)
+            elements[value][i] = (element){.is_unexplained = true};
+        HU_TRY(take_outcome(all, value, reference, (void *)elements));
     }
     for (int shake = 0; shake < SHAKES && any; shake++)
-        HU_TRY(shake_once(all, verdict, HU_SHAKE_AT_RANDOM + shake, given, unexplained));
+        HU_TRY(shake_once(all, verdict, HU_SHAKE_AT_RANDOM + shake, given, elements));
     for (int value = 0; value < count; value++)
-        if (unexplained[value])
-            decide(all->probes[value].layer->result, unexplained[value], verdict);
+        if (elements[value])
+            decide(all->probes[value].layer->result, elements[value], verdict);
     return HU_OK;
 }
 
@@ -109,14 +116,14 @@ hu_status hu_judge_decisions(const hu_stretches *stretches, hu_verdict verdict)
     hu_context *ctx = stretches->graph->ctx;
     const size_t count = (size_t)stretches->graph->value_count;
     hu_tensor **given;
-    bool **unexplained;
+    element **elements;
     HU_TRY(hu_alloc(ctx, count, sizeof(hu_tensor *), &given));
-    hu_status status = hu_alloc_zeroed(ctx, count, sizeof *unexplained, &unexplained);
+    hu_status status = hu_alloc_zeroed(ctx, count, sizeof(element *), &elements);
     if (status == HU_OK)
-        status = judge(stretches, verdict, given, unexplained);
-    for (size_t value = 0; value < count && unexplained; value++)
-        hu_free(ctx, unexplained[value]);
-    hu_free(ctx, (void *)unexplained);
+        status = judge(stretches, verdict, given, elements);
+    for (size_t value = 0; value < count && elements; value++)
+        hu_free(ctx, elements[value]);
+    hu_free(ctx, (void *)elements);
     hu_free(ctx, (void *)given);
     return status;
 }

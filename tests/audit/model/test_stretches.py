@@ -1,0 +1,164 @@
+"""Partial dumps: the nodes between the tensors that are there are judged together."""
+
+import numpy as np
+import pytest
+from support import models, networks
+from support.models import audit, build, run_onnxruntime
+from support.networks import failing, named, result_of, verdicts
+
+NETWORKS = [networks.convolutional, networks.attention]
+
+
+def keep(dump, *names):
+    return {name: dump[name] for name in names}
+
+
+@pytest.mark.parametrize("network", NETWORKS)
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_any_part_of_an_honest_dump_passes(halfulp, network, dtype):
+    for seed in range(8):
+        model, inputs = network(seed, dtype)
+        dump = run_onnxruntime(model, inputs, every_layer=True, optimise=seed % 2)
+        names = np.random.default_rng(seed).permutation(list(dump))[: 1 + seed % 4]
+        report = audit(halfulp, model, inputs, keep(dump, *names))
+        assert (report["exit"], set(verdicts(report))) == (0, set(names)), report["summary"]
+
+
+def test_final_outputs_alone_are_one_stretch(halfulp):
+    model, inputs = networks.convolutional()
+    report = audit(halfulp, model, inputs, run_onnxruntime(model, inputs, optimise=True))
+    *left_out, last = report["results"]
+    assert (last["verdict"], last["proven"], last["counted"]) == ("rounding", False, True)
+    assert (last["stretch"]["nodes"], last["stretch"]["first"]) == (7, "n_conv1")
+    assert 0 < last["stretch"]["score"] < 8
+    assert [(r["verdict"], r["counted"]) for r in left_out] == [("unchecked", False)] * 6
+    assert (
+        audit(halfulp, model, inputs, models.evaluate(halfulp, model, inputs))["verdict"] == "exact"
+    )
+
+
+def test_a_fault_is_pinned_on_its_stretch(halfulp):
+    model, inputs = networks.convolutional()
+    faulty = networks.with_fault(model, "conv2", "Mul", np.float32(2))
+    dump = keep(run_onnxruntime(faulty, inputs, every_layer=True), "relu", "pool", "logits")
+    report = audit(halfulp, model, inputs, dump, "--extract", "case")
+    assert failing(report) == {"pool": "wrong"}
+    assert "the 3 nodes from 'n_conv2' (Conv) to 'n_pool' (AveragePool)" in report["summary"]
+    assert report["extracted"] is None
+
+
+def test_moves_between_do_not_weaken_the_test_of_a_sum(halfulp):
+    model, inputs = networks.convolutional()
+    dump = keep(run_onnxruntime(model, inputs, every_layer=True), "pool", "logits")
+    result = result_of(audit(halfulp, model, inputs, dump), "logits")
+    assert (result["verdict"], result["proven"], result["stretch"]["nodes"]) == (
+        "rounding",
+        True,
+        2,
+    )
+
+
+@pytest.mark.parametrize(
+    ("network", "weights"),
+    [(networks.convolutional, w) for w in ("w1", "w2", "w3")]
+    + [(networks.attention, w) for w in ("wq", "wv", "wo")],
+)
+def test_tf32_in_one_layer_shows_in_the_final_outputs(halfulp, network, weights):
+    model, inputs = network()
+    got = run_onnxruntime(networks.with_short_weights(model, weights, 11), inputs)
+    assert audit(halfulp, model, inputs, got)["verdict"] == "imprecise"
+    assert audit(halfulp, model, inputs, got, "--precision", "tf32")["verdict"] == "rounding"
+
+
+def test_a_precision_that_the_result_follows_is_named_and_can_be_allowed(halfulp):
+    rng = np.random.default_rng(0)
+    x, w = rng.standard_normal((2, 24, 24)).astype(np.float32) * np.float32([[[1e-6]], [[1]]])
+    nodes = [named("MatMul", ["x", "w"], "product"), named("Relu", ["product"], "y")]
+    model = build(nodes, {"x": x}, ["y"], {"w": w})
+    short_x, short_w = ((a.view(np.uint32) & 0xFFFFE000).view(np.float32) for a in (x, w))
+    got = {"y": np.maximum(short_x @ short_w, 0)}
+    result = result_of(audit(halfulp, model, {"x": x}, got), "y")
+    assert (result["verdict"], [c["id"] for c in result["causes"]]) == (
+        "imprecise",
+        ["tf32-inputs"],
+    )
+    assert audit(halfulp, model, {"x": x}, got, "--allow", "tf32-inputs")["exit"] == 0
+    assert audit(halfulp, model, {"x": x}, got, "--precision", "tf32")["exit"] == 0
+
+
+def test_one_element_far_off_is_wrong_and_not_imprecise(halfulp):
+    model, inputs = networks.convolutional()
+    got = keep(run_onnxruntime(model, inputs, every_layer=True), "skip")
+    got["skip"].flat[100] += 0.3
+    assert audit(halfulp, model, inputs, got)["verdict"] == "wrong"
+
+
+@pytest.mark.parametrize("mask", [-1e4, -3.4e38, -np.inf])
+def test_a_mask_hides_no_fault_in_the_scores(halfulp, mask):
+    model, inputs = networks.attention(mask=mask)
+    honest = run_onnxruntime(model, inputs, every_layer=True)
+    assert audit(halfulp, model, inputs, keep(honest, "masked", "out"))["exit"] == 0
+    faulty = run_onnxruntime(networks.with_short_weights(model, "wq", 11), inputs, every_layer=True)
+    assert failing(audit(halfulp, model, inputs, keep(faulty, "masked"))) == {"masked": "imprecise"}
+
+
+@pytest.mark.parametrize("special", [np.nan, np.inf])
+def test_a_stray_nan_or_infinity_is_wrong(halfulp, special):
+    model, inputs = networks.attention()
+    got = run_onnxruntime(model, inputs)
+    got["out"][3, 3] = special
+    result = result_of(audit(halfulp, model, inputs, got), "out")
+    assert (result["verdict"], result["outside_bound"]) == ("wrong", 1)
+
+
+def test_an_overflow_of_the_declared_float16_is_imprecise(halfulp):
+    x = np.float32([1, 2, 300])
+    nodes = [named("Mul", ["x", "x"], "square"), named("Sqrt", ["square"], "y")]
+    model, got = build(nodes, {"x": x}, ["y"]), {"y": np.float32([1, 2, np.inf])}
+    assert audit(halfulp, model, {"x": x}, got)["verdict"] == "wrong"
+    result = result_of(audit(halfulp, model, {"x": x}, got, "--precision", "float16"), "y")
+    assert (result["verdict"], result["causes"][0]["id"]) == ("imprecise", "intermediate-overflow")
+
+
+def test_an_argmax_may_differ_only_where_rounding_can_decide(halfulp):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(1, 2, (5, 64)).astype(np.float32)
+    best = rng.uniform(1, 2, 64)
+    x[:, 32:] = x[:, :32]
+    # The first two columns hold the same terms in another order; the others fall short.
+    w = np.stack([best, np.roll(best, 32), best * (1 - 1e-4), best / 2], 1).astype(np.float32)
+    nodes = [named("MatMul", ["x", "w"], "logits"), named("ArgMax", ["logits"], "y", axis=1)]
+    model = build(nodes, {"x": x}, ["y"], {"w": w})
+    found = [
+        audit(halfulp, model, {"x": x}, {"y": np.full((5, 1), column)})["verdict"]
+        for column in range(4)
+    ]
+    assert found == ["exact", "rounding", "imprecise", "wrong"]
+
+
+def test_float64_stretches_are_held_to_float64(halfulp):
+    rng = np.random.default_rng(0)
+    x, w = rng.standard_normal((2, 30, 30)) * [[[1e200]], [[1]]]
+    nodes = [named("MatMul", ["x", "w"], "once"), named("MatMul", ["once", "w"], "y")]
+    model = build(nodes, {"x": x}, ["y"], {"w": w})
+    assert audit(halfulp, model, {"x": x}, {"y": x @ w @ w})["verdict"] == "rounding"
+    assert audit(halfulp, model, {"x": x}, {"y": x @ w @ w * (1 + 1e-13)})["exit"] == 1
+
+
+def test_shapes_that_are_worked_out_in_floats_are_the_same_in_every_evaluation(halfulp):
+    x = np.random.default_rng(0).standard_normal((10, 3000)).astype(np.float32)
+    # 10 * float32(0.7) rounds to 7, but is 6.9999999 unrounded.
+    nodes = [
+        named("Shape", ["x"], "rows", end=1),
+        named("Cast", ["rows"], "real", to=1),
+        named("Mul", ["real", "share"], "part"),
+        named("Cast", ["part"], "end", to=7),
+        named("Slice", ["x", "zero", "end"], "top"),
+        named("Exp", ["top"], "exp"),
+        named("ReduceSum", ["exp", "one"], "y"),
+    ]
+    constants = {"share": np.float32(0.7), "zero": np.int64([0]), "one": np.int64([1])}
+    model = build(nodes, {"x": x}, ["y"], constants)
+    assert (
+        audit(halfulp, model, {"x": x}, run_onnxruntime(model, {"x": x}))["verdict"] == "rounding"
+    )
