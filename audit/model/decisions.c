@@ -60,7 +60,8 @@ static hu_status shake_once(const hu_stretches *all, hu_verdict verdict, int sha
         const double amount = noise->rms[HU_OPEN_ELEMENTS] * HU_STRETCH_LIMIT;
         given[value] = all->given[value] ? hu_tensor_retain(all->given[value]) : NULL;
         if (probe->feeds_decision && probe->truth && amount > 0 && status == HU_OK)
-            status = hu_shake(all->graph->ctx, probe->truth, amount, shake, value, &given[value]);
+            status =
+                hu_shake(all->graph->ctx, probe->truth, NULL, amount, shake, value, &given[value]);
     }
     if (status == HU_OK)
         status = hu_sweep_probes(all, given, (hu_mode){.is_unrounded = true}, is_undecided,

@@ -52,7 +52,9 @@ static hu_status excuse_copies(const step *at, const hu_evaluated *evaluated, co
         any |= is_copy[i];
     }
     const hu_status status =
-        any ? hu_try_wider_inputs(ctx, evaluated, is_copy, got, at->layer->result) : HU_OK;
+        any ? hu_try_wider_inputs(ctx, evaluated, is_copy, at->track->runner->declaration.precision,
+                                  got, at->layer->result)
+            : HU_OK;
     hu_free(ctx, is_copy);
     return status;
 }

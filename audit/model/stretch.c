@@ -85,10 +85,8 @@ static hu_status take_truth(const hu_stretches *all, int value, hu_tensor *truth
     hu_probe *probe = &all->probes[value];
     probe->truth = hu_tensor_retain(truth);
     probe->has_mask = hu_has_mask(truth);
-    const hu_format *format = probe->layer ? hu_dtype_format(probe->reference->dtype) : NULL;
-    const hu_format *precision = all->declaration->precision;
-    if (format && precision && precision != &hu_tf32 && !hu_format_holds(precision, format))
-        format = precision;
+    const hu_format *format =
+        probe->layer ? hu_copy_format(probe->reference->dtype, all->declaration->precision) : NULL;
     /* Results below float32's normal range may be flushed to zero. */
     const double flushed = hu_smallest_normal(format == &hu_float64 ? format : &hu_float32);
     probe->honest = hu_stray_from(truth, probe->has_mask, NULL);
@@ -164,7 +162,9 @@ static hu_status simulate_wider_inputs(const hu_stretches *all)
     hu_status status = HU_OK;
     for (int value = 0; value < count && status == HU_OK; value++) {
         if (all->given[value] && all->is_copy[value])
-            status = hu_shake(ctx, all->given[value], 0, HU_SHAKE_AT_RANDOM, value, &given[value]);
+            status = hu_shake(ctx, all->given[value],
+                              hu_copy_format(all->given[value]->dtype, all->declaration->precision),
+                              0, HU_SHAKE_AT_RANDOM, value, &given[value]);
         else if (all->given[value])
             given[value] = hu_tensor_retain(all->given[value]);
     }

@@ -2,9 +2,16 @@
 
 #include <math.h>
 
+#include "audit/model/shake.h"
 #include "io/dumps/conform.h"
 #include "oracle/base/memory.h"
 #include "oracle/convert.h"
+
+static bool is_held_in_16_bits(const hu_track *track, hu_dtype dtype)
+{
+    const hu_format *format = hu_copy_format(dtype, track->runner->declaration.precision);
+    return track->graph->file && (format == &hu_float16 || format == &hu_bfloat16);
+}
 
 static hu_status allocate(hu_track *track)
 {
@@ -34,6 +41,9 @@ hu_status hu_track_start(hu_track *track, const hu_graph *graph, hu_tensor *cons
         track->local_given[value] = seen ? hu_tensor_retain(seen) : NULL;
         track->global_given[value] = !is_made || graph->nodes[producer].missing ? seen : NULL;
         track->is_known[value] = seen;
+        /* The runtime may have rounded these, and not the dump: the doubt is the same. */
+        track->is_copy[value] = !is_made && seen && hu_dtype_size(seen->dtype) > 2 &&
+                                is_held_in_16_bits(track, seen->dtype);
         if (dumped)
             track->local_wanted[value] = HU_NEED_ELEMENTS;
         if (dumped || (is_made && wants_all))
@@ -157,7 +167,7 @@ void hu_track_inherit(hu_track *track, const hu_graph_node *node, int value,
     const bool rounds = !meaning || hu_meaning_rounds(meaning);
     const hu_tensor *dumped = track->local_given[value];
     const hu_dtype dtype = meaning ? meaning->dtype : dumped ? dumped->dtype : HU_BOOL;
-    track->is_copy[value] = (dtype == HU_FLOAT16 || dtype == HU_BFLOAT16) && (rounds || from_copy);
+    track->is_copy[value] = is_held_in_16_bits(track, dtype) && (rounds || from_copy);
     if (meaning)
         track->is_known[value] |= track->local.demands[value].is_decisive ||
                                   (!rounds && hu_track_knows_inputs(track, node));

@@ -16,6 +16,7 @@ typedef struct trial {
     hu_context *ctx;
     const hu_evaluated *evaluated;
     const bool *is_copy;
+    const hu_format *declared;
     hu_tensor **inputs;
     hu_tensor *centre; /* the unrounded result on the inputs as they are */
     /* For each element: the mean square of the random shakes' effect, and the largest effect of one
@@ -30,7 +31,9 @@ static hu_status compute(const trial *test, int shake, hu_tensor **output)
     hu_status status = HU_OK;
     for (int i = 0; i < call->input_count && status == HU_OK; i++) {
         if (test->is_copy[i] && shake != UNSHAKEN)
-            status = hu_shake(test->ctx, call->inputs[i], 0, shake, i, &test->inputs[i]);
+            status = hu_shake(test->ctx, call->inputs[i],
+                              hu_copy_format(call->inputs[i]->dtype, test->declared), 0, shake, i,
+                              &test->inputs[i]);
         else if (call->inputs[i])
             test->inputs[i] = hu_tensor_retain(call->inputs[i]);
     }
@@ -107,8 +110,8 @@ static bool is_explained(const trial *test, const hu_tensor *got)
         hu_tensor_read_reals(got, first, count, values);
         for (int64_t i = 0; i < count; i++) {
             const double spread = fmax(sqrt(test->random[first + i]), test->alike[first + i]);
-            const double share =
-                score(hu_dtype_format(got->dtype), values[i], centre[i], spread, noise);
+            const double share = score(hu_copy_format(got->dtype, test->declared), values[i],
+                                       centre[i], spread, noise);
             if (share > ELEMENT_LIMIT)
                 return false;
             squares += share * share;
@@ -151,9 +154,9 @@ void hu_name_wider_intermediate(hu_result *result)
 }
 
 hu_status hu_try_wider_inputs(hu_context *ctx, const hu_evaluated *evaluated, const bool *is_copy,
-                              const hu_tensor *got, hu_result *result)
+                              const hu_format *declared, const hu_tensor *got, hu_result *result)
 {
-    trial test = {ctx, evaluated, is_copy};
+    trial test = {ctx, evaluated, is_copy, declared};
     bool explained = false;
     const hu_status status = run_trial(&test, got, &explained);
     if (explained)

@@ -7,7 +7,7 @@
 
 /* Lets a failing result pass if that explains it. `is_copy` has an entry for each input. */
 hu_status hu_try_wider_inputs(hu_context *ctx, const hu_evaluated *evaluated, const bool *is_copy,
-                              const hu_tensor *got, hu_result *result);
+                              const hu_format *declared, const hu_tensor *got, hu_result *result);
 
 void hu_name_wider_intermediate(hu_result *result);
 

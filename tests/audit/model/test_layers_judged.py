@@ -153,6 +153,13 @@ def test_a_float16_dump_of_a_float32_model_needs_to_be_declared(halfulp):
     error = halfulp.error("audit", "model.onnx", "inputs.npz", "--got", "got.npz")
     assert "'conv1': is float16, but the model's is float32" in error
     assert "--precision float16" in error
+    for tensor in ("conv2", "skip"):
+        faulty = every_layer(
+            networks.with_fault(half, tensor, "Mul", np.float16(1.02)), half_inputs
+        )
+        assert set(failing(audit(halfulp, model, inputs, faulty, "--precision=float16"))) == {
+            tensor
+        }
 
 
 @pytest.mark.parametrize("network", [networks.convolutional, networks.attention])

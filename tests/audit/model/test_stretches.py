@@ -120,20 +120,22 @@ def test_an_overflow_of_the_declared_float16_is_imprecise(halfulp):
     assert (result["verdict"], result["causes"][0]["id"]) == ("imprecise", "intermediate-overflow")
 
 
-def test_an_argmax_may_differ_only_where_rounding_can_decide(halfulp):
+@pytest.mark.parametrize(
+    ("shortfall", "verdict"), [(0, "rounding"), (1e-4, "imprecise"), (0.2, "wrong")]
+)
+def test_an_argmax_may_differ_only_where_rounding_can_decide(halfulp, shortfall, verdict):
     rng = np.random.default_rng(0)
-    x = rng.uniform(1, 2, (5, 64)).astype(np.float32)
+    x = np.tile(rng.uniform(1, 2, (5, 32)), 2).astype(np.float32)
     best = rng.uniform(1, 2, 64)
-    x[:, 32:] = x[:, :32]
-    # The first two columns hold the same terms in another order; the others fall short.
-    w = np.stack([best, np.roll(best, 32), best * (1 - 1e-4), best / 2], 1).astype(np.float32)
+    # But for the shortfall, the first two columns hold the same terms in another order.
+    w = np.stack([best, np.roll(best, 32) * (1 - shortfall), best / 2], 1).astype(np.float32)
     nodes = [named("MatMul", ["x", "w"], "logits"), named("ArgMax", ["logits"], "y", axis=1)]
     model = build(nodes, {"x": x}, ["y"], {"w": w})
     found = [
         audit(halfulp, model, {"x": x}, {"y": np.full((5, 1), column)})["verdict"]
-        for column in range(4)
+        for column in range(3)
     ]
-    assert found == ["exact", "rounding", "imprecise", "wrong"]
+    assert found == ["exact", verdict, "wrong"]
 
 
 def test_float64_stretches_are_held_to_float64(halfulp):
