@@ -200,7 +200,7 @@ static void cases_for_several_threads_equal_mpfr(void **state)
         compare(seed, true, &counts);
 }
 
-/* Fails unless an imitation is within the audit's limit, and gives the sum of its shares of that. */
+/* Fails unless an imitation is within the audit's limits, and gives the sum of error / limit. */
 static double share_of_limit(hu_context *ctx, const hu_meaning *meaning, const hu_working *working,
                              const hu_tensor *reference)
 {
