@@ -18,7 +18,7 @@ def draw_window(random, pool=False):
     """Lengths, a kernel that fits them, and attributes."""
     rank = int(random.integers(1, 4))
     kernel = random.integers(1, 5 - rank // 3, rank).tolist()
-    attributes = {"strides": random.integers(1, 6 - rank, rank).tolist()}
+    attributes = {"strides": random.integers(1, 9 - 2 * rank, rank).tolist()}
     mode = str(random.choice(["NOTSET"] * 3 + ["VALID", "SAME_UPPER", "SAME_LOWER"]))
     if mode == "NOTSET":
         attributes["pads"] = [int(random.integers(0, k if pool else 3)) for k in kernel * 2]
@@ -58,7 +58,10 @@ def draw_transposed(random, fill=integers):
         limits = [(n - 1) // 2 for n in full] * 2
         attributes["pads"] = list(map(min, attributes["pads"], limits))
     if random.random() < 0.3:
-        attributes["output_shape"] = [max(1, n + int(random.integers(-3, 2))) for n in full]
+        # ONNX Runtime misreads the input where there is room for another stride.
+        most = [stride - 1 - padding for stride, padding in zip(strides, extra, strict=True)]
+        changes = random.integers(-3, np.add(most, 1))
+        attributes["output_shape"] = np.maximum(1, full + changes).tolist()
     groups, channels, filters = random.integers(1, 3, 3).tolist()
     x = fill(random, 2, groups * channels, *lengths)
     w = fill(random, groups * channels, filters, *kernel)
