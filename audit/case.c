@@ -5,6 +5,7 @@
 #include "oracle/accumulator.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/parallel.h"
+#include "oracle/piece.h"
 #include "oracle/terms.h"
 
 typedef struct totals {
@@ -84,20 +85,23 @@ static hu_examined examine_scaled(const hu_sum_case *audited, const hu_element *
 
 hu_examined hu_examine(const hu_sum_case *audited, int64_t index, bool skip_padding)
 {
-    const hu_element element = hu_element_at(audited->sum, index);
+    const double got = hu_case_got(audited, index);
+    hu_piece room;
+    const hu_sum *sum = hu_sum_without_gaps(audited->sum, &index, &room);
+    const hu_element element = hu_element_at(sum, index);
     if (element.divisor == 0)
         return (hu_examined){.facts = {.divisor = 1}, .special = NAN, .error = NAN};
-    if (audited->sum->is_scaled)
-        return examine_scaled(audited, &element, hu_case_got(audited, index));
+    if (sum->is_scaled)
+        return examine_scaled(audited, &element, got);
 
     totals all;
     clear(&all);
     add_term(&all, element.bias, 1.0);
-    hu_terms terms = hu_terms_of(audited->ctx, audited->sum, &element);
+    hu_terms terms = hu_terms_of(audited->ctx, sum, &element);
     for (hu_term term; hu_next_term(&terms, &term);)
         if (!skip_padding || !term.is_padding)
             add_term(&all, term.a, term.b);
-    return conclude(&all, element.bias, element.divisor, hu_case_got(audited, index));
+    return conclude(&all, element.bias, element.divisor, got);
 }
 
 bool hu_float64_suffices(const hu_sum_case *audited)

@@ -132,35 +132,58 @@ static hu_status cut_from(const cutter *job, int w, hu_piece *so_far)
     return HU_OK;
 }
 
+/* The piece starts with the axes that no window has. */
+static void start_cutting(const hu_sum *sum, cut *cuts, hu_piece *piece)
+{
+    *piece = (hu_piece){.sum = *sum};
+    piece->sum.is_transposed = false;
+    piece->sum.window_count = 0;
+    piece->sum.output_rank -= sum->window_count;
+    int64_t stride = 1;
+    for (int axis = sum->output_rank - 1; axis >= 0; axis--) {
+        piece->strides[axis] = stride;
+        stride *= sum->output_axes[axis].extent;
+    }
+    for (int w = 0; w < sum->window_count; w++) {
+        const hu_sum_window *window = &sum->windows[w];
+        const hu_sum_axis *taps = &sum->term_axes[window->term_axis];
+        const int64_t common = hu_gcd(window->step, window->dilation);
+        cuts[w] = (cut){.window = window,
+                        .outputs = sum->output_axes[window->output_axis].extent,
+                        .taps = taps->extent,
+                        .output_stride = piece->strides[window->output_axis],
+                        .tap_stride = taps->strides[HU_ROLE_B],
+                        .period = window->step / common,
+                        .retreat = window->dilation / common};
+    }
+}
+
 hu_status hu_for_each_piece(hu_context *ctx, const hu_sum *sum, hu_piece_fn visit, void *shared)
 {
     if (hu_sum_outputs(sum) == 0)
         return HU_OK;
     if (!sum->is_transposed)
         return visit(ctx, sum, shared);
-    hu_piece piece = {.sum = *sum};
-    piece.sum.is_transposed = false;
-    piece.sum.window_count = 0;
-    piece.sum.output_rank -= sum->window_count;
-    int64_t stride = 1;
-    for (int axis = sum->output_rank - 1; axis >= 0; axis--) {
-        piece.strides[axis] = stride;
-        stride *= sum->output_axes[axis].extent;
-    }
     cutter job = {ctx, sum, .visit = visit, .shared = shared};
-    for (int w = 0; w < sum->window_count; w++) {
-        const hu_sum_window *window = &sum->windows[w];
-        const hu_sum_axis *taps = &sum->term_axes[window->term_axis];
-        const int64_t common = hu_gcd(window->step, window->dilation);
-        job.cuts[w] = (cut){.window = window,
-                            .outputs = sum->output_axes[window->output_axis].extent,
-                            .taps = taps->extent,
-                            .output_stride = piece.strides[window->output_axis],
-                            .tap_stride = taps->strides[HU_ROLE_B],
-                            .period = window->step / common,
-                            .retreat = window->dilation / common};
-    }
+    hu_piece piece;
+    start_cutting(sum, job.cuts, &piece);
     return cut_from(&job, 0, &piece);
+}
+
+const hu_sum *hu_sum_without_gaps(const hu_sum *sum, int64_t *output, hu_piece *room)
+{
+    if (!sum->is_transposed)
+        return sum;
+    cut cuts[HU_MAX_WINDOWS];
+    start_cutting(sum, cuts, room);
+    for (const cut *along = cuts; along < cuts + sum->window_count; along++) {
+        const int64_t index = *output / along->output_stride % along->outputs;
+        const band phase = phase_at(along, index % along->window->step);
+        narrow(along, &phase, index / along->window->step, room);
+    }
+    room->sum.piece = room;
+    *output = hu_index_in_piece(&room->sum, *output);
+    return &room->sum;
 }
 
 int64_t hu_index_in_whole(const hu_sum *sum, int64_t index)

@@ -19,6 +19,10 @@ typedef hu_status (*hu_piece_fn)(hu_context *ctx, const hu_sum *sum, void *share
  * output is in one piece, with the same terms in the same order. */
 hu_status hu_for_each_piece(hu_context *ctx, const hu_sum *sum, hu_piece_fn visit, void *shared);
 
+/* The sum itself, unless it is transposed: then that of a piece, made in `room`, which has this
+ * output. *output becomes its number there. */
+const hu_sum *hu_sum_without_gaps(const hu_sum *sum, int64_t *output, hu_piece *room);
+
 /* From an output's number in one to its number in the other; the same if `sum` is no piece. */
 int64_t hu_index_in_whole(const hu_sum *sum, int64_t index);
 int64_t hu_index_in_piece(const hu_sum *sum, int64_t index);

@@ -114,8 +114,9 @@ static hu_status imitate_running(hu_context *ctx, const hu_sum *sum, void *share
         const hu_running_row row = hu_running_row_at(sum, number);
         double total = 0;
         for (int64_t step = 0; step < hu_sum_terms(sum) && !hu_cancel_requested(ctx); step++) {
+            const double given = hu_running_term(sum, &row, step);
             const double term =
-                hu_round_to(format, HU_NEAREST_EVEN, hu_running_term(sum, &row, step));
+                format == &hu_float64 ? given : hu_round_to(format, HU_NEAREST_EVEN, (float)given);
             total = hu_round_to(format, HU_NEAREST_EVEN, total + term);
             hu_store_real(job->output->data, job->output->dtype, row.first + step * row.stride,
                           total);

@@ -34,19 +34,20 @@ void hu_gatherer_free(hu_context *ctx, hu_gatherer *gatherer)
 
 void hu_gather_output(hu_gatherer *gatherer, int64_t output)
 {
-    gatherer->element = hu_element_at(gatherer->plan->sum, output);
+    const hu_sum *sum = hu_sum_without_gaps(gatherer->plan->sum, &output, &gatherer->piece);
+    gatherer->element = hu_element_at(sum, output);
     gatherer->held = -1;
 }
 
-/* Lines are asked for in order, so the places go on from those that were held last. */
+/* Lines are asked for in order, so the terms go on from those that were held last. */
 static void hold_transposed(hu_gatherer *gatherer, int64_t first)
 {
     if (first == 0)
-        gatherer->places = hu_terms_of(gatherer->ctx, gatherer->plan->sum, &gatherer->element);
+        gatherer->terms = hu_terms_of(gatherer->ctx, &gatherer->piece.sum, &gatherer->element);
     hu_term term;
-    for (int64_t i = 0; i < MOST_HELD && hu_next_place(&gatherer->places, &term); i++) {
+    for (int64_t i = 0; i < MOST_HELD && hu_next_term(&gatherer->terms, &term); i++) {
         gatherer->factors[HU_ROLE_A][i] = term.a;
-        gatherer->factors[HU_ROLE_B][i] = term.is_padding ? 0 : term.b;
+        gatherer->factors[HU_ROLE_B][i] = term.b;
     }
     gatherer->held = first;
 }

@@ -4,6 +4,7 @@
 #define HU_ORACLE_FAST_GATHER_H
 
 #include "oracle/fast/plan.h"
+#include "oracle/piece.h"
 #include "oracle/terms.h"
 
 /* One thread's. An output with no more terms than it has room for is read only once. */
@@ -14,7 +15,8 @@ typedef struct hu_gatherer {
     int64_t held; /* the number of the first term in `factors`, or -1 */
     double *factors[2];
     hu_span span;
-    hu_terms places; /* of a transposed sum, whose taps without a term are held as 0 times 0 */
+    hu_piece piece; /* of a transposed sum: `element` is then this one's */
+    hu_terms terms;
 } hu_gatherer;
 
 /* Terms [first, first + count), at most HU_LONGEST_SPAN. Each array is a row as the kernels want

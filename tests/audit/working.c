@@ -32,38 +32,46 @@ static int64_t *list_order(const hu_term_order *order, int64_t terms)
     return list;
 }
 
+static double add_in_order(hu_context *ctx, const hu_sum *sum, const hu_working *working,
+                           const hu_element *element, double *products)
+{
+    const hu_format *format = working->accumulator;
+    hu_terms terms = hu_terms_of(ctx, sum, element);
+    int64_t count = 0;
+    for (hu_term term; hu_next_term(&terms, &term);)
+        products[count++] = rounded(format, rounded(format, term.a) * rounded(format, term.b));
+    hu_term_order order;
+    hu_working_order(sum->is_running ? 0 : working->seed, count, &order);
+    int64_t *list = list_order(&order, count);
+    const double bias = rounded(format, element->bias * hu_sum_beta(sum));
+    const bool bias_is_last = working->seed % 2 == 1 || sum->is_scaled;
+    double total = bias_is_last ? 0 : 0 + bias;
+    for (int64_t k = 0; k < count; k++)
+        total = rounded(format, total + products[list[k]]);
+    free(list);
+    total = hu_round_to(format, HU_NEAREST_EVEN, total * hu_sum_alpha(sum));
+    return bias_is_last && sum->operands[HU_ROLE_BIAS].data ? rounded(format, total + (0 + bias))
+                                                            : total;
+}
+
 static void run_plain_loops(hu_context *ctx, const hu_sum *sum, const hu_working *working,
                             hu_tensor *output)
 {
-    const hu_format *format = working->accumulator;
-    const int64_t count = hu_sum_terms(sum);
-    hu_term_order order;
-    hu_working_order(working->seed, count, &order);
-    int64_t *list = list_order(&order, count);
-    double *products = calloc((size_t)count + 1, sizeof *products);
+    double *products = calloc((size_t)hu_sum_terms(sum) + 1, sizeof *products);
     for (int64_t i = 0; i < hu_sum_outputs(sum); i++) {
         const hu_element element = hu_element_at(sum, i);
-        hu_terms terms = hu_terms_of(ctx, sum, &element);
-        double *next = products;
-        for (hu_term term; hu_next_term(&terms, &term);)
-            *next++ = rounded(format, rounded(format, term.a) * rounded(format, term.b));
-        const double bias = rounded(format, element.bias);
-        double total = working->seed % 2 == 0 ? 0 + bias : 0;
-        for (int64_t k = 0; k < count; k++)
-            total = rounded(format, total + products[list[k]]);
-        if (working->seed % 2 == 1)
-            total = rounded(format, total + bias);
-        hu_store_real(output->data, output->dtype, i,
-                      hu_round_to(format, HU_NEAREST_EVEN, total / (double)element.divisor));
+        const double total = add_in_order(ctx, sum, working, &element, products);
+        hu_store_real(
+            output->data, output->dtype, i,
+            hu_round_to(working->accumulator, HU_NEAREST_EVEN, total / (double)element.divisor));
     }
     free(products);
-    free(list);
 }
 
-static void check_case(uint64_t seed, bool large, const hu_working *working)
+static void check_case(sum_case c, const hu_working *working)
 {
+    const uint64_t seed = c.seed;
     hu_context *ctx = hu_context_new(NULL);
-    sum_case c = case_from_seed(seed, large);
     hu_job *job = case_job(ctx, &c);
     hu_bound_job bound;
     assert_ok(ctx, hu_job_bind(job, (hu_bind_options){0}, &bound));
@@ -97,7 +105,16 @@ static void small_sums_equal_plain_loops(void **state)
     (void)state;
     for (uint64_t seed = 0; seed < 6 * OPERATIONS * DATA_KINDS; seed++)
         for (size_t i = 0; i < HU_COUNT(formats); i++)
-            check_case(seed, false, &(hu_working){formats[i], (seed + i) % 7});
+            check_case(case_from_seed(seed, false), &(hu_working){formats[i], (seed + i) % 7});
+}
+
+static void so_do_scaled_transposed_and_running_sums(void **state)
+{
+    (void)state;
+    for (uint64_t seed = 0; seed < 2 * OPERATIONS * DATA_KINDS; seed++)
+        for (size_t i = 0; i < HU_COUNT(formats); i++)
+            check_case(further_case_from_seed(seed, false),
+                       &(hu_working){formats[i], (seed + i) % 7});
 }
 
 static void large_sums_equal_plain_loops(void **state)
@@ -105,7 +122,7 @@ static void large_sums_equal_plain_loops(void **state)
     (void)state;
     for (uint64_t round = 0; round < HU_COUNT(formats); round++)
         for (uint64_t i = 0; i < OPERATIONS; i++)
-            check_case(round * OPERATIONS * DATA_KINDS + i, true,
+            check_case(case_from_seed(round * OPERATIONS * DATA_KINDS + i, true),
                        &(hu_working){formats[round], (round + i) % 3});
 }
 
@@ -136,6 +153,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(small_sums_equal_plain_loops),
+        cmocka_unit_test(so_do_scaled_transposed_and_running_sums),
         cmocka_unit_test(large_sums_equal_plain_loops),
         cmocka_unit_test(seed_0_is_index_order_and_others_shuffle_every_term),
     };
