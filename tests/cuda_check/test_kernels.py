@@ -120,12 +120,30 @@ def test_the_exact_kernel_over_the_whole_range_of_products(sanitized_shim):
         "reduce_mean normal:2x1x2x2x1x2x2x1x2x2x1x2x1x1x1x2 --axes 0,1,3,4,5,8,11,15",
         "reduce_mean normal:scalar",
         "reduce_mean normal:0",
+        "conv normal:1x2x4x3x5 normal:4x1x2x2x3 normal:4 --group 2 --pads 1,0,2,0,1,1",
+        "avg_pool normal:2x3x9 --kernel-shape 3 --strides 2 --pads 1,0 --ceil-mode",
+        "global_avg_pool normal:2x3x4x5",
+        "gemm normal:5x3 normal:4x5 normal:3x1 --transa --transb",
+        "gemm normal:3x5 normal:5x4 normal:4 --beta 0",
     ],
 )
 def test_extreme_geometries(sanitized_shim, command):
     report = sanitized_shim.json("gpu", *command.split(), "--variant", ",".join(OWN), "--runs", 2)
     assert report["exit"] == 0, report
     assert [result["label"] for result in report["results"]] == OWN
+
+
+@pytest.mark.parametrize(
+    ("command", "reason"),
+    [
+        ("gemm normal:2x2 normal:2x2 --alpha 2", "an alpha or beta other than 1"),
+        ("gemm normal:2x2 normal:2x2 normal:2 --beta 2", "an alpha or beta other than 1"),
+        ("conv_transpose normal:1x1x3 normal:1x1x2", "a transposed convolution"),
+        ("cumsum normal:3 --axis 0", "a running sum"),
+    ],
+)
+def test_sums_that_are_not_plain_are_refused(shim, command, reason):
+    assert shim.error("gpu", *command.split(), code=3).endswith(f"cannot take {reason}")
 
 
 def test_the_bool_slice_case(sanitized_shim):

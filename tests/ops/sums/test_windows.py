@@ -70,7 +70,7 @@ def test_onnxruntime_crops_where_same_padding_is_negative(kind, mode):
     seen = set()
     for length in range(9, 17):
         inputs = [line(*range(length)), line(1, 100)][: 1 + (kind == "Conv")]
-        result = audit(kind, *inputs, got=onnxruntime(kind, inputs, **flags), **flags)
+        result = audit(kind, *inputs, got=onnxruntime(kind, inputs, **flags), like="onnx", **flags)
         seen.add(outcome(result))
         assert result["correctly_rounded"] == 2
     assert seen == {("exact",), ("rounding", "same-crops")}
@@ -80,7 +80,10 @@ def test_same_gives_a_transposed_axis_its_full_length_and_onnxruntime_stops_shor
     inputs, flags = [line(1, 2), line(1, 10)], {"strides": [3], "auto_pad": "SAME_UPPER"}
     assert evaluate("ConvTranspose", *inputs, **flags).ravel().tolist() == [1, 10, 0, 2, 20, 0]
     got = onnxruntime("ConvTranspose", inputs, **flags)
-    assert outcome(audit("ConvTranspose", *inputs, got=got, **flags)) == ("rounding", "same-falls-short")
+    assert outcome(audit("ConvTranspose", *inputs, got=got, **flags)) == (
+        "rounding",
+        "same-falls-short",
+    )
 
 
 @pytest.mark.parametrize("kind", DRAWS)
