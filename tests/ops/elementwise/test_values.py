@@ -204,6 +204,14 @@ def test_signs_of_zero_in_extremes_and_sums(engine):
 
 
 @engines
+def test_a_float64_product_is_not_rounded_twice(engine):
+    """It is just below a tie of float32, and in float64 is that tie."""
+    a, b = np.float64(1 + 3 * 2**-24 + 2**-52), np.float64(1 - 2**-52)
+    assert np.float32(a * b) == 1 + 2**-22
+    assert evaluate("mul", a, b, out_dtype="float32", engine=engine) == 1 + 2**-23
+
+
+@engines
 def test_a_sum_rounds_once_however_wide_its_terms(engine):
     terms = np.float32([[1, 3e38, 1e30], [2**-24, 3e38, 1], [2**-140, -3e38, -1e30]])
     assert_same(evaluate("sum", *terms, engine=engine), np.float32([1 + 2**-23, 3e38, 1]))
