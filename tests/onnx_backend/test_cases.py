@@ -12,6 +12,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
+from support.models import read_arrays
 from support.program import PROGRAM, ROOT
 
 DATA = Path(onnx.__file__).parent / "backend" / "test" / "data"
@@ -101,10 +102,10 @@ def read(path):
 
 def assert_passes(case, output):
     (data_set,) = case.glob("test_data_set_*")
-    names = sorted(path.name for path in data_set.glob("output_*.pb"))
-    assert names == sorted(path.name for path in (output / data_set.name).glob("output_*.pb"))
-    for name in names:
-        found, wanted = read(output / data_set.name / name), read(data_set / name)
+    arrays = read_arrays(output)
+    assert list(arrays) == [value.name for value in load(case).graph.output]
+    for number, found in enumerate(arrays.values()):
+        wanted = read(data_set / f"output_{number}.pb")
         assert (found.dtype, found.shape) == (wanted.dtype, wanted.shape)
         if wanted.dtype.kind in "iub":
             np.testing.assert_array_equal(found, wanted)
@@ -133,10 +134,10 @@ def test_every_case_and_the_counts_in_the_manual(halfulp, suite):
     cases = sorted((DATA / suite).iterdir())
     counts, failures = Counter(), []
     with ThreadPoolExecutor(2) as pool:
-        runs = pool.map(lambda case: halfulp("eval", case, "-o", f"{case.name}/"), cases)
+        runs = pool.map(lambda case: halfulp("eval", case, "-o", f"{case.name}.npz"), cases)
         for case, done in zip(cases, runs, strict=True):
             try:
-                counts[judge(case, done, halfulp.folder / case.name)] += 1
+                counts[judge(case, done, halfulp.folder / f"{case.name}.npz")] += 1
             except AssertionError as error:
                 failures.append(f"{case.name}: {error}")
     assert not failures, "\n".join(failures)

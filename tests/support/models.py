@@ -41,6 +41,11 @@ def save_arrays(halfulp, name, arrays):
     return name
 
 
+def read_arrays(path):
+    with np.load(path) as file:
+        return {k: x.view(ml_dtypes.bfloat16) if x.dtype == "V2" else x for k, x in file.items()}
+
+
 def save(halfulp, model, inputs):
     """Writes both, and gives the arguments that name them."""
     onnx.save(model, halfulp.folder / "model.onnx")
@@ -51,8 +56,7 @@ def evaluate(halfulp, model, inputs, *flags):
     """The correctly rounded outputs, by name."""
     done = halfulp("eval", *save(halfulp, model, inputs), "-o", "outputs.npz", *flags)
     assert done.returncode == 0, done.stderr
-    with np.load(halfulp.folder / "outputs.npz") as file:
-        return {k: x.view(ml_dtypes.bfloat16) if x.dtype == "V2" else x for k, x in file.items()}
+    return read_arrays(halfulp.folder / "outputs.npz")
 
 
 def audit(halfulp, model, inputs, got, *flags):

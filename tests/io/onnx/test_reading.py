@@ -7,7 +7,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
-from support.models import build, evaluate, node
+from support.models import build, evaluate, node, read_arrays
 from support.wire import delimited, varint
 
 TYPES = [np.dtype(code) for code in [*"efdbhiqBHIQ?", ml_dtypes.bfloat16]]
@@ -57,8 +57,7 @@ def evaluate_bytes(halfulp, data, *flags):
     (halfulp.folder / "model.onnx").write_bytes(data)
     done = halfulp("eval", "model.onnx", *flags, "-o", "out.npz")
     assert done.returncode == 0, done.stderr
-    with np.load(halfulp.folder / "out.npz") as file:
-        return {k: x.view(ml_dtypes.bfloat16) if x.dtype == "V2" else x for k, x in file.items()}
+    return read_arrays(halfulp.folder / "out.npz")
 
 
 def scramble(message, rng):
