@@ -1,5 +1,6 @@
 """Real networks: evaluated, and audited on ONNX Runtime's dumps with and without a fault."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -127,7 +128,7 @@ def test_a_fault_is_pinned_on_its_node_and_on_no_other(halfulp, fault):
     network = Network(halfulp, name)
     node, got = run_faulty(network, network.marked(), fault)
     report = network.audit(got)
-    assert list(failures(report)) == [node]
+    assert list(failures(report)) == [node] == [report["first_failing"]]
     assert judged(report) == set(got)
     assert report["verdict"] in verdicts
     assert report["exit"] == 1
@@ -190,6 +191,9 @@ def test_mean_drift(halfulp, figure):
     assert_passes(report, plain.keys())
     last = [row for row in report["results"] if row["tensor"] == "logits"]
     assert [row["label"] for row in last] == list(both.keys())
+    for row in last:
+        assert min(row["error"][part]["max"] for part in ("own", "inherited")) > 0
+    assert sum(row["error"]["total"]["max"] for row in last) >= 0.999 * drifts[1]
 
 
 def test_polygraphy_compares_a_runner_with_the_reference(halfulp):
@@ -200,3 +204,18 @@ def test_polygraphy_compares_a_runner_with_the_reference(halfulp):
     compare = partial(run, "--load-inputs", "inputs", "--load-outputs", "exact.json", "--rtol", "0")
     assert "Passed: 2/2 iterations" in compare("--atol", "1e-4").stdout
     assert "Passed: 0/2 iterations" in compare("--atol", "1e-9").stdout
+
+
+def trtexec_name(index, name):
+    return f"{index:04}_{re.sub(r'[^A-Za-z0-9._,-]', '_', name)}.raw"
+
+
+@pytest.mark.parametrize("file_name", [trtexec_name, lambda _, name: f"{name}.bin"])
+def test_a_folder_of_raw_layers_takes_names_and_shapes_from_the_model(halfulp, file_name):
+    network = Network(halfulp, "minilm")
+    got = dumps.run(network.marked(), network.inputs, optimise=False)
+    for index, (name, array) in enumerate(got.items()):
+        path = Path(f"{halfulp.folder}/dump/{file_name(index, name)}")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        array.tofile(path)
+    assert_passes(halfulp.json("audit", *network.arguments, "--got", "dump"), got)
