@@ -86,12 +86,35 @@ static void count_admitted(const hu_evaluated *evaluated, const hu_tensor *got, 
     hu_decide_by_liberties(result);
 }
 
-static void judge_move(const hu_evaluated *evaluated, const hu_tensor *got, hu_result *result)
+/* A runtime that holds its tensors in 16 bits rounds them even to move them. */
+static bool is_moved_in(const hu_format *format, const hu_tensor *reference, const hu_tensor *got)
+{
+    const hu_format *own = hu_dtype_format(got->dtype);
+    if (!own || !format || format == &hu_tf32 || hu_format_holds(format, own))
+        return false;
+    for (int64_t i = 0; i < hu_shape_elements(&got->shape); i++) {
+        const double right = hu_load_real(reference->data, got->dtype, i);
+        const double value = hu_load_real(got->data, got->dtype, i);
+        if (hu_encode(own, value) != hu_encode(own, right) &&
+            hu_encode(own, value) != hu_encode(own, hu_round_to(format, HU_NEAREST_EVEN, right)))
+            return false;
+    }
+    return true;
+}
+
+static void judge_move(const hu_evaluated *evaluated, const hu_tensor *got,
+                       const hu_declaration *declaration, hu_result *result)
 {
     const hu_routine *routine = evaluated->meaning->routine;
     result->correctly_rounded = result->comparison.identical;
     result->outside_bound = result->comparison.elements - result->comparison.identical;
     result->worst.index = result->comparison.worst;
+    if (result->outside_bound > 0 &&
+        is_moved_in(declaration->precision, evaluated->reference, got)) {
+        result->outside_bound = 0;
+        hu_result_decide(result, HU_ROUNDING, true, "is the right data, rounded to %s",
+                         declaration->precision->name);
+    }
     if (result->outside_bound > 0 && routine && routine->admits)
         count_admitted(evaluated, got, result);
     if (result->outside_bound > 0)
@@ -136,7 +159,7 @@ static hu_status judge(hu_context *ctx, const hu_evaluated *evaluated, const hu_
                                                                   : "right",
                          comparison->elements);
     if (evaluated->meaning->kind == HU_KIND_MOVE)
-        judge_move(evaluated, got, result);
+        judge_move(evaluated, got, declaration, result);
     else if (evaluated->meaning->kind == HU_KIND_FUNCTION)
         HU_TRY(hu_audit_function(ctx, evaluated, got, declaration, result));
     else

@@ -12,33 +12,21 @@ const char *hu_verdict_name(hu_verdict verdict)
     return names[verdict];
 }
 
+#define DESCRIBE(id, name, kind) {name, HU_OF_##kind},
+
+static const struct {
+    const char *name;
+    hu_cause_kind kind;
+} causes[HU_CAUSES] = {HU_EACH_CAUSE(DESCRIBE)};
+
 const char *hu_cause_name(hu_cause_id id)
 {
-    static const char *const names[HU_CAUSES] = {
-        [HU_CAUSE_TF32_INPUTS] = "tf32-inputs",
-        [HU_CAUSE_FLOAT16_INPUTS] = "float16-inputs",
-        [HU_CAUSE_BFLOAT16_INPUTS] = "bfloat16-inputs",
-        [HU_CAUSE_INTERMEDIATE_OVERFLOW] = "intermediate-overflow",
-        [HU_CAUSE_FAST_CONVOLUTION] = "fast-convolution",
-        [HU_CAUSE_PADDING_SKIPPED] = "padding-skipped",
-        [HU_CAUSE_ROUNDED_BEFORE_BIAS] = "rounded-before-bias",
-        [HU_CAUSE_WIDER_INTERMEDIATE] = "wider-intermediate",
-        [HU_CAUSE_ONE_PASS_VARIANCE] = "one-pass-variance",
-        [HU_CAUSE_NAN_IGNORED] = "nan-ignored",
-        [HU_CAUSE_UNSPECIFIED] = "unspecified",
-        [HU_CAUSE_RECIPROCAL] = "reciprocal",
-        [HU_CAUSE_CEIL_KEEPS_LAST_WINDOW] = "ceil-keeps-last-window",
-        [HU_CAUSE_SAME_CROPS] = "same-crops",
-        [HU_CAUSE_VALID_FLOORS] = "valid-floors",
-        [HU_CAUSE_SAME_FALLS_SHORT] = "same-falls-short",
-        [HU_CAUSE_ODD_PAD_SWAPPED] = "odd-pad-swapped",
-        [HU_CAUSE_PRODUCT_SKIPPED] = "product-skipped",
-        [HU_CAUSE_GAPS_MULTIPLIED] = "gaps-multiplied",
-        [HU_CAUSE_NEAR_SOURCE] = "near-source",
-        [HU_CAUSE_ROUNDED_LENGTH] = "rounded-length",
-        [HU_CAUSE_SCALE_OF_LENGTHS] = "scale-of-lengths",
-    };
-    return names[id];
+    return causes[id].name;
+}
+
+hu_cause_kind hu_cause_kind_of(hu_cause_id id)
+{
+    return causes[id].kind;
 }
 
 hu_status hu_parse_cause(hu_context *ctx, const char *name, hu_cause_id *id)
@@ -87,6 +75,8 @@ void hu_result_skip(hu_result *result, const hu_tensor *reference, const char *w
 
 void hu_result_add_cause(hu_result *result, hu_cause_id id, double explains, const char *text, ...)
 {
+    if (result->cause_count == HU_MOST_CAUSES)
+        return;
     hu_cause *cause = &result->causes[result->cause_count++];
     cause->id = id;
     cause->fails = hu_cause_fails(id);

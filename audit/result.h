@@ -2,37 +2,10 @@
 #ifndef HU_AUDIT_RESULT_H
 #define HU_AUDIT_RESULT_H
 
+#include "ops/causes.h"
 #include "oracle/ulp.h"
 
-typedef enum hu_cause_id {
-    /* These make a result imprecise. */
-    HU_CAUSE_TF32_INPUTS,
-    HU_CAUSE_FLOAT16_INPUTS,
-    HU_CAUSE_BFLOAT16_INPUTS,
-    HU_CAUSE_INTERMEDIATE_OVERFLOW,
-    HU_CAUSE_FAST_CONVOLUTION,
-    /* These pass, and are named. */
-    HU_CAUSE_PADDING_SKIPPED,
-    HU_CAUSE_ROUNDED_BEFORE_BIAS,
-    HU_CAUSE_WIDER_INTERMEDIATE,
-    HU_CAUSE_ONE_PASS_VARIANCE, /* but for its NaN */
-    HU_CAUSE_NAN_IGNORED,
-    HU_CAUSE_UNSPECIFIED,
-    HU_CAUSE_RECIPROCAL,
-    HU_CAUSE_CEIL_KEEPS_LAST_WINDOW,
-    HU_CAUSE_SAME_CROPS,
-    HU_CAUSE_VALID_FLOORS,
-    HU_CAUSE_SAME_FALLS_SHORT,
-    HU_CAUSE_ODD_PAD_SWAPPED,
-    HU_CAUSE_PRODUCT_SKIPPED,
-    HU_CAUSE_GAPS_MULTIPLIED,
-    HU_CAUSE_NEAR_SOURCE,
-    HU_CAUSE_ROUNDED_LENGTH,
-    HU_CAUSE_SCALE_OF_LENGTHS,
-    HU_CAUSES
-} hu_cause_id;
-
-enum { HU_SENTENCE_SIZE = 400 };
+enum { HU_SENTENCE_SIZE = 640, HU_MOST_CAUSES = 10 };
 
 typedef struct hu_cause {
     hu_cause_id id;
@@ -102,17 +75,18 @@ typedef struct hu_result {
     bool tf32_would_pass;
 
     int cause_count;
-    hu_cause causes[HU_CAUSES];
+    hu_cause causes[HU_MOST_CAUSES];
     bool has_unnamed_fault; /* something fails that none of the causes accounts for */
 } hu_result;
 
 const char *hu_verdict_name(hu_verdict verdict);
 const char *hu_cause_name(hu_cause_id id);
+hu_cause_kind hu_cause_kind_of(hu_cause_id id);
 hu_status hu_parse_cause(hu_context *ctx, const char *name, hu_cause_id *id);
 
 static inline bool hu_cause_fails(hu_cause_id id)
 {
-    return id < HU_CAUSE_PADDING_SKIPPED;
+    return hu_cause_kind_of(id) != HU_OF_PASSING;
 }
 
 static inline bool hu_result_was_compared(const hu_result *result)

@@ -226,3 +226,16 @@ def test_extract_writes_nothing_where_no_node_fails(halfulp):
     report = audit(halfulp, model, inputs, every_layer(model, inputs), "--extract", "case")
     assert (report["exit"], report["extracted"]) == (0, None)
     assert not (halfulp.folder / "case").exists()
+
+
+def test_a_move_may_round_to_the_declared_precision_and_no_further(halfulp):
+    x = np.random.default_rng(0).standard_normal((3, 4)).astype(np.float32)
+    model = build([named("Transpose", ["x"], "y")], {"x": x}, ["y"])
+    half = x.T.astype(np.float16)
+    for got, precision, verdict in [
+        (half, "float16", "rounding"),
+        (half.astype(np.float32), "tf32", "wrong"),
+        (np.nextafter(half, np.float16(9)), "float16", "wrong"),
+    ]:
+        report = audit(halfulp, model, {"x": x}, {"y": got}, "--precision", precision)
+        assert report["verdict"] == verdict
