@@ -53,7 +53,8 @@ static hu_status judge_sum(hu_context *ctx, const hu_evaluated *evaluated, const
                            .input_count = evaluated->meaning->call.input_count,
                            .reference = evaluated->reference,
                            .got = got,
-                           .declared = declared_arithmetic(evaluated, declaration)};
+                           .declared = declared_arithmetic(evaluated, declaration),
+                           .failing = result->failing};
     const hu_arithmetic *declared = &audited.declared;
     const bool narrow_output = !hu_format_holds(declared->output, declared->accumulator);
     result->is_sum = true;

@@ -15,6 +15,7 @@ typedef struct hu_sum_case {
     const hu_tensor *reference; /* both are row-major, and of one type and shape */
     const hu_tensor *got;
     hu_arithmetic declared;
+    uint8_t *failing; /* as in hu_result */
 } hu_sum_case;
 
 static inline double hu_case_got(const hu_sum_case *audited, int64_t index)

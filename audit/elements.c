@@ -47,6 +47,13 @@ static void note_worst(hu_element_findings *found, int64_t index, double share, 
     }
 }
 
+static void note_outside(const element_job *job, hu_element_findings *found, int64_t index)
+{
+    found->outside++;
+    if (job->audited->failing)
+        job->audited->failing[index] = 1;
+}
+
 static inline void measure(const element_job *job, hu_element_findings *found,
                            const hu_facts *facts, double error)
 {
@@ -75,7 +82,7 @@ static void hold_to_bound(const element_job *job, hu_element_findings *found, in
         note_worst(found, index, size / bound, ldexp(bound, -facts->scale));
     if (size <= bound)
         return;
-    found->outside++;
+    note_outside(job, found, index);
     /* Every rival's result is in float32's range. */
     const double got = hu_case_got(job->audited, index);
     const bool out_of_range = got != 0 && (fabs(got) < FLT_TRUE_MIN || fabs(got) > FLT_MAX);
@@ -124,7 +131,7 @@ static void judge_special(const element_job *job, hu_element_findings *found, in
         hu_can_overflow(&job->declared, &element->facts, got) ||
         (job->uses_float16 &&
          hu_can_overflow(&job->rivals[HU_RIVAL_FLOAT16_ACCUMULATOR], &element->facts, got));
-    found->outside++;
+    note_outside(job, found, index);
     found->overflowed += reachable && overflows;
     found->unexplained_specials += !(reachable && overflows);
     found->float16_overflows +=

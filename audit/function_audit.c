@@ -224,6 +224,8 @@ static hu_status decide(hu_marking *judged, const hu_declaration *declaration, h
         (hu_worst){.index = found->worst, .bound = is_lowered ? NAN : found->worst_limit};
     hu_name_liberties(found->marked + HU_TOOK_LIBERTY, result);
     name_one_pass(found, result);
+    if (result->outside_bound > 0 && result->failing)
+        hu_marking_list_failures(judged, result->failing);
     if (result->outside_bound > 0)
         return explain_failure(judged, proven, result);
     if (result->precision && found->marked[HU_WITHIN] + found->marked[HU_WITHIN_ONE_PASS] > 0)

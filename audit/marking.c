@@ -172,6 +172,12 @@ void hu_marking_free(hu_marking *judged)
     hu_free(judged->audited.ctx, judged->marks);
 }
 
+void hu_marking_list_failures(const hu_marking *judged, uint8_t *failing)
+{
+    for (int64_t i = 0; i < judged->count; i++)
+        failing[i] |= fails(judged->marks[i]);
+}
+
 hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t *outside)
 {
     hu_standard standard;

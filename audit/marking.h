@@ -34,6 +34,9 @@ void hu_marking_free(hu_marking *judged);
 /* Brings `found` up to date with the marks, which the next two change. */
 hu_status hu_marking_count(hu_marking *judged);
 
+/* Sets those of the elements that fail to 1. */
+void hu_marking_list_failures(const hu_marking *judged, uint8_t *failing);
+
 /* Gives the elements outside another chance, in a manner that has an arithmetic, and takes those
  * that it helps off *outside. */
 hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t *outside);

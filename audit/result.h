@@ -10,6 +10,7 @@ enum { HU_SENTENCE_SIZE = 640, HU_MOST_CAUSES = 10 };
 typedef struct hu_cause {
     hu_cause_id id;
     bool fails;
+    int group;       /* causes that share one, other than 0, are alternatives */
     double explains; /* the share of the elements that it accounts for */
     char text[HU_SENTENCE_SIZE];
 } hu_cause;
@@ -60,6 +61,12 @@ typedef struct hu_result {
     int64_t correctly_rounded;
     int64_t outside_bound;
     hu_worst worst;
+    /* NULL, or the caller's zeros, one for each element: those outside the bound become 1. */
+    uint8_t *failing;
+
+    bool has_bits; /* false for a move, for integers, and where no element is finite */
+    double effective_bits;
+    double bias; /* from -1, every error toward zero, to 1 */
 
     const char *precision; /* as declared; NULL for a move, and for a function of integers */
     const char *accumulator;
