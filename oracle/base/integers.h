@@ -37,13 +37,14 @@ static inline int64_t hu_round_up(int64_t value, int64_t multiple)
     return hu_ceil_div(value, multiple) * multiple;
 }
 
+/* Needs a positive b. */
 static inline int64_t hu_gcd(int64_t a, int64_t b)
 {
-    while (b != 0) {
+    do {
         const int64_t rest = a % b;
         a = b;
         b = rest;
-    }
+    } while (b != 0);
     return a;
 }
 
