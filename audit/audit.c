@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "audit/causes/explain.h"
 #include "audit/function_audit.h"
 #include "audit/liberties.h"
 #include "audit/sum_audit.h"
@@ -198,28 +199,25 @@ hu_status hu_compare_result(hu_context *ctx, const hu_tensor *reference, hu_tens
     return status;
 }
 
-static hu_status audit_one_reading(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
+static hu_status judge_one_reading(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
                                    const hu_declaration *declaration, hu_result *result)
 {
-    hu_tensor *dense;
-    HU_TRY(hu_tensor_dense(ctx, got, &dense));
-    hu_status status = hu_compare_result(ctx, evaluated->reference, dense, result);
-    if (status == HU_OK && hu_result_was_compared(result))
-        status = judge(ctx, evaluated, dense, declaration, result);
-    hu_tensor_free(dense);
-    return status;
+    HU_TRY(hu_compare_result(ctx, evaluated->reference, got, result));
+    return hu_result_was_compared(result) ? judge(ctx, evaluated, got, declaration, result) : HU_OK;
 }
 
-/* `result` is blank, and stays unchecked unless the reading gives the shape of `got`. */
-static hu_status audit_other_reading(hu_context *ctx, const hu_evaluated *evaluated,
-                                     hu_liberty reading, hu_tensor *got,
-                                     const hu_declaration *declaration, hu_result *result)
+typedef hu_status audit_step(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
+                             const hu_declaration *declaration, hu_result *result);
+
+/* Takes the step only if the reading gives the shape of `got`. */
+static hu_status under_reading(hu_context *ctx, const hu_evaluated *evaluated, hu_liberty reading,
+                               audit_step *step, hu_tensor *got, const hu_declaration *declaration,
+                               hu_result *result)
 {
     const hu_call *call = &evaluated->meaning->call;
     hu_node node = *evaluated->node;
     node.reading = reading;
     hu_meaning meaning;
-    result->verdict = HU_UNCHECKED;
     const hu_status inferred = hu_node_infer(ctx, &node, call->inputs, call->output, &meaning);
     if (inferred == HU_INVALID ||
         (inferred == HU_OK && !hu_shape_equal(&meaning.shape, &got->shape)))
@@ -230,26 +228,53 @@ static hu_status audit_other_reading(hu_context *ctx, const hu_evaluated *evalua
     hu_tier_counts unused = {{0}};
     HU_TRY(hu_evaluate_dense(ctx, &meaning, &reference, &unused));
     const hu_evaluated other = {&node, &meaning, reference};
-    const hu_status status = audit_one_reading(ctx, &other, got, declaration, result);
+    const hu_status status = step(ctx, &other, got, declaration, result);
     hu_tensor_free(reference);
     return status;
 }
 
-hu_status hu_audit(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
-                   const hu_declaration *declaration, hu_result *result)
+/* `best` is the reading that the result ends up judged under, or HU_NO_LIBERTY for the node's. */
+static hu_status judge_readings(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
+                                const hu_declaration *declaration, hu_result *result,
+                                hu_liberty *best)
 {
     const hu_result blank = *result;
-    HU_TRY(audit_one_reading(ctx, evaluated, got, declaration, result));
+    *best = HU_NO_LIBERTY;
+    HU_TRY(judge_one_reading(ctx, evaluated, got, declaration, result));
     for (hu_liberty reading = 0; reading < HU_LIBERTIES && result->verdict > HU_ROUNDING;
          reading++) {
         if (!(evaluated->meaning->other_readings >> reading & 1))
             continue;
         hu_result other = blank;
-        HU_TRY(audit_other_reading(ctx, evaluated, reading, got, declaration, &other));
+        other.verdict = HU_UNCHECKED;
+        HU_TRY(under_reading(ctx, evaluated, reading, judge_one_reading, got, declaration, &other));
         if (other.verdict != HU_UNCHECKED && other.verdict < result->verdict) {
             *result = other;
+            *best = reading;
             hu_name_reading(reading, result);
         }
     }
     return HU_OK;
+}
+
+hu_status hu_judge(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
+                   const hu_declaration *declaration, hu_result *result)
+{
+    hu_liberty unused;
+    return judge_readings(ctx, evaluated, got, declaration, result, &unused);
+}
+
+hu_status hu_audit(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
+                   const hu_declaration *declaration, hu_result *result)
+{
+    hu_tensor *dense;
+    HU_TRY(hu_tensor_dense(ctx, got, &dense));
+    hu_liberty reading;
+    hu_status status = judge_readings(ctx, evaluated, dense, declaration, result, &reading);
+    if (status == HU_OK && result->verdict != HU_EXACT)
+        status = reading == HU_NO_LIBERTY ? hu_explain(ctx, evaluated, dense, declaration, result)
+                                          : under_reading(ctx, evaluated, reading, hu_explain,
+                                                          dense, declaration, result);
+    hu_tensor_free(dense);
+    return status;
 }

@@ -19,9 +19,13 @@ typedef struct hu_evaluated {
     const hu_tensor *reference; /* row-major and aligned */
 } hu_evaluated;
 
-/* Fills in a result whose names are set and whose other fields are zero. `got` must have the
- * reference's type. */
+/* The verdict, and then its explanation. Fills in a result whose names are set and whose other
+ * fields are zero. `got` must have the reference's type. */
 hu_status hu_audit(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
+                   const hu_declaration *declaration, hu_result *result);
+
+/* The verdict alone, which is how a hypothesis is tried. `got` is row-major and aligned. */
+hu_status hu_judge(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
                    const hu_declaration *declaration, hu_result *result);
 
 /* The first step of that: fills in the types, the shapes and the comparison, and decides only where

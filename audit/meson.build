@@ -18,4 +18,5 @@ sources += files(
   'standard.c',
   'sum_audit.c',
 )
+subdir('causes')
 subdir('model')
