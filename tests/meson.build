@@ -3,6 +3,7 @@ eight_lanes = static_library(
   'kernels_eight_lanes',
   kernel_sources,
   c_args: ['-DHU_LEVEL=eight_lanes', '-DHU_LANES=8', '-Wno-psabi'],
+  override_options: ['optimization=1'], # splitting the vectors is slow to optimise
   include_directories: includes,
 )
 test_support = static_library(
