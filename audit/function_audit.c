@@ -151,8 +151,8 @@ static void name_one_pass(const hu_tally *found, hu_result *result)
     if (lost > 0) {
         hu_result_add_cause(result, HU_CAUSE_ONE_PASS_VARIANCE,
                             (double)lost / (double)result->outside_bound,
-                            "%" PRId64 " elements are not finite where a variance taken as "
-                            "E[x^2] - mean^2 can cancel to nothing, or less",
+                            "%" PRId64 " elements are too large or not finite where a variance "
+                            "taken as E[x^2] - mean^2 can cancel to nothing, or less",
                             lost);
         result->causes[result->cause_count - 1].fails = true;
     } else if (found->marked[HU_WITHIN_ONE_PASS] > 0 && result->outside_bound == 0) {
@@ -170,8 +170,9 @@ static hu_status explain_failure(hu_marking *judged, bool proven, hu_result *res
     if (found->marked[HU_OUTSIDE] == 0) {
         name_overflow(found->marked[HU_OVERFLOWED], result);
         hu_result_decide(result, HU_IMPRECISE, proven,
-                         "has lost %" PRId64 " of %" PRId64 " elements to Inf or NaN on the way",
-                         failing, judged->count);
+                         "has lost %" PRId64 " of %" PRId64 " elements to %s on the way", failing,
+                         judged->count,
+                         found->marked[HU_OVERFLOWED] > 0 ? "Inf or NaN" : "cancellation");
         return HU_OK;
     }
     char failure[HU_SENTENCE_SIZE / 2];
@@ -215,6 +216,8 @@ static hu_status decide(hu_marking *judged, const hu_declaration *declaration, h
     const bool is_lowered =
         found->marked[HU_OUTSIDE] > 0 && declared_precision(&judged->audited, declaration);
     HU_TRY(admit_declared(judged, declaration));
+    if (found->marked[HU_OUTSIDE] > 0)
+        HU_TRY(hu_marking_find_lost_variances(judged));
 
     const bool proven = !result->has_limit && !is_lowered;
     result->outside_bound =

@@ -183,6 +183,9 @@ hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t 
     hu_standard standard;
     const hu_status status = hu_standard_new(&judged->audited, manner, &standard);
     for (int64_t i = 0; status == HU_OK && standard.exists && i < judged->count; i++) {
+        /* The lower precision may explain an element without a one-pass variance. */
+        if (judged->marks[i] == HU_WITHIN_ONE_PASS && mark_by(&standard, i, NULL) == HU_WITHIN)
+            judged->marks[i] = HU_WITHIN;
         if (judged->marks[i] != HU_OUTSIDE)
             continue;
         int mark = mark_by(&standard, i, NULL);
@@ -211,6 +214,17 @@ hu_status hu_marking_find_overflows(hu_marking *judged)
             judged->marks[i] = HU_OVERFLOWED;
     hu_tensor_free(imitation);
     return HU_OK;
+}
+
+hu_status hu_marking_find_lost_variances(hu_marking *judged)
+{
+    for (int64_t i = 0; i < judged->count; i++)
+        if (judged->marks[i] == HU_OUTSIDE && !hu_may_be_magnified(&judged->standard, i))
+            return HU_OK;
+    for (int64_t i = 0; i < judged->count; i++)
+        if (judged->marks[i] == HU_OUTSIDE)
+            judged->marks[i] = HU_VARIANCE_LOST;
+    return hu_marking_count(judged);
 }
 
 static bool all_match(const hu_marking *judged, const hu_standard *standard,

@@ -31,7 +31,7 @@ typedef struct hu_marking {
 hu_status hu_marking_start(const hu_function_case *audited, hu_marking *judged);
 void hu_marking_free(hu_marking *judged);
 
-/* Brings `found` up to date with the marks, which the next two change. */
+/* Brings `found` up to date with the marks, which the next three change. */
 hu_status hu_marking_count(hu_marking *judged);
 
 /* Sets those of the elements that fail to 1. */
@@ -43,6 +43,10 @@ hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t 
 
 /* Marks the elements outside that are Inf or NaN where a plain implementation's are too. */
 hu_status hu_marking_find_overflows(hu_marking *judged);
+
+/* If a one-pass variance can have magnified every element that is outside, marks them so, and
+ * counts again. */
+hu_status hu_marking_find_lost_variances(hu_marking *judged);
 
 typedef enum hu_match { HU_NO_MATCH, HU_MATCH, HU_MATCH_WITH_OUTPUT } hu_match;
 

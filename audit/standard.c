@@ -132,17 +132,14 @@ static hu_status find_limits(hu_standard *standard, const hu_format *arithmetic,
     if (standard->centres->dtype == HU_FLOAT32)
         HU_TRY(look_beyond_overflow(standard));
     HU_TRY(hu_alloc(ctx, count, sizeof(double), &standard->allowed));
-    if (routine->has_variance) {
-        HU_TRY(hu_alloc(ctx, count, sizeof(double), &standard->one_pass));
-        HU_TRY(hu_alloc_zeroed(ctx, count, sizeof(bool), &standard->loses_variance));
-    }
+    if (routine->has_variance)
+        HU_TRY(hu_alloc_zeroed(ctx, count, sizeof(hu_one_pass), &standard->one_pass));
     standard->absolute = hu_smallest_normal(arithmetic);
     const hu_limits limits = {.arithmetic = arithmetic,
                               .sums = sums,
                               .reference = standard->centres,
                               .allowed = standard->allowed,
-                              .one_pass = standard->one_pass,
-                              .loses_variance = standard->loses_variance};
+                              .one_pass = standard->one_pass};
     return routine->limit(ctx, &standard->meaning, &limits);
 }
 
@@ -192,7 +189,6 @@ void hu_standard_free(hu_standard *standard)
     hu_tensor_free(standard->beyond);
     hu_free(ctx, standard->allowed);
     hu_free(ctx, standard->one_pass);
-    hu_free(ctx, standard->loses_variance);
 }
 
 static double as_output(const hu_standard *standard, const hu_format *through, double value)
@@ -220,6 +216,15 @@ static bool reaches(const hu_standard *standard, const hu_format *through, doubl
            got <= as_output(standard, through, centre + limit);
 }
 
+/* How far a one-pass variance may move an element towards `got`. However large the variance comes
+ * out, the part keeps its sign. */
+static double one_pass_reach(hu_one_pass by, double centre, double got)
+{
+    const bool has_grown = (got > centre) == (by.part > 0);
+    const double reach = fabs(by.part) * (has_grown ? by.error : -expm1(-log1p(2 * by.error) / 2));
+    return reach < INFINITY ? reach : 0;
+}
+
 hu_standing hu_standing_of(const hu_standard *standard, int64_t index, const hu_format *through)
 {
     const hu_tensor *result = standard->audited->got;
@@ -237,12 +242,25 @@ hu_standing hu_standing_of(const hu_standard *standard, int64_t index, const hu_
         centre = hu_load_real(standard->beyond->data, HU_FLOAT64, index);
     if (reaches(standard, through, centre, limit, got))
         return HU_WITHIN;
-    if (!standard->one_pass)
+    if (!standard->one_pass || !isfinite(centre))
         return HU_OUTSIDE;
     if (!isfinite(got))
-        return standard->loses_variance[index] && isfinite(centre) ? HU_VARIANCE_LOST : HU_OUTSIDE;
-    return standard->one_pass[index] > 0 &&
-                   reaches(standard, through, centre, limit + standard->one_pass[index], got)
-               ? HU_WITHIN_ONE_PASS
-               : HU_OUTSIDE;
+        return standard->one_pass[index].error >= 1 ? HU_VARIANCE_LOST : HU_OUTSIDE;
+    const double reach = one_pass_reach(standard->one_pass[index], centre, got);
+    return reach > 0 && reaches(standard, through, centre, limit + reach, got) ? HU_WITHIN_ONE_PASS
+                                                                               : HU_OUTSIDE;
+}
+
+bool hu_may_be_magnified(const hu_standard *standard, int64_t index)
+{
+    if (!standard->one_pass)
+        return false;
+    const hu_one_pass by = standard->one_pass[index];
+    const hu_tensor *result = standard->audited->got;
+    const double got = hu_load_real(result->data, result->dtype, index);
+    const double centre = hu_load_real(standard->centres->data, standard->centres->dtype, index);
+    /* The error of the mean may have turned the sign of a part that is within the limit. */
+    return by.error >= 1 && by.part != 0 && isfinite(centre) &&
+           ((got > centre) == (by.part > 0) ||
+            fabs(by.part) <= hu_standard_limit(standard, index, centre));
 }

@@ -30,12 +30,11 @@ typedef struct hu_standard {
     const hu_format *output; /* NULL for integers */
     hu_tensor **inputs;
     hu_meaning meaning;
-    hu_tensor *centres; /* of the working type, if the result rounds; else of the result's */
-    hu_tensor *beyond;  /* in float64, where a centre has overflowed and the result has not */
-    double *allowed;    /* NULL where the operator has no limit */
-    double *one_pass;   /* these two are NULL where it has no variance */
-    bool *loses_variance;
-    double relative; /* both are allowed on top */
+    hu_tensor *centres;    /* of the working type, if the result rounds; else of the result's */
+    hu_tensor *beyond;     /* in float64, where a centre has overflowed and the result has not */
+    double *allowed;       /* NULL where the operator has no limit */
+    hu_one_pass *one_pass; /* NULL where it has no variance */
+    double relative;       /* both are allowed on top */
     double absolute;
 } hu_standard;
 
@@ -56,11 +55,14 @@ static inline double hu_standard_limit(const hu_standard *standard, int64_t inde
 typedef enum hu_standing {
     HU_WITHIN,
     HU_WITHIN_ONE_PASS,
-    HU_VARIANCE_LOST, /* a NaN that a one-pass variance can give */
+    HU_VARIANCE_LOST, /* a NaN, or a number far too large, that a one-pass variance can give */
     HU_OUTSIDE
 } hu_standing;
 
 /* With `through`, the result has been rounded to that format on its way to the output. */
 hu_standing hu_standing_of(const hu_standard *standard, int64_t index, const hu_format *through);
+
+/* Whether a one-pass variance that has cancelled to nearly nothing could give the element. */
+bool hu_may_be_magnified(const hu_standard *standard, int64_t index);
 
 #endif

@@ -34,14 +34,19 @@ typedef struct hu_call {
 
 typedef struct hu_meaning hu_meaning;
 
+/* A variance taken as E[x^2] - mean^2 multiplies a part of an element by a positive factor. */
+typedef struct hu_one_pass {
+    double part;  /* what is proportional to 1 / deviation, with its sign */
+    double error; /* of the factor, to first order; from 1 on, the variance can cancel to nothing */
+} hu_one_pass;
+
 /* How far an honest result may be from the exact value, for each element. */
 typedef struct hu_limits {
     const hu_format *arithmetic; /* whose unit roundoff and spacing the limits are in */
     const hu_format *sums;       /* the same for a sum's roundings, which may be in a wider one */
     const hu_tensor *reference;  /* row-major; float32, or float64 for float64 arithmetic */
     double *allowed;             /* to fill; the audit adds the smallest normal number */
-    double *one_pass;            /* to fill if `has_variance`: what E[x^2] - mean^2 adds to that */
-    bool *loses_variance;        /* likewise, but all false at first: whether that can give NaN */
+    hu_one_pass *one_pass;       /* to fill if `has_variance`; all zero at first */
 } hu_limits;
 
 /* How to compute an output that is neither a sum nor a view. Each `output` is row-major and has the

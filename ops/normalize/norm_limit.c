@@ -33,7 +33,6 @@ typedef struct spread {
     double mean;
     double inverse;   /* of the deviation */
     double magnitude; /* the mean of abs(x) */
-    double mean_square;
 } spread;
 
 static spread spread_of(const hu_row *row, const hu_norm *norm)
@@ -49,8 +48,7 @@ static spread spread_of(const hu_row *row, const hu_norm *norm)
     double squares = 0;
     for (int64_t j = 0; j < row->length; j++)
         squares += (row->x[j] - mean) * (row->x[j] - mean);
-    return (spread){mean, 1 / sqrt(squares / n + norm->epsilon), magnitudes / n,
-                    squares / n + mean * mean};
+    return (spread){mean, 1 / sqrt(squares / n + norm->epsilon), magnitudes / n};
 }
 
 static void limit_own_statistics(hu_row *row)
@@ -62,26 +60,22 @@ static void limit_own_statistics(hu_row *row)
     const double relative = hu_relative_limit(limits, row->length);
     if (norm->output == HU_NORM_ROW_MEAN) {
         row->results[0] = relative * s.magnitude;
-        limits->one_pass[row->index] = 0;
         return;
     }
     const double of_inverse = relative + epsilon_slack(norm, s.inverse);
     const double of_mean = relative * s.magnitude * s.inverse;
-    const double of_one_pass = relative * s.mean_square * s.inverse * s.inverse;
+    const double of_one_pass = relative * (s.mean * s.inverse) * (s.mean * s.inverse);
     const bool is_y = norm->output == HU_NORM_Y;
     /* Rows that have their own statistics are the last axes, so they lie one after another. */
     const int64_t count = is_y ? row->length : 1;
     const int64_t first = row->index * count;
     for (int64_t j = 0; j < count; j++) {
-        const double scale = is_y ? fabs(hu_line_at(row->operands[HU_NORM_SCALE], j)) : s.inverse;
+        const double scale = is_y ? hu_line_at(row->operands[HU_NORM_SCALE], j) : s.inverse;
         const double bias = is_y ? fabs(hu_line_at(row->operands[HU_NORM_BIAS], j)) : 0;
-        const double z = is_y ? fabs(row->x[j] - s.mean) * s.inverse : 1;
-        row->results[j] = scale * (z * of_inverse + of_mean) + relative * bias;
-        if (norm->statistics == HU_STATISTICS_OF_ROW) {
-            const double one_pass = scale * z * of_one_pass;
-            limits->one_pass[first + j] = one_pass < INFINITY ? one_pass : 0;
-            limits->loses_variance[first + j] = of_one_pass >= 1;
-        }
+        const double z = is_y ? (row->x[j] - s.mean) * s.inverse : 1;
+        row->results[j] = fabs(scale) * (fabs(z) * of_inverse + of_mean) + relative * bias;
+        if (norm->statistics == HU_STATISTICS_OF_ROW)
+            limits->one_pass[first + j] = (hu_one_pass){scale * z, of_one_pass};
     }
 }
 

@@ -206,12 +206,8 @@ static double share_of_limit(hu_context *ctx, const hu_meaning *meaning, const h
 {
     const size_t count = (size_t)hu_shape_elements(&meaning->shape);
     const hu_format *format = working->accumulator;
-    const hu_limits limits = {format,
-                              format,
-                              reference,
-                              calloc(count, sizeof(double)),
-                              calloc(count, sizeof(double)),
-                              calloc(count, sizeof(bool))};
+    const hu_limits limits = {format, format, reference, calloc(count, sizeof(double)),
+                              calloc(count, sizeof(hu_one_pass))};
     hu_tensor *got;
     assert_ok(ctx, meaning->routine->limit(ctx, meaning, &limits));
     assert_ok(ctx, hu_imitate(ctx, meaning, working, &got));
@@ -219,10 +215,11 @@ static double share_of_limit(hu_context *ctx, const hu_meaning *meaning, const h
     for (size_t i = 0; i < count; i++) {
         const double value = ((const double *)got->data)[i];
         const double error = fabs(value - ((const double *)reference->data)[i]);
-        const double limit = limits.allowed[i] + working->takes_shortcuts * limits.one_pass[i] +
-                             hu_smallest_normal(format);
+        const hu_one_pass by = working->takes_shortcuts ? limits.one_pass[i] : (hu_one_pass){0};
+        const double limit =
+            limits.allowed[i] + fabs(by.part) * by.error + hu_smallest_normal(format);
         assert_true(hu_round_to(format, HU_NEAREST_EVEN, value) == value);
-        if (!(error <= limit) && !(working->takes_shortcuts && limits.loses_variance[i]))
+        if (!(error <= limit) && by.error < 1)
             fail_now("%s in %s errs by %g, over %g", meaning->call.op->name, format->name, error,
                      limit);
         share += error / limit;
@@ -230,7 +227,6 @@ static double share_of_limit(hu_context *ctx, const hu_meaning *meaning, const h
     hu_tensor_free(got);
     free(limits.allowed);
     free(limits.one_pass);
-    free(limits.loses_variance);
     return share;
 }
 

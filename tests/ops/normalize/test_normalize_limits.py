@@ -63,9 +63,7 @@ def test_the_limits_are_as_stated(operator, operands):
     limit = stated_limit(operator, y, *map(np.float64, inputs))
     inside = audit(operator, *inputs, got=np.float32(y + 0.8 * limit), **flags)
     assert outcome(inside) == ("rounding",)
-    # A one-pass variance may add at most as much again, here.
-    beyond = 2.2 if operator == "layer_norm" else 1.2
-    outside = audit(operator, *inputs, got=np.float32(y - beyond * limit), **flags)
+    outside = audit(operator, *inputs, got=np.float32(y - 1.2 * limit), **flags)
     assert outside["outside_bound"] == y.size
 
 
@@ -84,6 +82,53 @@ def test_a_one_pass_variance_is_named():
     constant = np.full((1, 768), 3.3, np.float32)
     result = audit("layer_norm", constant, got=constant * np.float32("nan"))
     assert outcome(result) == ("imprecise", "one-pass-variance")
+
+
+@pytest.mark.parametrize("mean", [300, -1e3])
+def test_a_one_pass_variance_excuses_only_a_positive_factor(mean):
+    x, scale, bias = gaussian(4, (4, 768), 768, 768)
+    x += np.float32(mean)
+    part = evaluate("layer_norm", x, scale)
+
+    def judge(factor):
+        return audit("layer_norm", x, scale, bias, got=part * np.float32(factor) + bias)
+
+    assert outcome(judge(0.5)) == outcome(judge(2)) == ("rounding", "one-pass-variance")
+    assert outcome(judge(1e5)) == ("imprecise", "one-pass-variance")
+    for factor in (-1, 0):
+        assert outcome(judge(factor)) in [("imprecise",), ("wrong",)], factor
+
+
+@pytest.mark.parametrize("length", [4, 64])
+def test_a_variance_that_cancels_to_exactly_zero_is_named(length):
+    x = gaussian(5, (40, length))[0] + np.float32(3000)
+    model = models.one_node("LayerNormalization", x, np.ones(length, np.float32))
+    got = models.run_onnxruntime(*model)["y"]
+    # These rows were divided by the root of epsilon alone.
+    blown = np.isfinite(got).all(1) & (abs(got).max(1) > 100)
+    assert blown.any()
+    result = audit("layer_norm", x[blown], got=got[blown])
+    assert outcome(result) == ("imprecise", "one-pass-variance")
+    assert passes(audit("layer_norm", x, got=got, allow="one-pass-variance"))
+
+
+@pytest.mark.parametrize(("length", "ddof", "epsilon"), [(2048, 1, 1e-5), (4096, 0, 1e-3)])
+def test_a_one_pass_variance_excuses_nothing_about_a_mean_of_zero(length, ddof, epsilon):
+    (x,) = gaussian(6, (4, length))
+    deviation = np.sqrt(x.var(1, ddof=ddof, keepdims=True) + np.float32(epsilon))
+    got = (x - x.mean(1, keepdims=True)) / deviation
+    assert outcome(audit("layer_norm", x, got=got)) == ("imprecise",)
+
+
+@pytest.mark.parametrize("mean", [0, 3])
+def test_float16_steps_need_their_precision_and_no_other_cause(mean):
+    # ONNX's function body rounds z to the input's type, and then the product and the sum.
+    x, scale, bias = gaussian(7, (16, 768), 768, 768, stored=FLOAT16)
+    x += np.float16(mean)
+    got = evaluate("layer_norm", x) * scale + bias
+    assert outcome(audit("layer_norm", x, scale, bias, got=got)) == ("imprecise",)
+    declared = audit("layer_norm", x, scale, bias, got=got, precision="float16")
+    assert outcome(declared) == ("rounding",)
 
 
 def test_other_formulas_fail():
