@@ -158,3 +158,15 @@ def test_onnxruntime_s_statistics_pass(halfulp, mean):
     got["y1"] += np.float32(1e-3 * (1 + mean))
     got["y2"] *= np.float32(1.2)
     assert [passes(each) for each in models.audit(halfulp, *model, got)["results"]] == [1, 0, 0]
+
+
+def test_onnxruntime_s_float16_statistics_need_their_precision(halfulp):
+    model = models.one_node(
+        "LayerNormalization", *gaussian(8, (16, 64), 64, stored=FLOAT16), outputs=3
+    )
+    got = models.run_onnxruntime(*model)
+    assert got["y2"].dtype == np.float32
+    assert (np.float16(got["y2"]) == got["y2"]).all()
+    assert models.audit(halfulp, *model, got)["results"][2]["verdict"] == "imprecise"
+    results = models.audit(halfulp, *model, got, "--precision", "float16")["results"]
+    assert [passes(each) for each in results] == [True] * 3
