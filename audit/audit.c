@@ -7,6 +7,8 @@
 #include "audit/function_audit.h"
 #include "audit/liberties.h"
 #include "audit/sum_audit.h"
+#include "oracle/base/memory.h"
+#include "oracle/strided.h"
 
 /* Whether the format holds every float input. */
 static bool holds_inputs(const hu_format *format, const hu_evaluated *evaluated)
@@ -45,17 +47,23 @@ static hu_arithmetic declared_arithmetic(const hu_evaluated *evaluated,
     return arithmetic;
 }
 
+hu_sum_case hu_sum_case_of(hu_context *ctx, const hu_evaluated *evaluated, const hu_tensor *got,
+                           const hu_declaration *declaration)
+{
+    return (hu_sum_case){.ctx = ctx,
+                         .sum = &evaluated->meaning->sum,
+                         .inputs = evaluated->meaning->call.inputs,
+                         .input_count = evaluated->meaning->call.input_count,
+                         .reference = evaluated->reference,
+                         .got = got,
+                         .declared = declared_arithmetic(evaluated, declaration)};
+}
+
 static hu_status judge_sum(hu_context *ctx, const hu_evaluated *evaluated, const hu_tensor *got,
                            const hu_declaration *declaration, hu_result *result)
 {
-    hu_sum_case audited = {.ctx = ctx,
-                           .sum = &evaluated->meaning->sum,
-                           .inputs = evaluated->meaning->call.inputs,
-                           .input_count = evaluated->meaning->call.input_count,
-                           .reference = evaluated->reference,
-                           .got = got,
-                           .declared = declared_arithmetic(evaluated, declaration),
-                           .failing = result->failing};
+    hu_sum_case audited = hu_sum_case_of(ctx, evaluated, got, declaration);
+    audited.failing = result->failing;
     const hu_arithmetic *declared = &audited.declared;
     const bool narrow_output = !hu_format_holds(declared->output, declared->accumulator);
     result->is_sum = true;
@@ -82,6 +90,8 @@ static void count_admitted(const hu_evaluated *evaluated, const hu_tensor *got, 
         const hu_liberty liberty = meaning->routine->admits(meaning, i, bits);
         if (taken[liberty]++ == 0 && liberty == HU_NO_LIBERTY)
             result->worst.index = i;
+        if (result->failing)
+            result->failing[i] = liberty == HU_NO_LIBERTY;
     }
     result->outside_bound = taken[HU_NO_LIBERTY];
     hu_name_liberties(taken, result);
@@ -104,6 +114,13 @@ static bool is_moved_in(const hu_format *format, const hu_tensor *reference, con
     return true;
 }
 
+HU_SPECIALISED void list_differences(size_t size, const void *reference, const void *got,
+                                     int64_t count, uint8_t *restrict differs)
+{
+    for (int64_t i = 0; i < count; i++)
+        differs[i] = hu_load_bits(got, size, i) != hu_load_bits(reference, size, i);
+}
+
 static void judge_move(const hu_evaluated *evaluated, const hu_tensor *got,
                        const hu_declaration *declaration, hu_result *result)
 {
@@ -119,6 +136,9 @@ static void judge_move(const hu_evaluated *evaluated, const hu_tensor *got,
     }
     if (result->outside_bound > 0 && routine && routine->admits)
         count_admitted(evaluated, got, result);
+    else if (result->outside_bound > 0 && result->failing)
+        HU_WITH_SIZE(hu_dtype_size(got->dtype), list_differences, evaluated->reference->data,
+                     got->data, result->comparison.elements, result->failing);
     if (result->outside_bound > 0)
         hu_result_decide(result, HU_WRONG, true,
                          "differs on %" PRId64 " of %" PRId64
@@ -247,9 +267,18 @@ static hu_status judge_readings(hu_context *ctx, const hu_evaluated *evaluated, 
             continue;
         hu_result other = blank;
         other.verdict = HU_UNCHECKED;
+        other.failing = NULL;
         HU_TRY(under_reading(ctx, evaluated, reading, judge_one_reading, got, declaration, &other));
         if (other.verdict != HU_UNCHECKED && other.verdict < result->verdict) {
+            if (blank.failing)
+                memset(blank.failing, 0, (size_t)hu_shape_elements(&got->shape));
+            if (blank.failing && other.outside_bound > 0) {
+                other = blank;
+                HU_TRY(under_reading(ctx, evaluated, reading, judge_one_reading, got, declaration,
+                                     &other));
+            }
             *result = other;
+            result->failing = blank.failing;
             *best = reading;
             hu_name_reading(reading, result);
         }
@@ -269,12 +298,20 @@ hu_status hu_audit(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *go
 {
     hu_tensor *dense;
     HU_TRY(hu_tensor_dense(ctx, got, &dense));
-    hu_liberty reading;
-    hu_status status = judge_readings(ctx, evaluated, dense, declaration, result, &reading);
+    uint8_t *const callers = result->failing;
+    hu_status status =
+        callers ? HU_OK
+                : hu_alloc_zeroed(ctx, (size_t)hu_shape_elements(&got->shape), 1, &result->failing);
+    hu_liberty reading = HU_NO_LIBERTY;
+    if (status == HU_OK)
+        status = judge_readings(ctx, evaluated, dense, declaration, result, &reading);
     if (status == HU_OK && result->verdict != HU_EXACT)
         status = reading == HU_NO_LIBERTY ? hu_explain(ctx, evaluated, dense, declaration, result)
                                           : under_reading(ctx, evaluated, reading, hu_explain,
                                                           dense, declaration, result);
+    if (!callers)
+        hu_free(ctx, result->failing);
+    result->failing = callers;
     hu_tensor_free(dense);
     return status;
 }

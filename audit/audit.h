@@ -2,6 +2,7 @@
 #ifndef HU_AUDIT_AUDIT_H
 #define HU_AUDIT_AUDIT_H
 
+#include "audit/case.h"
 #include "audit/result.h"
 #include "ops/node.h"
 
@@ -32,6 +33,10 @@ hu_status hu_judge(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *go
  * the shapes differ. */
 hu_status hu_compare_result(hu_context *ctx, const hu_tensor *reference, hu_tensor *got,
                             hu_result *result);
+
+/* A sum's result, with the arithmetic that it is held to. */
+hu_sum_case hu_sum_case_of(hu_context *ctx, const hu_evaluated *evaluated, const hu_tensor *got,
+                           const hu_declaration *declaration);
 
 /* The last step: lets an imprecise result pass if its causes are allowed. */
 void hu_admit_allowed_causes(const hu_declaration *declaration, hu_result *result);
