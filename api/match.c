@@ -51,8 +51,9 @@ static int value_by_place(const matching *all, const hu_named_tensor *member)
     return hu_value_nearly_named(all->graph, member->name);
 }
 
-/* Results on other inputs would all be judged wrong. */
-static hu_status check_input(const matching *all, const hu_named_tensor *member, hu_tensor *input)
+/* Results on other inputs or weights would all be judged wrong. */
+static hu_status check_input(const matching *all, const hu_named_tensor *member, hu_tensor *input,
+                             bool is_constant)
 {
     hu_context *ctx = all->job->ctx;
     hu_tensor *tensors[3] = {NULL};
@@ -70,8 +71,10 @@ static hu_status check_input(const matching *all, const hu_named_tensor *member,
     for (size_t i = 0; i < HU_COUNT(tensors); i++)
         hu_tensor_free(tensors[i]);
     if (status == HU_OK && comparable && (!same_shape || comparison.equal < comparison.elements))
-        status = hu_fail(ctx, HU_INVALID,
-                         "differs from the input of that name, so the dump is of another run");
+        status = hu_fail(
+            ctx, HU_INVALID,
+            is_constant ? "differs from the model's constant of that name"
+                        : "differs from the input of that name, so the dump is of another run");
     return status == HU_OK
                ? HU_OK
                : hu_fail_within(ctx, status, "%s: '%s'", all->runner->source, member->name);
@@ -108,6 +111,11 @@ static hu_status match_names(const matching *all, bool *is_matched)
     return HU_OK;
 }
 
+static bool is_at_an_end(const hu_graph *graph, int value)
+{
+    return hu_indices_hold(&graph->inputs, value) || hu_indices_hold(&graph->outputs, value);
+}
+
 hu_status hu_match_dump(const hu_job *job, const hu_bound_job *bound, const hu_argument *got,
                         const hu_tensor_list *tensors, hu_runner *runner)
 {
@@ -121,10 +129,14 @@ hu_status hu_match_dump(const hu_job *job, const hu_bound_job *bound, const hu_a
     hu_free(job->ctx, is_matched);
     HU_TRY(status);
 
-    for (int i = 0; i < graph->inputs.count && graph->file; i++) {
-        const int value = graph->inputs.items[i];
-        if (runner->dumped[value] && bound->given[value])
-            HU_TRY(check_input(&all, runner->dumped[value], bound->given[value]));
+    for (int value = 0; value < graph->value_count && graph->file; value++) {
+        hu_tensor *given = bound->given[value];
+        if (!runner->dumped[value] || !given || !is_at_an_end(graph, value))
+            continue;
+        const bool is_constant = given == graph->values[value].constant;
+        /* A declared precision may have rounded the weights. */
+        if (!is_constant || !runner->declaration.precision)
+            HU_TRY(check_input(&all, runner->dumped[value], given, is_constant));
     }
     for (int i = 0; i < graph->outputs.count && !graph->file; i++) {
         if (!runner->dumped[graph->outputs.items[i]]) {

@@ -4,6 +4,7 @@
 
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
+#include "oracle/base/random.h"
 #include "oracle/convert.h"
 
 static bool is_float(const hu_tensor *tensor)
@@ -28,6 +29,29 @@ static void shorten(const void *shared, int64_t first, int64_t count, double *va
             values[i] = hu_round_to(mode->precision, mode->rounding, values[i]);
         else if (fabs(shortened) < 0x1p128 && !isnan(values[i]))
             values[i] = shortened;
+    }
+}
+
+typedef struct nudging {
+    uint64_t seed;
+    const hu_format *format;
+} nudging;
+
+/* Equal values move alike, as they would in a library. One whose lower half is all zeros is taken
+ * to be exact, and stays. */
+static void nudge(const void *shared, int64_t first, int64_t count, double *values)
+{
+    (void)first;
+    const nudging *how = shared;
+    const uint64_t lower_half =
+        (UINT64_C(1) << (hu_float64.precision - how->format->precision / 2)) - 1;
+    for (int64_t i = 0; i < count; i++) {
+        const uint64_t bits = hu_double_bits(values[i]);
+        if (!(fabs(values[i]) < hu_largest_value(how->format)) || !(bits & lower_half))
+            continue;
+        hu_random random = hu_random_stream(how->seed, bits);
+        values[i] +=
+            ((double)hu_random_below(&random, 3) - 1) * hu_spacing_at(how->format, values[i]);
     }
 }
 
@@ -68,6 +92,16 @@ static hu_status prepare_inputs(hu_context *ctx, const hu_node *node, hu_tensor 
     return HU_OK;
 }
 
+static hu_status replace(hu_context *ctx, hu_chunk_fn change, const void *shared,
+                         hu_tensor **tensor)
+{
+    hu_tensor *old = *tensor;
+    *tensor = NULL;
+    const hu_status status = hu_tensor_map(ctx, old, old->dtype, change, shared, tensor);
+    hu_tensor_free(old);
+    return status;
+}
+
 static hu_status compute(hu_context *ctx, const hu_meaning *meaning, const hu_mode *mode,
                          hu_tensor **result, hu_tier_counts *counts)
 {
@@ -76,13 +110,14 @@ static hu_status compute(hu_context *ctx, const hu_meaning *meaning, const hu_mo
         working.accumulator = &hu_float64;
     HU_TRY(working.accumulator ? hu_imitate(ctx, meaning, &working, result)
                                : hu_evaluate(ctx, meaning, result, counts));
-    if (!hu_meaning_rounds(meaning) || mode->precision == &hu_tf32 ||
-        !is_shortened(mode, meaning->call.op, *result))
+    if (!hu_meaning_rounds(meaning))
         return HU_OK;
-    hu_tensor *whole = *result;
-    const hu_status status = hu_tensor_map(ctx, whole, whole->dtype, shorten, mode, result);
-    hu_tensor_free(whole);
-    return status;
+    if (mode->nudge && hu_dtype_size(meaning->dtype) > 2)
+        HU_TRY(
+            replace(ctx, nudge, &(nudging){mode->nudge, hu_dtype_format(meaning->dtype)}, result));
+    if (mode->precision != &hu_tf32 && is_shortened(mode, meaning->call.op, *result))
+        HU_TRY(replace(ctx, shorten, mode, result));
+    return HU_OK;
 }
 
 hu_status hu_compute_in_mode(hu_context *ctx, const hu_node *node, hu_tensor *const *inputs,

@@ -14,6 +14,9 @@ typedef struct hu_mode {
     const hu_format *precision;
     hu_rounding rounding;
     bool overflows;
+    /* If not 0, a seed by which float32 and float64 results that seem rounded move by up to a step.
+     */
+    uint64_t nudge;
 } hu_mode;
 
 /* With `shape_only`, the result is all zeros and takes no memory. */

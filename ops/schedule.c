@@ -20,8 +20,24 @@ static void ask_inputs(const hu_graph_node *node, int number, hu_need need, bool
         hu_demand *input = &demands[node->inputs.items[i]];
         const bool decides = op && op->decisive_inputs >> hu_min(i, 31) & 1;
         input->read = more(input->read, decides ? HU_NEED_ELEMENTS : reads ? need : HU_NEED_SHAPE);
-        input->is_decisive |= decides || (reads && is_decisive);
+        input->is_decisive |= !input->is_data && (decides || (reads && is_decisive));
         input->last_reader = (int)hu_max(input->last_reader, number);
+    }
+}
+
+static void mark_data(const hu_graph *graph, hu_demand *demands)
+{
+    for (int i = 0; i < graph->inputs.count; i++)
+        demands[graph->inputs.items[i]].is_data = !graph->values[graph->inputs.items[i]].constant;
+    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count;
+         node++) {
+        bool is_data = node->missing;
+        for (int i = 0; i < node->inputs.count && !is_data && !node->node.op->reads_only_shapes;
+             i++)
+            is_data = node->inputs.items[i] != HU_NONE && demands[node->inputs.items[i]].is_data;
+        for (int i = 0; i < node->outputs.count; i++)
+            if (node->outputs.items[i] != HU_NONE)
+                demands[node->outputs.items[i]].is_data = is_data;
     }
 }
 
@@ -30,6 +46,7 @@ void hu_schedule(const hu_graph *graph, hu_tensor *const *given, const hu_need *
 {
     for (int value = 0; value < graph->value_count; value++)
         demands[value] = (hu_demand){.last_reader = HU_NONE};
+    mark_data(graph, demands);
     for (int n = graph->node_count - 1; n >= 0; n--) {
         const hu_graph_node *node = &graph->nodes[n];
         hu_need need = HU_NEED_NOTHING;

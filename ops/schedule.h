@@ -10,7 +10,8 @@ typedef enum hu_need { HU_NEED_NOTHING, HU_NEED_SHAPE, HU_NEED_ELEMENTS } hu_nee
 typedef struct hu_demand {
     hu_need read;     /* by the nodes that run */
     hu_need computed; /* by its own node */
-    bool is_decisive; /* its elements decide a shape */
+    bool is_data;     /* it depends on the elements of the graph's inputs */
+    bool is_decisive; /* it is no data, and its elements decide a shape */
     int last_reader;  /* or HU_NONE */
 } hu_demand;
 

@@ -101,6 +101,12 @@ static hu_tensor *leaders_result(const hu_sweep *sweep, int output)
     return leader->results[output];
 }
 
+void hu_sweep_replace(hu_sweep *sweep, int output, hu_tensor *tensor)
+{
+    hu_tensor_free(sweep->results[output]);
+    sweep->results[output] = tensor;
+}
+
 hu_status hu_sweep_meaning(const hu_sweep *sweep, int output, hu_meaning *meaning)
 {
     return hu_node_infer(sweep->graph->ctx, &sweep->graph->nodes[sweep->node].node, sweep->inputs,

@@ -37,6 +37,9 @@ void hu_sweep_free(hu_sweep *sweep);
 /* Nodes are run in order, each once. A result of which only the shape is needed is all zeros. */
 hu_status hu_sweep_node(hu_sweep *sweep, int node);
 
+/* Has later nodes read `tensor`, which it takes over, in place of a result of the last node. */
+void hu_sweep_replace(hu_sweep *sweep, int output, hu_tensor *tensor);
+
 /* The meaning of an output of the node that was last run, on its inputs as they were given. */
 hu_status hu_sweep_meaning(const hu_sweep *sweep, int output, hu_meaning *meaning);
 

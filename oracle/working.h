@@ -15,6 +15,7 @@ typedef struct hu_working {
     /* Use the formulas that libraries use for speed: E[x^2] - mean^2 for a variance, a folded scale
      * and shift, (1 + tanh(x / 2)) / 2 for a sigmoid, a reciprocal for a division. */
     bool takes_shortcuts;
+    bool loses_variance; /* one that those make negative is not clamped, and may give NaN */
 } hu_working;
 
 enum { HU_STRETCH = 128 };

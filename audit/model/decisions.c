@@ -1,6 +1,8 @@
 /* Integers and booleans that are decided on rounded floats, such as an ArgMax after a stretch. An
- * element may be what rounding can make it, or anything if that can be three things or more. */
+ * element may be what rounding can make it, or anything between. After a search it may instead be
+ * anything, if it can be three things or more. */
 #include <inttypes.h>
+#include <math.h>
 
 #include "audit/model/shake.h"
 #include "audit/model/stretch.h"
@@ -21,7 +23,18 @@ typedef struct element {
     bool is_unexplained;
     bool has_rival;
     uint64_t rival; /* what a shake made of it, other than the reference */
+    double lowest;
+    double highest;
 } element;
+
+/* Only a few of many equal maxima ever win a shake. */
+static bool has_search(const hu_stretches *all)
+{
+    for (int value = 0; value < all->graph->value_count; value++)
+        if (all->probes[value].is_searched)
+            return true;
+    return false;
+}
 
 /* Takes in one shake's result; the reference itself explains what equals it. */
 static hu_status take_outcome(const hu_stretches *all, int value, hu_tensor *outcome, void *user)
@@ -29,21 +42,28 @@ static hu_status take_outcome(const hu_stretches *all, int value, hu_tensor *out
     element *elements = ((element *const *)user)[value];
     const int64_t total = hu_shape_elements(&outcome->shape);
     const size_t size = hu_dtype_size(outcome->dtype);
+    const bool is_unordered = has_search(all);
     for (int64_t first = 0; first < total; first += HU_CHUNK) {
         const int64_t count = hu_min(HU_CHUNK, total - first);
         uint64_t got[HU_CHUNK], right[HU_CHUNK], shaken[HU_CHUNK];
+        double got_real[HU_CHUNK], shaken_real[HU_CHUNK];
         hu_tensor_read(all->given[value], first, count, got);
         hu_tensor_read(all->probes[value].reference, first, count, right);
         hu_tensor_read(outcome, first, count, shaken);
+        hu_tensor_read_reals(all->given[value], first, count, got_real);
+        hu_tensor_read_reals(outcome, first, count, shaken_real);
         for (int64_t i = 0; i < count; i++) {
             element *at = &elements[first + i];
             const uint64_t bits = hu_load_bits(shaken, size, i);
             const bool is_flipped = bits != hu_load_bits(right, size, i);
-            if (bits == hu_load_bits(got, size, i) ||
-                (is_flipped && at->has_rival && bits != at->rival))
+            at->lowest = fmin(at->lowest, shaken_real[i]);
+            at->highest = fmax(at->highest, shaken_real[i]);
+            const bool is_between = at->lowest < got_real[i] && got_real[i] < at->highest;
+            const bool is_third = is_flipped && at->has_rival && bits != at->rival;
+            if (bits == hu_load_bits(got, size, i) || (is_unordered ? is_third : is_between))
                 at->is_unexplained = false;
-            if (is_flipped)
-                *at = (element){at->is_unexplained, true, bits};
+            at->has_rival |= is_flipped;
+            at->rival = is_flipped ? bits : at->rival;
         }
     }
     return HU_OK;
@@ -52,16 +72,24 @@ static hu_status take_outcome(const hu_stretches *all, int value, hu_tensor *out
 static hu_status shake_once(const hu_stretches *all, hu_verdict verdict, int shake,
                             hu_tensor **given, element **elements)
 {
+    hu_context *ctx = all->graph->ctx;
     const int count = all->graph->value_count;
     hu_status status = HU_OK;
     for (int value = 0; value < count; value++) {
         const hu_probe *probe = &all->probes[value];
         const hu_stray *noise = verdict == HU_ROUNDING ? &probe->wider : &probe->sloppy;
         const double amount = noise->rms[HU_OPEN_ELEMENTS] * HU_STRETCH_LIMIT;
-        given[value] = all->given[value] ? hu_tensor_retain(all->given[value]) : NULL;
-        if (probe->feeds_decision && probe->truth && amount > 0 && status == HU_OK)
-            status =
-                hu_shake(all->graph->ctx, probe->truth, NULL, amount, shake, value, &given[value]);
+        hu_tensor *copy = all->given[value];
+        given[value] = NULL;
+        if (status != HU_OK)
+            continue;
+        if (probe->is_deciding_copy)
+            status = hu_shake(ctx, copy, hu_copy_format(copy->dtype, all->declaration->precision),
+                              0, shake, value, &given[value]);
+        else if (probe->feeds_decision && probe->truth && amount > 0)
+            status = hu_shake(ctx, probe->truth, NULL, amount, shake, value, &given[value]);
+        else if (copy)
+            given[value] = hu_tensor_retain(copy);
     }
     if (status == HU_OK)
         status = hu_sweep_probes(all, given, (hu_mode){.is_unrounded = true}, is_undecided,
@@ -101,7 +129,7 @@ static hu_status judge(const hu_stretches *all, hu_verdict verdict, hu_tensor **
         const int64_t total = hu_shape_elements(&reference->shape);
         HU_TRY(hu_alloc(all->graph->ctx, (size_t)total, sizeof(element), &elements[value]));
         for (int64_t i = 0; i < total; i++)
-            elements[value][i] = (element){.is_unexplained = true};
+            elements[value][i] = (element){true, .lowest = INFINITY, .highest = -INFINITY};
         HU_TRY(take_outcome(all, value, reference, (void *)elements));
     }
     for (int shake = 0; shake < SHAKES && any; shake++)

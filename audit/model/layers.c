@@ -45,18 +45,29 @@ static hu_status excuse_copies(const step *at, const hu_evaluated *evaluated, co
     const hu_indices *inputs = &at->node->inputs;
     bool *is_copy;
     HU_TRY(hu_alloc_zeroed(ctx, (size_t)inputs->count + HU_MAX_INPUTS, sizeof *is_copy, &is_copy));
-    bool any = false;
-    for (int i = 0; i < inputs->count; i++) {
-        is_copy[i] = inputs->items[i] != HU_NONE && at->track->is_copy[inputs->items[i]] &&
-                     !at->track->local.demands[inputs->items[i]].is_decisive;
-        any |= is_copy[i];
-    }
-    const hu_status status =
-        any ? hu_try_wider_inputs(ctx, evaluated, is_copy, at->track->runner->declaration.precision,
-                                  got, at->layer->result)
-            : HU_OK;
+    for (int i = 0; i < inputs->count; i++)
+        is_copy[i] = inputs->items[i] != HU_NONE && at->track->is_copy[inputs->items[i]];
+    const hu_status status = hu_try_wider_inputs(
+        ctx, evaluated, is_copy, at->track->runner->declaration.precision, got, at->layer->result);
     hu_free(ctx, is_copy);
     return status;
+}
+
+static bool follows_wide(const step *at, bool rounds, const hu_tensor *reference,
+                         const hu_tensor *got)
+{
+    const hu_tensor *wide = hu_track_wide_result(at->track, at->output);
+    return wide &&
+           hu_follows_wide(wide, reference, rounds, at->track->runner->declaration.precision, got);
+}
+
+static bool reads_a_copy(const step *at)
+{
+    const hu_indices *inputs = &at->node->inputs;
+    for (int i = 0; i < inputs->count; i++)
+        if (inputs->items[i] != HU_NONE && at->track->is_copy[inputs->items[i]])
+            return true;
+    return false;
 }
 
 static hu_status judge_node(const step *at, const hu_evaluated *evaluated, hu_tensor *got)
@@ -64,14 +75,19 @@ static hu_status judge_node(const step *at, const hu_evaluated *evaluated, hu_te
     hu_result *result = at->layer->result;
     HU_TRY(
         hu_audit(at->track->graph->ctx, evaluated, got, &at->track->runner->declaration, result));
-    /* Rounding commutes with moving and selecting, so wider inputs cannot show there. */
     const hu_meaning *meaning = evaluated->meaning;
+    if (result->verdict < HU_IMPRECISE || !hu_shape_equal(&got->shape, &meaning->shape))
+        return HU_OK;
+    const bool has_copy = reads_a_copy(at);
+    if (follows_wide(at, has_copy && hu_meaning_rounds(meaning), evaluated->reference, got)) {
+        hu_name_wider_intermediate(result);
+        return HU_OK;
+    }
+    /* Rounding commutes with moving and selecting, so half a step cannot show there. */
     const bool can_show =
         meaning->kind != HU_KIND_MOVE &&
         (hu_meaning_rounds(meaning) || meaning->dtype != meaning->call.inputs[0]->dtype);
-    if (result->verdict >= HU_IMPRECISE && can_show && hu_shape_equal(&got->shape, &meaning->shape))
-        return excuse_copies(at, evaluated, got);
-    return HU_OK;
+    return has_copy && can_show ? excuse_copies(at, evaluated, got) : HU_OK;
 }
 
 /* What is not settled by a comparison waits for hu_judge_stretches, and fails until then. */
@@ -90,6 +106,11 @@ static hu_status open_stretch(const step *at, hu_tensor *reference, hu_tensor *g
     }
     hu_result_decide(result, HU_WRONG, false, "differs from the reference");
     hu_probe *probe = &at->track->probes[at->layer->value];
+    probe->follows_wide = follows_wide(at, at->track->is_copy[at->layer->value], reference, got);
+    if (probe->follows_wide && !hu_dtype_format(got->dtype)) {
+        hu_name_wider_intermediate(result);
+        return HU_OK;
+    }
     probe->layer = at->layer;
     probe->reference = hu_tensor_retain(reference);
     return HU_OK;
@@ -156,9 +177,10 @@ static hu_status visit_output(const step *at)
                                  runner->sample};
     hu_track_measure_stretch(track, layer);
     if (computed)
-        return judge(at, &meaning);
-    leave_unchecked(at);
-    return HU_OK;
+        HU_TRY(judge(at, &meaning));
+    else
+        leave_unchecked(at);
+    return hu_track_hand_on(track, at->output, layer->result->verdict);
 }
 
 static hu_status keep_exhibit(hu_findings *findings, const hu_track *track, hu_verdict verdict)
@@ -206,7 +228,7 @@ static hu_status run_node(hu_track *track, int number, char *refusal, size_t siz
         return hu_fail_within(ctx, status, "node '%s'", track->graph->nodes[number].name);
     HU_TRY(hu_sweep_node(&track->local, number));
     strncat(refusal, track->local.refusal == HU_OK ? "" : hu_context_error(ctx), size - 1);
-    return HU_OK;
+    return track->wide.graph ? hu_sweep_node(&track->wide, number) : HU_OK;
 }
 
 /* `layers` are the node's: by output, then by runner, so this track's are `stride` apart. */

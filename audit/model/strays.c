@@ -9,26 +9,31 @@
 #define MASKED_FROM (-8192.0)
 #define LARGEST_SCORE 1024.0
 enum { FEWEST_SCORES = 16 };
+/* Beyond this ratio it hides their errors, however few or large they are. */
+#define HIDING_RATIO 1024.0
 
 bool hu_has_mask(const hu_tensor *truth)
 {
     const int64_t elements = hu_shape_elements(&truth->shape);
-    int64_t masked = 0;
+    double deepest = 0;
+    double largest = 0;
     int64_t scores = 0;
     for (int64_t first = 0; first < elements; first += HU_CHUNK) {
         const int64_t count = hu_min(HU_CHUNK, elements - first);
         double values[HU_CHUNK];
         hu_tensor_read_reals(truth, first, count, values);
         for (int64_t i = 0; i < count; i++) {
-            if (values[i] <= MASKED_FROM)
-                masked++;
-            else if (fabs(values[i]) >= LARGEST_SCORE)
-                return false;
-            else
-                scores += fabs(values[i]) > 1 / LARGEST_SCORE;
+            const double size = isfinite(values[i]) ? fabs(values[i]) : 0;
+            if (values[i] <= MASKED_FROM) {
+                deepest = fmax(deepest, size);
+            } else {
+                largest = fmax(largest, size);
+                scores += size > 1 / LARGEST_SCORE;
+            }
         }
     }
-    return masked > 0 && scores >= FEWEST_SCORES;
+    return (deepest > 0 && largest < LARGEST_SCORE && scores >= FEWEST_SCORES) ||
+           (scores > 0 && deepest > largest * HIDING_RATIO);
 }
 
 /* A sum of squares as largest^2 * scaled, which stays in range for any doubles. */

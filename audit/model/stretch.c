@@ -6,7 +6,12 @@
 #include "audit/model/shake.h"
 #include "audit/model/wider.h"
 #include "ops/sweep.h"
+#include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
+
+/* For the largest error, which strays more than the RMS. It keeps one bad element of many from
+ * drowning. */
+#define ELEMENT_LIMIT (HU_STRETCH_LIMIT * HU_STRETCH_LIMIT)
 
 static hu_status sweep_nodes(const hu_stretches *all, hu_sweep *sweep, hu_probe_visit visit,
                              void *user)
@@ -65,18 +70,39 @@ static bool has_truth(const hu_probe *probe)
 
 static bool passes(const hu_probe *probe, const hu_stray *yardstick)
 {
-    return probe->specials == 0 && hu_rms_ratio(&probe->error, yardstick) <= HU_STRETCH_LIMIT;
+    return probe->specials == 0 && hu_rms_ratio(&probe->error, yardstick) <= HU_STRETCH_LIMIT &&
+           hu_max_ratio(&probe->error, yardstick) <= ELEMENT_LIMIT;
 }
 
-/* A yardstick only grows, so a layer that passes already needs no further evaluation. */
 static bool is_open(const hu_probe *probe)
 {
     return probe->truth && (probe->feeds_decision || !passes(probe, &probe->honest));
 }
 
+/* A yardstick only grows, so a layer that passes with ease needs no further evaluation. */
+static bool is_near_limit(const hu_probe *probe)
+{
+    enum { EASY_SCORE = 3 };
+    return is_open(probe) ||
+           (probe->truth && hu_rms_ratio(&probe->error, &probe->honest) > EASY_SCORE);
+}
+
+/* A few evaluations can by luck all be good on a few elements, or all keep clear of a NaN. */
+static bool depends_on_luck(const hu_probe *probe)
+{
+    enum { FEW_ELEMENTS = 64 };
+    return is_near_limit(probe) && (hu_shape_elements(&probe->truth->shape) <= FEW_ELEMENTS ||
+                                    probe->has_mask || probe->specials_left > 0);
+}
+
+static bool passes_as_wider(const hu_probe *probe)
+{
+    return probe->follows_wide || passes(probe, &probe->wider);
+}
+
 static bool fails(const hu_probe *probe)
 {
-    return is_open(probe) && (probe->feeds_decision || !passes(probe, &probe->wider));
+    return is_open(probe) && (probe->feeds_decision || !passes_as_wider(probe));
 }
 
 static hu_status take_truth(const hu_stretches *all, int value, hu_tensor *truth, void *user)
@@ -100,6 +126,7 @@ static hu_status take_truth(const hu_stretches *all, int value, hu_tensor *truth
     hu_stray_widen(&probe->honest, hu_stray_from(truth, probe->has_mask, probe->reference));
     probe->error = hu_stray_from(truth, probe->has_mask, all->given[value]);
     probe->specials = hu_special_mismatches(all->given[value], truth, probe->reference, NULL);
+    probe->specials_left = probe->specials;
     return HU_OK;
 }
 
@@ -107,9 +134,10 @@ static hu_status witness_specials(const hu_stretches *all, int value, hu_tensor 
 {
     (void)user;
     hu_probe *probe = &all->probes[value];
-    if (probe->specials > 0)
-        probe->specials_are_overflow |=
-            hu_special_mismatches(all->given[value], probe->truth, probe->reference, tensor) == 0;
+    if (probe->specials_left > 0)
+        probe->specials_left =
+            hu_min(probe->specials_left, hu_special_mismatches(all->given[value], probe->truth,
+                                                               probe->reference, tensor));
     return HU_OK;
 }
 
@@ -128,18 +156,25 @@ static hu_status widen_wider(const hu_stretches *all, int value, hu_tensor *tens
     return HU_OK;
 }
 
-/* In index order; then three shuffles, one of them with the libraries' shortcuts. */
+/* In index order; then three shuffles, one of them with the libraries' shortcuts. All of those
+ * round an elementwise function alike, so the rest are nudged. */
 static hu_status simulate_honestly(const hu_stretches *all)
 {
+    enum { PLAIN = 4, FOR_ALL = 6, FOR_SOME = 20 };
     const hu_declaration *declared = all->declaration;
     const hu_format *accumulator = declared->accumulator ? declared->accumulator : &hu_float32;
-    for (uint64_t seed = 0; seed < 4; seed++) {
-        const hu_mode mode = {.working = {accumulator, seed, .takes_shortcuts = seed == 1},
-                              .precision = declared->precision,
-                              .rounding = declared->precision == &hu_tf32 && seed == 2
-                                              ? HU_TOWARD_ZERO
-                                              : HU_NEAREST_EVEN};
-        HU_TRY(hu_sweep_probes(all, all->given, mode, is_open, widen_honest, NULL));
+    for (uint64_t seed = 0; seed < FOR_SOME; seed++) {
+        const bool is_hasty = seed >= PLAIN && seed % 2;
+        const hu_mode mode = {
+            .working = {accumulator, seed, .takes_shortcuts = seed == 1 || is_hasty,
+                        .loses_variance = is_hasty},
+            .nudge = seed < PLAIN ? 0 : seed,
+            .precision = declared->precision,
+            .rounding =
+                declared->precision == &hu_tf32 && seed == 2 ? HU_TOWARD_ZERO : HU_NEAREST_EVEN};
+        HU_TRY(hu_sweep_probes(all, all->given, mode,
+                               seed < FOR_ALL ? is_near_limit : depends_on_luck, widen_honest,
+                               NULL));
     }
     return HU_OK;
 }
@@ -213,7 +248,7 @@ static hu_status try_hypothesis(const hu_stretches *all, int value, hu_tensor *t
 
 static bool has_open_specials(const hu_probe *probe)
 {
-    return probe->specials > 0 && !probe->specials_are_overflow;
+    return probe->specials_left > 0;
 }
 
 static hu_status simulate_sloppily(const hu_stretches *all)
@@ -236,12 +271,16 @@ static hu_status simulate_sloppily(const hu_stretches *all)
 static void decide_on_specials(const hu_probe *probe, hu_result *result)
 {
     result->outside_bound = probe->specials;
-    if (probe->specials_are_overflow)
+    /* Where exactly a value is lost depends on the library's formulas. */
+    const double explained = 1 - (double)probe->specials_left / (double)probe->specials;
+    const bool is_overflow = explained >= 0.5;
+    if (is_overflow)
         hu_result_add_cause(
-            result, HU_CAUSE_INTERMEDIATE_OVERFLOW, 1,
+            result, HU_CAUSE_INTERMEDIATE_OVERFLOW, explained,
             "a plain evaluation in the declared precision gives Inf or NaN there too");
-    result->has_unnamed_fault = hu_rms_ratio(&probe->error, &probe->wider) > HU_STRETCH_LIMIT;
-    hu_result_decide(result, probe->specials_are_overflow ? HU_IMPRECISE : HU_WRONG, false,
+    result->has_unnamed_fault =
+        probe->specials_left > 0 || hu_rms_ratio(&probe->error, &probe->wider) > HU_STRETCH_LIMIT;
+    hu_result_decide(result, is_overflow ? HU_IMPRECISE : HU_WRONG, false,
                      "disagrees with the reference about Inf or NaN on %" PRId64 " of %" PRId64
                      " elements",
                      probe->specials, result->comparison.elements);
@@ -262,7 +301,7 @@ static void decide(const hu_probe *probe)
                          "has an RMS error %.2g times that of plain evaluations, where %g is the "
                          "limit",
                          score, HU_STRETCH_LIMIT);
-    } else if (passes(probe, &probe->wider)) {
+    } else if (passes_as_wider(probe)) {
         hu_name_wider_intermediate(result);
     } else if (probe->specials > 0) {
         decide_on_specials(probe, result);
@@ -271,10 +310,13 @@ static void decide(const hu_probe *probe)
         const bool could_be = hu_rms_ratio(&probe->error, &probe->sloppy) <= SLOPPY_LIMIT &&
                               hu_max_ratio(&probe->error, &probe->sloppy) <= HU_STRETCH_LIMIT;
         result->has_unnamed_fault = !is_named;
+        const bool by_rms = score > HU_STRETCH_LIMIT;
         hu_result_decide(result, is_named || could_be ? HU_IMPRECISE : HU_WRONG, false,
-                         "has an RMS error %.3g times that of plain evaluations, where %g is the "
+                         "has %s error %.3g times that of plain evaluations, where %g is the "
                          "limit%s",
-                         score, HU_STRETCH_LIMIT,
+                         by_rms ? "an RMS" : "a largest",
+                         by_rms ? score : hu_max_ratio(&probe->error, &probe->honest),
+                         by_rms ? HU_STRETCH_LIMIT : ELEMENT_LIMIT,
                          is_named   ? ", and less precision explains it"
                          : could_be ? "; 16-bit arithmetic could be that far off"
                                     : ", and less precision does not explain it");

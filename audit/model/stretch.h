@@ -11,18 +11,21 @@
 
 /* A value whose rounding noise has to be learnt. */
 typedef struct hu_probe {
-    hu_layer *layer;      /* that waits for a verdict, or NULL */
-    hu_tensor *reference; /* of a layer: each node rounded once, from the dump's tensors */
-    bool feeds_decision;  /* a float that is not known exactly, from which integers are made */
+    hu_layer *layer;       /* that waits for a verdict, or NULL */
+    hu_tensor *reference;  /* of a layer: each node rounded once, from the dump's tensors */
+    bool feeds_decision;   /* a float that is not known exactly, from which integers are made */
+    bool is_deciding_copy; /* likewise, but it is given, and known to half a step */
+    bool is_searched;      /* those integers are places in it, as ArgMax's are */
+    bool follows_wide;     /* the layer is what the inputs give before they were rounded */
 
     hu_tensor *truth; /* of a float: the unrounded evaluation */
     bool has_mask;
     hu_stray error;
-    hu_stray honest;  /* the yardstick */
-    hu_stray wider;   /* with inputs that are wider than their copies */
-    hu_stray sloppy;  /* with 16-bit precision */
-    int64_t specials; /* mismatches of Inf and NaN */
-    bool specials_are_overflow;
+    hu_stray honest;       /* the yardstick */
+    hu_stray wider;        /* with inputs that are wider than their copies */
+    hu_stray sloppy;       /* with 16-bit precision */
+    int64_t specials;      /* mismatches of Inf and NaN */
+    int64_t specials_left; /* the fewest of them where one evaluation has numbers */
 } hu_probe;
 
 /* One runner on one sample. The arrays have an entry for each value. */

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "audit/model/shake.h"
+#include "audit/model/wider.h"
 #include "io/dumps/conform.h"
 #include "oracle/base/memory.h"
 #include "oracle/convert.h"
@@ -28,6 +29,20 @@ static hu_status allocate(hu_track *track)
     return hu_alloc_zeroed(ctx, 2 * (size_t)track->graph->node_count, sizeof(int), &track->visits);
 }
 
+/* Whether nodes read tensors of the dump, and those may be rounded copies. A raw one has no type.
+ */
+static bool reads_copies(const hu_track *track)
+{
+    bool reads = false;
+    bool has_16_bits = false;
+    for (int value = 0; value < track->graph->value_count; value++) {
+        const hu_tensor *seen = track->local_given[value];
+        reads |= track->local_wanted[value] && track->local.demands[value].read;
+        has_16_bits |= seen && is_held_in_16_bits(track, seen->dtype);
+    }
+    return reads && has_16_bits;
+}
+
 hu_status hu_track_start(hu_track *track, const hu_graph *graph, hu_tensor *const *given,
                          const hu_runner *runner, const hu_track *first, bool wants_all)
 {
@@ -41,9 +56,6 @@ hu_status hu_track_start(hu_track *track, const hu_graph *graph, hu_tensor *cons
         track->local_given[value] = seen ? hu_tensor_retain(seen) : NULL;
         track->global_given[value] = !is_made || graph->nodes[producer].missing ? seen : NULL;
         track->is_known[value] = seen;
-        /* The runtime may have rounded these, and not the dump: the doubt is the same. */
-        track->is_copy[value] = !is_made && seen && hu_dtype_size(seen->dtype) > 2 &&
-                                is_held_in_16_bits(track, seen->dtype);
         if (dumped)
             track->local_wanted[value] = HU_NEED_ELEMENTS;
         if (dumped || (is_made && wants_all))
@@ -54,7 +66,17 @@ hu_status hu_track_start(hu_track *track, const hu_graph *graph, hu_tensor *cons
     track->local = (hu_sweep){graph, track->local_given, track->local_wanted,
                               .keeps_going = graph->file, .leader = &track->global};
     HU_TRY(hu_sweep_start(&track->global));
-    return hu_sweep_start(&track->local);
+    HU_TRY(hu_sweep_start(&track->local));
+    /* The runtime may have rounded these, and not the dump: the doubt is the same. */
+    for (int value = 0; value < graph->value_count; value++)
+        track->is_copy[value] = given[value] && hu_dtype_size(given[value]->dtype) > 2 &&
+                                is_held_in_16_bits(track, given[value]->dtype) &&
+                                !track->local.demands[value].is_decisive;
+    if (!reads_copies(track))
+        return HU_OK;
+    track->wide =
+        (hu_sweep){graph, given, track->local_wanted, {.is_unrounded = true}, .keeps_going = true};
+    return hu_sweep_start(&track->wide);
 }
 
 void hu_track_free(hu_track *track)
@@ -64,6 +86,7 @@ void hu_track_free(hu_track *track)
     hu_context *ctx = track->graph->ctx;
     hu_sweep_free(&track->global);
     hu_sweep_free(&track->local);
+    hu_sweep_free(&track->wide);
     for (int value = 0; value < track->graph->value_count && track->probes; value++) {
         hu_tensor_free(track->local_given[value]);
         hu_tensor_free(track->probes[value].reference);
@@ -141,12 +164,50 @@ hu_status hu_track_take(hu_track *track, int value, const hu_tensor *like)
     return HU_OK;
 }
 
+const hu_tensor *hu_track_wide_result(const hu_track *track, int output)
+{
+    if (!track->wide.graph)
+        return NULL;
+    const int value = track->graph->nodes[track->wide.node].outputs.items[output];
+    const hu_tensor *result = track->wide.results[output];
+    return result && hu_shape_equal(&result->shape, &track->local_given[value]->shape) ? result
+                                                                                       : NULL;
+}
+
+hu_status hu_track_hand_on(hu_track *track, int output, hu_verdict verdict)
+{
+    const int value = track->graph->nodes[track->local.node].outputs.items[output];
+    hu_tensor *copy = track->local_given[value];
+    /* What a faulty node makes may have been rounded, even if its right result needs none. */
+    track->is_copy[value] |= verdict >= HU_IMPRECISE && is_held_in_16_bits(track, copy->dtype) &&
+                             !track->local.demands[value].is_decisive;
+    if (!track->wide.graph)
+        return HU_OK;
+    const hu_tensor *wide = hu_track_wide_result(track, output);
+    hu_tensor *confined;
+    if (wide && track->is_copy[value])
+        HU_TRY(hu_confine(track->graph->ctx, wide, copy, track->runner->declaration.precision,
+                          &confined));
+    else
+        confined = hu_tensor_retain(copy);
+    hu_sweep_replace(&track->wide, output, confined);
+    return HU_OK;
+}
+
 bool hu_track_knows_inputs(const hu_track *track, const hu_graph_node *node)
 {
     for (int i = 0; i < node->inputs.count && !node->node.op->reads_only_shapes; i++)
         if (node->inputs.items[i] != HU_NONE && !track->is_known[node->inputs.items[i]])
             return false;
     return true;
+}
+
+static bool searches(const hu_meaning *meaning)
+{
+    bool any = meaning->window.rank > 0;
+    for (int axis = 0; axis < HU_MAX_RANK; axis++)
+        any |= meaning->reduced[axis];
+    return any;
 }
 
 void hu_track_inherit(hu_track *track, const hu_graph_node *node, int value,
@@ -161,16 +222,23 @@ void hu_track_inherit(hu_track *track, const hu_graph_node *node, int value,
             continue;
         track->level[value] = fmax(track->level[value], track->level[input]);
         from_copy |= track->is_copy[input];
-        if (decides && !track->is_known[input] && hu_dtype_format(track->local.inputs[i]->dtype))
-            track->probes[input].feeds_decision = true;
+        if (decides && (!track->is_known[input] || track->is_copy[input]) &&
+            hu_dtype_format(track->local.inputs[i]->dtype)) {
+            hu_probe *probe = &track->probes[input];
+            *(track->local_given[input] ? &probe->is_deciding_copy : &probe->feeds_decision) = true;
+            probe->is_searched |= searches(meaning);
+        }
     }
     const bool rounds = !meaning || hu_meaning_rounds(meaning);
     const hu_tensor *dumped = track->local_given[value];
     const hu_dtype dtype = meaning ? meaning->dtype : dumped ? dumped->dtype : HU_BOOL;
-    track->is_copy[value] = is_held_in_16_bits(track, dtype) && (rounds || from_copy);
+    track->is_copy[value] = is_held_in_16_bits(track, dtype) && (rounds || from_copy) &&
+                            !track->local.demands[value].is_decisive;
+    /* A decision, or a cast to a wider type, may show what the copy was made of. */
+    const bool looks_behind = from_copy && !track->is_copy[value];
     if (meaning)
         track->is_known[value] |= track->local.demands[value].is_decisive ||
-                                  (!rounds && hu_track_knows_inputs(track, node));
+                                  (!rounds && !looks_behind && hu_track_knows_inputs(track, node));
 }
 
 void hu_track_measure_stretch(hu_track *track, hu_layer *layer)

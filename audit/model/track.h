@@ -18,6 +18,9 @@ typedef struct hu_track {
     hu_sweep local;
     hu_tensor **local_given; /* retained */
     hu_need *local_wanted;
+    /* Where nodes read 16-bit copies: what a runtime that never rounds them would hold, kept to
+     * what rounds to the dump's tensors. Otherwise it has no graph. */
+    hu_sweep wide;
 
     bool
         *is_known; /* the runner's own tensor is in the dump, or follows from it with no rounding */
@@ -36,6 +39,12 @@ void hu_track_free(hu_track *track);
 /* Puts the dump's tensor for an output of the node that was last run into `local_given`, in the
  * type of `like`, or as the graph declares it if that is NULL. */
 hu_status hu_track_take(hu_track *track, int value, const hu_tensor *like);
+
+/* The wide sweep's result for an output of the last node, or NULL. */
+const hu_tensor *hu_track_wide_result(const hu_track *track, int output);
+
+/* Hands on an output that has been judged, to the nodes that read it. */
+hu_status hu_track_hand_on(hu_track *track, int output, hu_verdict verdict);
 
 /* Whether every input of the node is known. */
 bool hu_track_knows_inputs(const hu_track *track, const hu_graph_node *node);

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "audit/model/shake.h"
+#include "audit/model/strays.h"
 #include "ops/mode.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
@@ -83,19 +84,12 @@ static double score(const hu_format *format, double got, double centre, double s
     return isnan(share) ? INFINITY : share;
 }
 
-/* What float32 arithmetic adds, where the shakes have next to no effect. */
+/* What float32 arithmetic adds, where the shakes have next to no effect. A mask has no part in it.
+ */
 static double arithmetic_noise(const hu_tensor *centre)
 {
-    const int64_t elements = hu_shape_elements(&centre->shape);
-    double squares = 0;
-    for (int64_t first = 0; first < elements; first += HU_CHUNK) {
-        const int64_t count = hu_min(HU_CHUNK, elements - first);
-        double values[HU_CHUNK];
-        hu_tensor_read_reals(centre, first, count, values);
-        for (int64_t i = 0; i < count; i++)
-            squares += isfinite(values[i]) ? values[i] * values[i] : 0;
-    }
-    return 16 * hu_unit_roundoff(&hu_float32) * sqrt(squares / (double)elements);
+    return 16 * hu_unit_roundoff(&hu_float32) *
+           hu_stray_from(centre, true, NULL).rms[HU_OPEN_ELEMENTS];
 }
 
 static bool is_explained(const trial *test, const hu_tensor *got)
@@ -109,7 +103,8 @@ static bool is_explained(const trial *test, const hu_tensor *got)
         hu_tensor_read_reals(test->centre, first, count, centre);
         hu_tensor_read_reals(got, first, count, values);
         for (int64_t i = 0; i < count; i++) {
-            const double spread = fmax(sqrt(test->random[first + i]), test->alike[first + i]);
+            const double spread =
+                test->random ? fmax(sqrt(test->random[first + i]), test->alike[first + i]) : 0;
             const double share = score(hu_copy_format(got->dtype, test->declared), values[i],
                                        centre[i], spread, noise);
             if (share > ELEMENT_LIMIT)
@@ -133,11 +128,68 @@ static hu_status run_trial(trial *test, const hu_tensor *got, bool *explained)
     for (int shake = 0; shake < HU_SHAKE_AT_RANDOM + RANDOM_SHAKES; shake++) {
         hu_tensor *shaken = NULL;
         HU_TRY(compute(test, shake, &shaken));
-        add_effect(test, shake, shaken);
+        if (hu_shape_equal(&shaken->shape, &got->shape))
+            add_effect(test, shake, shaken);
         hu_tensor_free(shaken);
     }
     *explained = is_explained(test, got);
     return HU_OK;
+}
+
+bool hu_follows_wide(const hu_tensor *wide, const hu_tensor *reference, bool rounds,
+                     const hu_format *declared, const hu_tensor *got)
+{
+    if (rounds)
+        return is_explained(&(trial){.declared = declared, .centre = (hu_tensor *)wide}, got);
+    const hu_format *format = hu_copy_format(got->dtype, declared);
+    const int64_t elements = hu_shape_elements(&got->shape);
+    bool shows = false;
+    for (int64_t first = 0; first < elements; first += HU_CHUNK) {
+        const int64_t count = hu_min(HU_CHUNK, elements - first);
+        double unrounded[HU_CHUNK], right[HU_CHUNK], values[HU_CHUNK];
+        hu_tensor_read_reals(wide, first, count, unrounded);
+        hu_tensor_read_reals(reference, first, count, right);
+        hu_tensor_read_reals(got, first, count, values);
+        for (int64_t i = 0; i < count; i++) {
+            if (values[i] == right[i] || (isnan(values[i]) && isnan(right[i])))
+                continue;
+            if (values[i] !=
+                (format ? hu_round_to(format, HU_NEAREST_EVEN, unrounded[i]) : unrounded[i]))
+                return false;
+            shows = true;
+        }
+    }
+    return shows;
+}
+
+static double nearest_that_rounds_to(const hu_format *format, double copy, double wide)
+{
+    if (hu_round_to(format, HU_NEAREST_EVEN, wide) == copy)
+        return wide;
+    /* Just across a boundary, as float32's own errors can put it. */
+    const double moved = wide + copysign(hu_spacing_at(format, wide) / 16, copy - wide);
+    return isfinite(wide) && hu_round_to(format, HU_NEAREST_EVEN, moved) == copy ? moved : copy;
+}
+
+typedef struct confining {
+    const hu_tensor *copy;
+    const hu_format *format;
+} confining;
+
+static void confine_chunk(const void *shared, int64_t first, int64_t count, double *values)
+{
+    const confining *to = shared;
+    double copies[HU_CHUNK];
+    hu_tensor_read_reals(to->copy, first, count, copies);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = nearest_that_rounds_to(to->format, copies[i], values[i]);
+}
+
+hu_status hu_confine(hu_context *ctx, const hu_tensor *wide, const hu_tensor *copy,
+                     const hu_format *declared, hu_tensor **confined)
+{
+    const confining to = {copy, hu_copy_format(copy->dtype, declared)};
+    return hu_tensor_map(ctx, wide, HU_FLOAT64, confine_chunk, &to, confined);
 }
 
 void hu_name_wider_intermediate(hu_result *result)

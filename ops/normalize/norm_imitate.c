@@ -24,7 +24,7 @@ static statistics statistics_of(const hu_row *row, const hu_working *working, co
     const double mean_square = hu_fit(format, hu_plain_sum(row, row->x, 0, 2) / n);
     const double variance = hu_fit(format, mean_square - hu_fit(format, mean * mean));
     /* A NaN here would tell nothing of how far a result may stray. */
-    return (statistics){mean, variance < 0 ? 0 : variance};
+    return (statistics){mean, variance < 0 && !working->loses_variance ? 0 : variance};
 }
 
 HU_SPECIALISED void apply(const hu_format *format, hu_row *row, bool folds, double mean,

@@ -107,3 +107,12 @@ def test_names_stay_text(halfulp):
     assert report["results"][0]["tensor"] == "é%s\ufffd[2J\ufffd"
     for command in (["audit", "--got", "got.npz"], ["shape"], ["eval", "-o", "y.npz"]):
         assert "\x1b" not in halfulp(*command, "model.onnx", "inputs.npz").stdout
+
+
+def test_an_output_that_is_a_constant_must_be_the_models(halfulp):
+    x, table = np.float32([1, 2]), np.float32([3, 4])
+    model = build([named("Neg", ["x"], "y")], {"x": x}, ["y", "table"], {"table": table})
+    assert audit(halfulp, model, {"x": x}, {"y": -x, "table": table})["exit"] == 0
+    models.save_arrays(halfulp, "got.npz", {"y": -x, "table": x})
+    message = halfulp.error("audit", "model.onnx", "inputs.npz", "--got", "got.npz")
+    assert "'table': differs from the model's constant" in message

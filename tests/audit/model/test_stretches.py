@@ -164,3 +164,67 @@ def test_shapes_that_are_worked_out_in_floats_are_the_same_in_every_evaluation(h
     assert (
         audit(halfulp, model, {"x": x}, run_onnxruntime(model, {"x": x}))["verdict"] == "rounding"
     )
+
+
+def test_a_shape_that_the_data_decides_leaves_the_nodes_before_it_a_stretch(halfulp):
+    rng = np.random.default_rng(1)
+    x, w = (rng.standard_normal(shape).astype(np.float32) for shape in ((1, 48), (48, 48)))
+    nodes = [
+        named("MatMul", ["x", "w"], "logits"),
+        named("ArgMax", ["logits"], "end", axis=1, keepdims=0),
+        named("Slice", ["logits", "zero", "end", "one"], "y"),
+    ]
+    model = build(nodes, {"x": x}, ["y"], {"w": w, "zero": np.int64([0]), "one": np.int64([1])})
+    got = run_onnxruntime(model, {"x": x})
+    assert audit(halfulp, model, {"x": x}, got)["verdict"] == "rounding"
+    assert audit(halfulp, model, {"x": x}, {"y": got["y"] * 2})["verdict"] == "wrong"
+
+
+@pytest.mark.parametrize(("steps", "passes"), [(1, True), (100, False)])
+def test_a_float64_function_may_be_a_step_off_before_a_cancellation(halfulp, steps, passes):
+    x = np.random.default_rng(0).uniform(0, 1e-3, 200)
+    nodes = [named("Exp", ["x"], "exp"), named("Sub", ["exp", "one"], "y")]
+    model = build(nodes, {"x": x}, ["y"], {"one": 1.0})
+    report = audit(halfulp, model, {"x": x}, {"y": np.exp(x) + steps * 2.0**-52 - 1})
+    assert (report["exit"] == 0) == passes
+
+
+def test_one_bad_element_does_not_drown_among_many(halfulp):
+    x = np.random.default_rng(0).standard_normal(2**18).astype(np.float16)
+    model = build([named("Tanh", ["x"], "tanh"), named("Add", ["tanh", "x"], "y")], {"x": x}, ["y"])
+    got = run_onnxruntime(model, {"x": x})
+    got["y"][7] += 1.5
+    result = result_of(audit(halfulp, model, {"x": x}, got), "y")
+    assert (result["verdict"], result["stretch"]["score"] < 8) == ("wrong", True)
+
+
+@pytest.mark.parametrize(("tokens", "size"), [(3, 1), (12, 3000)])
+def test_a_mask_hides_no_fault_in_few_scores_or_in_large_ones(halfulp, tokens, size):
+    x = np.random.default_rng(0).uniform(size / 2, size, (tokens, tokens)).astype(np.float32)
+    mask = np.triu(np.full_like(x, -3.4e38), 1)
+    nodes = [named("Add", ["x", "x"], "scores"), named("Add", ["scores", "mask"], "y")]
+    model = build(nodes, {"x": x}, ["y"], {"mask": mask})
+    assert audit(halfulp, model, {"x": x}, {"y": 3 * x + mask})["verdict"] == "wrong"
+
+
+def test_a_cast_that_rounding_can_move_either_way_may_not_be_anything(halfulp):
+    x = np.random.default_rng(0).uniform(2000, 2500, 50).astype(np.float32)
+    nodes = [named("Mul", ["x", "x"], "square"), named("Cast", ["square"], "y", to=7)]
+    model, right = build(nodes, {"x": x}, ["y"]), (x * x).astype(np.int64)
+    assert audit(halfulp, model, {"x": x}, {"y": right + 1})["verdict"] == "rounding"
+    assert audit(halfulp, model, {"x": x}, {"y": -right})["verdict"] == "wrong"
+
+
+@pytest.mark.parametrize(
+    ("x", "nodes"),
+    [
+        (np.linspace(-30, 5, 768), [("Sigmoid", ["x"], "t"), ("Log", ["t"], "y")]),
+        (np.full(768, 1.65), [("Add", ["x", "x"], "t"), ("LayerNormalization", ["t", "x"], "y")]),
+    ],
+)
+def test_a_value_that_a_library_formula_loses_is_imprecise(halfulp, x, nodes):
+    inputs = {"x": x.astype(np.float32)}
+    model = build([named(*node) for node in nodes], inputs, ["y"])
+    got = run_onnxruntime(model, inputs)
+    assert not np.isfinite(got["y"]).all()
+    assert audit(halfulp, model, inputs, got)["verdict"] == "imprecise"
