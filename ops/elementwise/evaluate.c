@@ -13,6 +13,7 @@ typedef struct evaluation {
     hu_tensor *output;
     hu_shortcut shortcut;
     atomic_int_fast64_t by_mpfr;
+    atomic_bool is_undecided; /* for some element */
     const hu_working *working;
 } evaluation;
 
@@ -32,8 +33,10 @@ static void set_exactly(mpfr_ptr number, const hu_feed *feed, int64_t index)
         mpfr_set_uj(number, hu_feed_word(feed, index), MPFR_RNDN);
 }
 
-static void define_element(const hu_traversal *walk, int64_t index, hu_tensor *output)
+static void define_element(const hu_traversal *walk, int64_t index)
 {
+    evaluation *job = walk->job;
+    const hu_dtype dtype = job->output->dtype;
     MPFR_DECL_INIT(total, HU_EXACT_BITS);
     MPFR_DECL_INIT(x, 64);
     MPFR_DECL_INIT(y, 64);
@@ -46,16 +49,18 @@ static void define_element(const hu_traversal *walk, int64_t index, hu_tensor *o
         hu_fold_exactly(walk->formula, total, y);
         set_exactly(y, &walk->feeds[i], index);
     }
-    hu_store_bits(
-        output->data, hu_dtype_size(output->dtype), index,
-        hu_define(walk->formula, (const mpfr_srcptr *)operands, hu_dtype_format(output->dtype)));
+    uint64_t bits;
+    if (hu_define(walk->formula, (const mpfr_srcptr *)operands, hu_dtype_format(dtype), &bits))
+        hu_store_bits(job->output->data, hu_dtype_size(dtype), index, bits);
+    else
+        job->is_undecided = true;
 }
 
 static void visit_by_definition(const hu_traversal *walk, int64_t first, hu_formula_block *block)
 {
     evaluation *job = walk->job;
     for (int64_t i = 0; i < block->count; i++)
-        define_element(walk, first + i, job->output);
+        define_element(walk, first + i);
     job->by_mpfr += block->count;
 }
 
@@ -90,7 +95,7 @@ static void visit_by_shortcut(const hu_traversal *walk, int64_t first, hu_formul
             if (isnan(block->values[i]))
                 open[opened++] = i;
     for (int64_t i = 0; i < opened; i++)
-        define_element(walk, first + open[i], job->output);
+        define_element(walk, first + open[i]);
     if (opened > 0)
         job->by_mpfr += opened;
 }
@@ -124,7 +129,7 @@ static hu_formula quickest_formula(const hu_traversal *walk)
 
 static hu_status evaluate_reals(hu_traversal *walk, evaluation *job, hu_tier_counts *counts)
 {
-    const hu_context *ctx = walk->ctx;
+    hu_context *ctx = walk->ctx;
     if (ctx->engine == HU_ENGINE_FAST)
         job->shortcut =
             hu_find_shortcut(ctx->kernels, quickest_formula(walk), format_of_operands(walk),
@@ -135,6 +140,11 @@ static hu_status evaluate_reals(hu_traversal *walk, evaluation *job, hu_tier_cou
                                 is_tested ? APPROXIMATION_COST : ARITHMETIC_COST));
     else
         HU_TRY(hu_traversal_run(walk, visit_by_definition, job, MPFR_COST));
+    if (job->is_undecided)
+        return hu_fail(ctx, HU_LIMIT,
+                       "an element lies so near the middle of two %s values that %d bits of "
+                       "precision do not decide its rounding",
+                       hu_dtype_name(job->output->dtype), HU_MOST_ENCLOSING_BITS);
     counts->elements[HU_TIER_MPFR] += job->by_mpfr;
     counts->elements[is_tested ? HU_TIER_INTERVAL : HU_TIER_EXACT_SUM] +=
         hu_shape_elements(&job->output->shape) - job->by_mpfr;

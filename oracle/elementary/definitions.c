@@ -127,20 +127,20 @@ static void bound_gelu_tanh(mpfr_ptr y, mpfr_srcptr x, mpfr_rnd_t side)
 /* Raises the precision until the rounding is certain. The bounds are strict, since each has a step
  * with an irrational result. So a value a hair from x / 2, x or 0 is settled at once, even where
  * that is a tie. At a zero, an infinity or a NaN the steps are exact, and give the special case. */
-static uint64_t enclose(bound_fn *bound, mpfr_srcptr x, const hu_format *format)
+static bool enclose(bound_fn *bound, mpfr_srcptr x, const hu_format *format, uint64_t *bits)
 {
-    uint64_t bits = 0;
     bool is_certain = false;
-    for (mpfr_prec_t precision = format->precision + 39; !is_certain; precision *= 2) {
+    for (mpfr_prec_t precision = format->precision + 39;
+         !is_certain && precision <= HU_MOST_ENCLOSING_BITS; precision *= 2) {
         mpfr_t low;
         mpfr_t high;
         mpfr_inits2(precision, low, high, (mpfr_ptr)0);
         bound(low, x, MPFR_RNDD);
         bound(high, x, MPFR_RNDU);
-        is_certain = hu_round_enclosure(format, low, high, mpfr_regular_p(x), &bits);
+        is_certain = hu_round_enclosure(format, low, high, mpfr_regular_p(x), bits);
         mpfr_clears(low, high, (mpfr_ptr)0);
     }
-    return bits;
+    return is_certain;
 }
 
 static const struct {
@@ -181,11 +181,11 @@ static const struct {
     [HU_GELU_TANH] = {.bound = bound_gelu_tanh},
 };
 
-uint64_t hu_define(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS],
-                   const hu_format *format)
+bool hu_define(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS],
+               const hu_format *format, uint64_t *bits)
 {
     if (definitions[formula].bound)
-        return enclose(definitions[formula].bound, operands[0], format);
+        return enclose(definitions[formula].bound, operands[0], format, bits);
     MPFR_DECL_INIT(y, 64);
     int ternary = 0;
     if (formula == HU_CLIP) {
@@ -198,7 +198,8 @@ uint64_t hu_define(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERAND
     } else {
         ternary = definitions[formula].unary(y, operands[0], MPFR_RNDN);
     }
-    return hu_round_mpfr(format, y, ternary);
+    *bits = hu_round_mpfr(format, y, ternary);
+    return true;
 }
 
 void hu_fold_exactly(hu_formula formula, mpfr_ptr total, mpfr_srcptr next)

@@ -9,9 +9,13 @@
 /* Enough that no sum of doubles rounds. */
 enum { HU_EXACT_BITS = 2176 };
 
-/* The operands are exact, and of at most HU_EXACT_BITS. */
-uint64_t hu_define(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS],
-                   const hu_format *format);
+/* The most precision that is spent on finding which side of a tie a value lies on. */
+enum { HU_MOST_ENCLOSING_BITS = 2048 };
+
+/* The operands are exact, and of at most HU_EXACT_BITS. Returns false, and no result, for a Sigmoid
+ * or Gelu that HU_MOST_ENCLOSING_BITS do not tell from a tie. No such double is known. */
+bool hu_define(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS],
+               const hu_format *format, uint64_t *bits);
 
 /* total = formula(total, next), for HU_ADD, HU_MIN and HU_MAX. It has HU_EXACT_BITS. */
 void hu_fold_exactly(hu_formula formula, mpfr_ptr total, mpfr_srcptr next);

@@ -192,7 +192,36 @@ static double defined(hu_formula formula, double x, double y)
     mpfr_set_d(first, x, MPFR_RNDN);
     mpfr_set_d(second, y, MPFR_RNDN);
     const mpfr_srcptr operands[HU_MAX_OPERANDS] = {first, second};
-    return hu_double_from_bits(hu_define(formula, operands, &hu_float64));
+    uint64_t bits;
+    assert_true(hu_define(formula, operands, &hu_float64, &bits));
+    return hu_double_from_bits(bits);
+}
+
+/* The operand is the logit of the tie above 3/4, rounded in `mode` to `precision` bits. */
+static bool sigmoid_near_a_tie(mpfr_prec_t precision, mpfr_rnd_t mode, uint64_t *bits)
+{
+    const double tie = 0.75 + 0x1p-25;
+    MPFR_DECL_INIT(odds, 2 * (mpfr_prec_t)HU_EXACT_BITS);
+    mpfr_set_d(odds, tie, MPFR_RNDN);
+    mpfr_div_d(odds, odds, 1 - tie, MPFR_RNDN);
+    mpfr_t x;
+    mpfr_init2(x, precision);
+    mpfr_log(x, odds, mode);
+    const bool is_decided =
+        hu_define(HU_SIGMOID, (mpfr_srcptr[HU_MAX_OPERANDS]){x}, &hu_float32, bits);
+    mpfr_clear(x);
+    return is_decided;
+}
+
+static void the_precision_rises_to_its_cap_and_no_further(void **state)
+{
+    (void)state;
+    uint64_t bits;
+    assert_true(sigmoid_near_a_tie(1000, MPFR_RNDD, &bits));
+    assert_int_equal(bits, hu_float_bits(0.75F));
+    assert_true(sigmoid_near_a_tie(1000, MPFR_RNDU, &bits));
+    assert_int_equal(bits, hu_float_bits(0.75F) + 1);
+    assert_false(sigmoid_near_a_tie(HU_EXACT_BITS, MPFR_RNDD, &bits));
 }
 
 /* Returns how many values were not NaN. */
@@ -248,6 +277,7 @@ int main(void)
         cmocka_unit_test(ties_and_their_neighbours_are_stored_as_hu_encode_does),
         cmocka_unit_test(an_interval_across_a_tie_stays_open),
         cmocka_unit_test(the_erfc_polynomial_is_within_its_bound),
+        cmocka_unit_test(the_precision_rises_to_its_cap_and_no_further),
         cmocka_unit_test(the_kernels_keep_their_bounds),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
