@@ -201,12 +201,13 @@ hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t 
     return status;
 }
 
-hu_status hu_marking_find_overflows(hu_marking *judged)
+static hu_status find_overflows(hu_marking *judged, bool takes_shortcuts)
 {
     const hu_function_case *audited = &judged->audited;
-    const hu_working plain = {hu_dtype_format(audited->working)};
+    const hu_working working = {hu_dtype_format(audited->working),
+                                .takes_shortcuts = takes_shortcuts};
     hu_tensor *imitation;
-    HU_TRY(hu_imitate(audited->ctx, audited->evaluated->meaning, &plain, &imitation));
+    HU_TRY(hu_imitate(audited->ctx, audited->evaluated->meaning, &working, &imitation));
     for (int64_t i = 0; i < judged->count; i++)
         if (judged->marks[i] == HU_OUTSIDE && has_left_the_range(judged, i) &&
             isfinite(value_at(audited->evaluated->reference, i)) &&
@@ -214,6 +215,12 @@ hu_status hu_marking_find_overflows(hu_marking *judged)
             judged->marks[i] = HU_OVERFLOWED;
     hu_tensor_free(imitation);
     return HU_OK;
+}
+
+hu_status hu_marking_find_overflows(hu_marking *judged)
+{
+    HU_TRY(find_overflows(judged, false));
+    return find_overflows(judged, true);
 }
 
 hu_status hu_marking_find_lost_variances(hu_marking *judged)

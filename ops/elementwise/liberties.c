@@ -29,10 +29,14 @@ static bool gives(const element *at, double value, double got)
     return stored == got || (isnan(stored) && isnan(got));
 }
 
-/* In any format that holds both operands. */
+/* In the result's format or a usual wide one, if that holds both operands. An Inf or NaN that only
+ * the reciprocal brings about has overflowed on the way, and fails. */
 static bool is_by_reciprocal(const element *at, double got)
 {
-    static const hu_format *const formats[] = {&hu_float32, &hu_float64, &hu_float16, &hu_bfloat16};
+    if (!isfinite(got))
+        return false;
+    const hu_format *const formats[] = {&hu_float32, &hu_float64,
+                                        hu_dtype_format(at->meaning->dtype)};
     hu_tensor *const *inputs = at->meaning->call.inputs;
     const double a = real_operand(at, 0);
     const double b = real_operand(at, 1);

@@ -91,6 +91,20 @@ def test_a_quotient_may_come_from_the_reciprocal():
     assert outcome("div", *wide, got=(a * (1 / b)).astype("f8"))[0] != "rounding"
 
 
+def test_a_reciprocal_that_overflows_fails():
+    tiny = np.float32([1e-40, 1e-40])
+    found = outcome("div", np.float32([1e-40, 0]), tiny, got=np.float32([INF, NAN]))
+    assert found == ("imprecise", "intermediate-overflow")
+    assert outcome("div", np.float16([0]), np.float16([1e-5]), got=np.float16([NAN])) == ("wrong",)
+
+
+def test_only_a_16_bit_quotient_may_have_a_16_bit_reciprocal():
+    a, b = np.float16([5]), np.float16([3])
+    got = a * (1 / b)
+    assert outcome("div", a, b, got=got) == ("rounding", "reciprocal")
+    assert outcome("div", a, b, got=got.astype("f4"), out_dtype="float32")[0] == "imprecise"
+
+
 def test_float64_may_reach_float16_through_float32():
     x = np.float64([1 + 2**-11 + 2**-40])
     assert outcome("cast", x, got=x.astype("f4").astype("f2"), to="float16")[0] == "rounding"
