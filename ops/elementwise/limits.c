@@ -65,16 +65,19 @@ static void add_absolute_part(const hu_traversal *walk, int64_t first, hu_formul
                               double *allowed)
 {
     const hu_limits *limits = walk->job;
-    if (walk->formula == HU_SIN || walk->formula == HU_COS) {
-        /* Near a zero, what counts is the error of taking multiples of pi from x. */
-        const double unit = 2 * hu_unit_roundoff(limits->arithmetic);
+    const bool is_periodic = walk->formula == HU_SIN || walk->formula == HU_COS;
+    if (is_periodic && limits->arithmetic == &hu_float64) {
+        /* ONNX Runtime reduces a small x by the double nearest to pi, which is off by 0.35u. */
+        const double unit = hu_unit_roundoff(&hu_float64) / 2;
         hu_traversal_load(walk, first, block);
-        for (int64_t i = 0; i < block->count; i++)
-            allowed[i] += unit * fmin(fabs(block->operands[0][i]), 1);
+        for (int64_t i = 0; i < block->count; i++) {
+            const double x = fabs(block->operands[0][i]);
+            allowed[i] += x < 16 ? unit * x : 0;
+        }
     } else if (walk->formula == HU_ERF && hu_dtype_size(walk->meaning->dtype) == 2) {
         /* For these types PyTorch takes 1 - erfc in float32, however small x is. */
         for (int64_t i = 0; i < block->count; i++)
-            allowed[i] += 16 * hu_unit_roundoff(&hu_float32);
+            allowed[i] += 8 * hu_unit_roundoff(&hu_float32);
     }
 }
 
@@ -100,6 +103,8 @@ static void visit(const hu_traversal *walk, int64_t first, hu_formula_block *blo
         /* Beyond 1 + |offset| the product's size no longer matters: the result is 0 or 1. */
         if (kind == IN_U_OF_LINE)
             allowed[i] = unit * (fmin(x * fabs(block->operands[1][i]), 1 + offset) + offset);
+        else if (walk->formula == HU_HARD_SWISH && block->operands[0][i] < -4)
+            allowed[i] = 0; /* x is multiplied by a factor that is clamped to 0 */
         else
             allowed[i] = kind == IN_U ? unit : unit * x;
     }

@@ -40,6 +40,12 @@ def test_pytorch_passes(name, count, flags, function, dtype):
     assert result["verdict"] in ("exact", "rounding"), result
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+def test_erf_of_every_16_bit_value_passes(dtype):
+    x = torch.arange(-(2**15), 2**15).to(torch.int16).view(dtype)
+    assert audit("erf", as_array(x), got=as_array(torch.erf(x)))["verdict"] in ("exact", "rounding")
+
+
 def test_hard_swish_overflows_on_the_way():
     x = np.float32([1e38] * 16)
     result = audit("hard_swish", x, got=functional.hardswish(torch.from_numpy(x)).numpy())

@@ -66,8 +66,8 @@ def test_one_gelu_fails_for_the_other(asked, given):
         ("erf", [1], 16 * U),
         ("tanh", [1], 16 * U),
         ("pow", [0.9, 3], 16 * U),
-        ("sin", [2], 18 * U),
-        ("cos", [0.5], 17 * U),
+        ("sin", [2], 16 * U),
+        ("cos", [0.5], 16 * U),
         ("sigmoid", [1], 16 * U),
         ("gelu", [1], 16 * U),
         ("hard_swish", [1], 4 * U),
@@ -81,6 +81,25 @@ def test_each_limit_is_where_the_docs_put_it(name, inputs, limit):
     right = evaluate(name, *inputs)
     assert outcome(name, *inputs, got=right + np.float32(limit))[0] in ("exact", "rounding")
     assert outcome(name, *inputs, got=right + np.float32(limit + U))[0] in ("imprecise", "wrong")
+
+
+def test_only_a_float64_sine_may_miss_its_first_zeros():
+    x = np.pi * np.arange(1, 5)
+    got = models.run_onnxruntime(*models.one_node("Sin", x))["y"]
+    for zeros in (got, 0 * x):
+        assert outcome("sin", x, got=zeros)[0] in ("exact", "rounding")
+    for x in (np.float64([6 * np.pi]), np.float32([np.pi])):
+        assert outcome("sin", x, got=0 * x)[0] in ("imprecise", "wrong")
+
+
+@pytest.mark.parametrize(("error", "passes"), [(8 * U, True), (9 * U, False)])
+def test_a_16_bit_erf_has_a_small_absolute_limit(error, passes):
+    found = outcome("erf", np.float16([0]), got=np.float16([error]))
+    assert (found[0] == "rounding") == passes
+
+
+def test_hard_swish_may_not_leak_far_below_zero():
+    assert outcome("hard_swish", np.float32([-1e6]), got=np.float32([-0.1])) == ("wrong",)
 
 
 def test_a_quotient_may_come_from_the_reciprocal():
