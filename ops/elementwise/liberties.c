@@ -123,7 +123,26 @@ static bool power_fits(const element *at)
     return hu_truncated_power(word_operand(at, 0), at->meaning->dtype, exponent, &unused);
 }
 
-static bool integer_is_unspecified(const element *at)
+/* As ONNX Runtime and NumPy do for a float exponent: 8 to the double nearest 1/3 is then 2, not 1.
+ */
+static bool is_power_through_float64(const element *at, uint64_t got)
+{
+    const hu_dtype dtype = at->meaning->dtype;
+    if (!hu_dtype_format(at->meaning->call.inputs[1]->dtype))
+        return false;
+    const uint64_t word = word_operand(at, 0);
+    double base;
+    hu_integers_as_doubles(&word, dtype, false, 1, &base);
+    MPFR_DECL_INIT(x, 53);
+    MPFR_DECL_INIT(y, 53);
+    mpfr_set_d(x, base, MPFR_RNDN);
+    mpfr_set_d(y, real_operand(at, 1), MPFR_RNDN);
+    mpfr_pow(x, x, y, MPFR_RNDN);
+    const uint64_t wanted = hu_truncate(mpfr_get_d(x, MPFR_RNDN), dtype);
+    return (wanted ^ got) << (64 - 8 * hu_dtype_size(dtype)) == 0;
+}
+
+static bool integer_is_unspecified(const element *at, uint64_t got)
 {
     const hu_dtype dtype = at->meaning->dtype;
     switch (hu_formula_of(&at->meaning->call)) {
@@ -135,7 +154,7 @@ static bool integer_is_unspecified(const element *at)
     case HU_FMOD:
         return word_operand(at, 1) == 0;
     case HU_POW:
-        return !power_fits(at);
+        return !power_fits(at) || is_power_through_float64(at, got);
     case HU_SHIFT_LEFT:
     case HU_SHIFT_RIGHT:
         return word_operand(at, 1) >= 8 * hu_dtype_size(dtype);
@@ -149,5 +168,5 @@ hu_liberty hu_elementwise_admits(const hu_meaning *meaning, int64_t index, uint6
     const element at = {meaning, index};
     const hu_format *format = hu_dtype_format(meaning->dtype);
     return format ? admit_real(&at, hu_decode(format, got))
-                  : admit_if(integer_is_unspecified(&at), HU_LIBERTY_UNSPECIFIED);
+                  : admit_if(integer_is_unspecified(&at, got), HU_LIBERTY_UNSPECIFIED);
 }

@@ -165,6 +165,11 @@ static inline uint64_t truncate_into(range type, double value)
     return isnan(value) ? 0 : type.ends[value > 0];
 }
 
+uint64_t hu_truncate(double value, hu_dtype dtype)
+{
+    return truncate_into(range_of(dtype), value);
+}
+
 void hu_discrete_formula(hu_formula formula, const hu_formula_block *block, hu_dtype dtype,
                          uint64_t *results)
 {
@@ -206,7 +211,7 @@ bool hu_truncated_power(uint64_t base, hu_dtype dtype, double exponent, uint64_t
     const double rough = mpfr_get_d(x, MPFR_RNDZ);
     const bool fits = hu_truncation_fits(rough, dtype);
     if (!fits)
-        *result = truncate_into(range_of(dtype), rough);
+        *result = hu_truncate(rough, dtype);
     else
         *result = is_signed ? (uint64_t)mpfr_get_sj(x, MPFR_RNDZ) : mpfr_get_uj(x, MPFR_RNDZ);
     return fits;

@@ -21,6 +21,7 @@ uint64_t hu_integer_end(hu_dtype dtype, bool largest);
 /* Whether `value` truncates to one of an integer type. If not, a cast saturates, and NaN gives 0.
  */
 bool hu_truncation_fits(double value, hu_dtype dtype);
+uint64_t hu_truncate(double value, hu_dtype dtype);
 
 /* base^exponent, cast to the base's type as a real number is. Returns whether it fits. */
 bool hu_truncated_power(uint64_t base, hu_dtype dtype, double exponent, uint64_t *result);

@@ -124,6 +124,16 @@ def test_only_a_16_bit_quotient_may_have_a_16_bit_reciprocal():
     assert outcome("div", a, b, got=got.astype("f4"), out_dtype="float32")[0] == "imprecise"
 
 
+@pytest.mark.parametrize("dtype", ["i4", "i8"])
+def test_an_integer_to_a_float_power_may_go_through_float64(dtype):
+    """The exponent is a hair below 1/3, so the exact powers truncate to 1 and 2."""
+    base, third = np.array([8, 27], dtype), np.float64([1 / 3])
+    assert evaluate("pow", base, third).tolist() == [1, 2]
+    got = models.run_onnxruntime(*models.one_node("Pow", base, third))["y"]
+    assert outcome("pow", base, third, got=got) == ("rounding", "unspecified")
+    assert outcome("pow", base, third, got=got + 1) == ("wrong",)
+
+
 def test_float64_may_reach_float16_through_float32():
     x = np.float64([1 + 2**-11 + 2**-40])
     assert outcome("cast", x, got=x.astype("f4").astype("f2"), to="float16")[0] == "rounding"
