@@ -10,7 +10,6 @@
 
 /* Each bounds |computed - exact| / |exact|. */
 #define HU_EXP_ERROR 0x1p-51
-#define HU_LOG_ERROR 0x1p-50
 #define HU_LOG1P_ERROR 0x1p-49
 
 /* The bound holds for -708 <= x <= 709, and e^0 is 1 exactly. Below, the result is +0 and the exact
@@ -19,13 +18,6 @@ static inline void hu_exp_doubles(const hu_kernels *kernels, const double *x, in
                                   double *y)
 {
     kernels->elementary->exp(x, count, y);
-}
-
-/* The bound holds for every finite x > 0. Other arguments give what IEEE 754 says. */
-static inline void hu_log_doubles(const hu_kernels *kernels, const double *x, int64_t count,
-                                  double *y)
-{
-    kernels->elementary->log(x, count, y);
 }
 
 /* log(1 + x). The bound holds for x = 0 and for x >= 2^-1020; between them the error is at most

@@ -86,7 +86,6 @@ typedef int64_t hu_interval_kernel(const double *low, const double *high, double
 
 typedef struct hu_elementary_kernels {
     hu_array_kernel *exp;
-    hu_array_kernel *log;
     hu_array_kernel *log1p;
     hu_widen_kernel *load;
     hu_narrow_kernel *store;

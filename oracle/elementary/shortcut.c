@@ -4,7 +4,7 @@
 #include "oracle/elementary/formula.h"
 
 static const double errors[HU_REAL_FORMULAS] = {
-    [HU_CUBE] = 0x1p-53, [HU_POW] = 0x1p-42,  [HU_EXP] = HU_EXP_ERROR,  [HU_LOG] = HU_LOG_ERROR,
+    [HU_CUBE] = 0x1p-53, [HU_POW] = 0x1p-42,  [HU_EXP] = HU_EXP_ERROR,  [HU_LOG] = 0x1p-50,
     [HU_ERF] = 0x1p-44,  [HU_TANH] = 0x1p-48, [HU_SIGMOID] = 0x1p-50,   [HU_SIN] = 0x1p-45,
     [HU_COS] = 0x1p-45,  [HU_GELU] = 0x1p-45, [HU_GELU_TANH] = 0x1p-43,
 };

@@ -50,14 +50,6 @@ SPECIALISED doubles sqrt_of(doubles x)
 #endif
 }
 
-/* The exact error of x + y, by Knuth's two-sum; NaN if anything overflows. */
-SPECIALISED doubles lost_in_sum(doubles x, doubles y)
-{
-    const doubles sum = x + y;
-    const doubles y_part = sum - x;
-    return (x - (sum - y_part)) + (y - y_part);
-}
-
 /* Claim: this is x + y if that is a double, else the neighbour of it whose last bit is set. Either
  *   rounds to 51 bits or fewer as x + y does.
  * Proof: ties of such formats are doubles whose last bit is clear. Where `lost` is NaN, the sum or

@@ -37,12 +37,12 @@ SPECIALISED doubles unless(masks is_unknown, doubles value)
 /* Both keep a NaN in `value`. */
 SPECIALISED doubles at_most(doubles value, double limit)
 {
-    return choose((masks)(value > limit), splat(limit), value);
+    return least(splat(limit), value);
 }
 
 SPECIALISED doubles at_least(doubles value, double limit)
 {
-    return choose((masks)(value < limit), splat(limit), value);
+    return greatest(splat(limit), value);
 }
 
 /* Ties go to the even one. */

@@ -84,16 +84,15 @@ SPECIALISED doubles log_of_ratio(doubles s)
 }
 
 /* Claim: the relative error is at most 8u.
- * Proof: docs/elementwise.md, "log". Test: the_array_functions_keep_their_bounds. */
+ * Needs: x is not a subnormal double.
+ * Proof: docs/elementwise.md, "log". Test: the_kernels_keep_their_bounds. */
 SPECIALISED doubles log_of(doubles x)
 {
-    const masks is_subnormal = (masks)(x < 0x1p-1022);
-    const patterns bits = (patterns)choose(is_subnormal, x * 0x1p54, x);
+    const patterns bits = (patterns)x;
     /* x = 2^k * m, where the carry into the exponent puts m between sqrt(1/2) and sqrt(2). */
     const patterns field = (bits + ((patterns)splat(1.0) - (patterns)splat(M_SQRT1_2))) >> 52;
     const doubles m = (doubles)(bits - ((field - 1023) << 52));
-    const doubles k = (doubles)(field | (patterns)splat(0x1p52)) -
-                      choose(is_subnormal, splat(0x1p52 + 1023 + 54), splat(0x1p52 + 1023));
+    const doubles k = (doubles)(field | (patterns)splat(0x1p52)) - (0x1p52 + 1023);
     const doubles rest = multiply_add(k, splat(LOG_2_LOW), log_of_ratio((m - 1.0) / (m + 1.0)));
     const doubles value = multiply_add(k, splat(LOG_2_HIGH), rest);
     const doubles edge = choose((masks)(x == 0.0), splat(-INFINITY), splat(NAN));

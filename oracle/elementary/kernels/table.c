@@ -23,11 +23,6 @@ static void exp_array(const double *x, int64_t count, double *y)
     map_array(exp_of, x, count, y);
 }
 
-static void log_array(const double *x, int64_t count, double *y)
-{
-    map_array(log_of, x, count, y);
-}
-
 static void log1p_array(const double *x, int64_t count, double *y)
 {
     map_array(log1p_of, x, count, y);
@@ -101,7 +96,6 @@ static void add_to_pair(hu_formula_block *block)
 
 const hu_elementary_kernels AT_LEVEL(hu_elementary) = {
     .exp = exp_array,
-    .log = log_array,
     .log1p = log1p_array,
     .load = AT_LEVEL(hu_widen_array),
     .store = AT_LEVEL(hu_narrow_array),

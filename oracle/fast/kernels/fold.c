@@ -135,13 +135,12 @@ void AT_LEVEL(hu_take_roots)(double *values, int64_t count)
         values[i] = sqrt(values[i]);
 }
 
-/* Knuth's two-sum: *sum becomes the rounded sum, and the rounding error is returned exactly. */
+/* *sum becomes the rounded sum, and the rounding error is returned exactly. */
 SPECIALISED doubles add_exactly(doubles *sum, doubles term)
 {
-    const doubles before = *sum;
-    *sum = before + term;
-    const doubles term_part = *sum - before;
-    return (before - (*sum - term_part)) + (term - term_part);
+    const doubles lost = lost_in_sum(*sum, term);
+    *sum += term;
+    return lost;
 }
 
 /* Proof: docs/proofs.md, "Tier 3". */

@@ -83,6 +83,15 @@ SPECIALISED doubles choose(masks condition, doubles yes, doubles no)
     return (doubles)((condition & (masks)yes) | (~condition & (masks)no));
 }
 
+/* The exact error of x + y, by Knuth's two-sum; NaN if anything overflows. */
+SPECIALISED doubles lost_in_sum(doubles x, doubles y)
+{
+    const doubles sum = x + y;
+    const doubles y_part = sum - x;
+    return (x - (sum - y_part)) + (y - y_part);
+}
+
+/* Both give b if either is NaN. */
 SPECIALISED doubles least(doubles a, doubles b)
 {
 #ifdef HU_INTRINSIC

@@ -71,10 +71,6 @@ static void the_array_functions_keep_their_bounds(void **state)
                         fmax(-708, number_of(&random, 53, between(&random, i % 9 ? -3 : -60, 9))));
         check_array_function(hu_exp_doubles, mpfr_exp, HU_EXP_ERROR, x);
         for (int i = 0; i < LENGTH; i++)
-            x[i] = i % 3 ? 1 + number_of(&random, 53, between(&random, i % 2 ? -2 : -55, -1))
-                         : fabs(number_of(&random, 53, between(&random, -1074, 1023)));
-        check_array_function(hu_log_doubles, mpfr_log, HU_LOG_ERROR, x);
-        for (int i = 0; i < LENGTH; i++)
             x[i] = fabs(
                 number_of(&random, 53, between(&random, i % 9 ? -4 : -1020, i % 9 ? 2 : 1023)));
         check_array_function(hu_log1p_doubles, mpfr_log1p, HU_LOG1P_ERROR, x);
@@ -90,11 +86,11 @@ static void the_array_functions_have_the_stated_ends(void **state)
         hu_exp_doubles(level_at(level), x, HU_COUNT(x), x);
         assert_memory_equal(x, exponentials, sizeof exponentials);
         assert_true(isnan(x[6]));
-        double y[] = {1, 0, -0.0, INFINITY, -1, NAN};
-        const double logarithms[] = {0, -INFINITY, -INFINITY, INFINITY};
-        hu_log_doubles(level_at(level), y, HU_COUNT(y), y);
+        double y[] = {0, INFINITY, NAN};
+        const double logarithms[] = {0, INFINITY};
+        hu_log1p_doubles(level_at(level), y, HU_COUNT(y), y);
         assert_memory_equal(y, logarithms, sizeof logarithms);
-        assert_true(isnan(y[4]) && isnan(y[5]));
+        assert_true(isnan(y[2]));
     }
 }
 
