@@ -41,7 +41,8 @@ void hu_marking_list_failures(const hu_marking *judged, uint8_t *failing);
  * that it helps off *outside. */
 hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t *outside);
 
-/* Marks the elements outside that are Inf or NaN where a plain implementation's are too. */
+/* Marks the elements outside that are Inf or NaN where a plain implementation's are too, with or
+ * without its shortcuts. */
 hu_status hu_marking_find_overflows(hu_marking *judged);
 
 /* If a one-pass variance can have magnified every element that is outside, marks them so, and
