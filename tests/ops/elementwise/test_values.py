@@ -43,6 +43,14 @@ def numbers(seed, form, count=120, low=-9, high=4):
     return form.array(sizes * random.choice([-1, 1], count))
 
 
+def extreme_numbers(seed, form):
+    """Around the smallest and the largest numbers of the format, and of the narrower ones."""
+    ends = {end for each in STORED for end in (math.log2(each.eta), each.max_exponent - 3)}
+    lows = sorted(int(end) for end in ends if math.log2(form.eta) <= end < form.max_exponent)
+    parts = [numbers(seed, form, 20, low, min(low + 6, form.max_exponent)) for low in [*lows, -3]]
+    return np.random.default_rng(seed).choice(np.concatenate(parts), 60)
+
+
 def between(low, x, high):
     return min(max(x, low), high)
 
@@ -81,8 +89,14 @@ RATIONAL = [
 @pytest.mark.parametrize(
     ("name", "count", "flags", "formula"), RATIONAL, ids=[r[0] for r in RATIONAL]
 )
-def test_rational_formulas_round_once(name, count, flags, formula, form):
-    inputs = [numbers(seed, form) for seed in range(count)]
+@pytest.mark.parametrize("is_mixed", [False, True], ids=["plain", "mixed"])
+def test_rational_formulas_round_once(name, count, flags, formula, form, is_mixed):
+    """Mixed inputs differ in type and reach the ends of their ranges."""
+    if is_mixed:
+        forms = [STORED[(STORED.index(form) + k) % len(STORED)] for k in range(count)]
+        inputs = [extreme_numbers(seed, each) for seed, each in enumerate(forms)]
+    else:
+        inputs = [numbers(seed, form) for seed in range(count)]
     rows = zip(*(map(Fraction, widen(x)) for x in inputs), strict=True)
     exact = [Fraction(formula(*row)) for row in rows]
     for output in STORED:
@@ -90,6 +104,10 @@ def test_rational_formulas_round_once(name, count, flags, formula, form):
         for engine in ("fast", "mpfr"):
             got = evaluate(name, *inputs, engine=engine, out_dtype=output, **flags)
             np.testing.assert_array_equal(widen(got), wanted)
+
+
+def as_fraction(x):
+    return Fraction(*map(int, mpmath.libmp.to_rational(x._mpf_)))
 
 
 def gelu_tanh(x):
@@ -123,9 +141,50 @@ def test_functions_agree_with_mpmath(name, flags, function, form):
     # 1 + tanh cancels 460 bits at -16.
     with mpmath.workprec(700):
         values = [function(*map(mpmath.mpf, row)) for row in zip(*map(widen, inputs), strict=True)]
-    wanted = [nearest(Fraction(*map(int, mpmath.libmp.to_rational(v._mpf_))), form) for v in values]
+    wanted = [nearest(as_fraction(v), form) for v in values]
     for engine in ("fast", "mpfr"):
         assert_same(evaluate(name, *inputs, engine=engine, **flags), wanted)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "function", "single_range", "double_range"),
+    [
+        ("exp", {}, mpmath.exp, (-105, -86), (-746, -707)),
+        ("exp", {}, mpmath.exp, (88.7, 88.73), (709.7, 709.8)),
+        ("sigmoid", {}, lambda x: 1 / (1 + mpmath.exp(-x)), (-105, -86), (-746, -707)),
+        ("gelu", {}, lambda x: x * mpmath.ncdf(x), (-14.6, -13), (-38.8, -37.4)),
+        ("gelu", {"approximate": "tanh"}, gelu_tanh, (-11, -10), (-21.7, -21)),
+        ("erf", {}, mpmath.erf, (1e-45, 1e-38), (5e-324, 1e-308)),
+        ("log", {}, mpmath.log, (1e-45, 1e-38), (5e-324, 1e-308)),
+        ("sin", {}, mpmath.sin, (1e6, 1.1e6), (1e307, 1.1e307)),
+    ],
+)
+def test_functions_at_the_ends_of_the_range(name, flags, function, single_range, double_range):
+    for form, ends in ((FLOAT32, single_range), (FLOAT64, double_range)):
+        x = form.array(np.linspace(*ends, 40))
+        with mpmath.workprec(1500):
+            wanted = [nearest(as_fraction(function(mpmath.mpf(v))), form) for v in widen(x)]
+        for engine in ("fast", "mpfr"):
+            assert_same(evaluate(name, x, engine=engine, **flags), wanted)
+
+
+@engines
+@pytest.mark.parametrize(
+    ("x", "y", "exact"),
+    [
+        (2, -150, Fraction(1, 2**150)),
+        (-2, -149, Fraction(-1, 2**149)),
+        (3 * 2.0**-75, 2, Fraction(9, 2**150)),
+        (3 * 2.0**-50, 3, Fraction(27, 2**150)),
+        (259**2, 1.5, Fraction(259**3)),
+        (29**4, 1.25, Fraction(29**5)),
+        (2.0**100, -1.5, Fraction(1, 2**150)),
+        (-2, 128, Fraction(2**128)),
+    ],
+)
+def test_powers_on_ties_and_at_the_ends(x, y, exact, engine):
+    got = evaluate("pow", np.float32([x]), np.float32([y]), engine=engine)
+    assert_same(got, [nearest(exact, FLOAT32)])
 
 
 @engines
