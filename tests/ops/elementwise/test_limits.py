@@ -84,10 +84,10 @@ def test_each_limit_is_where_the_docs_put_it(name, inputs, limit):
 
 
 def test_only_a_float64_sine_may_miss_its_first_zeros():
-    x = np.pi * np.arange(1, 5)
+    x = np.concatenate([np.linspace(-20, 20, 2000), np.pi * np.arange(100)])
     got = models.run_onnxruntime(*models.one_node("Sin", x))["y"]
-    for zeros in (got, 0 * x):
-        assert outcome("sin", x, got=zeros)[0] in ("exact", "rounding")
+    assert outcome("sin", x, got=got)[0] in ("exact", "rounding")
+    assert outcome("sin", np.float64([np.pi]), got=np.float64([0])) == ("rounding",)
     for x in (np.float64([6 * np.pi]), np.float32([np.pi])):
         assert outcome("sin", x, got=0 * x)[0] in ("imprecise", "wrong")
 
