@@ -35,7 +35,7 @@ hu_status hu_sweep_start(hu_sweep *sweep);
 void hu_sweep_free(hu_sweep *sweep);
 
 /* Nodes are run in order, each once. A result of which only the shape is needed is all zeros. */
-hu_status hu_sweep_node(hu_sweep *sweep, int node);
+hu_status hu_sweep_node(hu_sweep *sweep, int number);
 
 /* Has later nodes read `tensor`, which it takes over, in place of a result of the last node. */
 void hu_sweep_replace(hu_sweep *sweep, int output, hu_tensor *tensor);

@@ -46,10 +46,10 @@ void hu_put_window(hu_encoder *out, const hu_meaning *meaning)
 {
     const hu_window *window = &meaning->window;
     const int rank = window->rank;
-    int64_t kernel[HU_MAX_WINDOWS];
-    int64_t strides[HU_MAX_WINDOWS];
-    int64_t dilations[HU_MAX_WINDOWS];
-    int64_t pads[2 * HU_MAX_WINDOWS];
+    int64_t kernel[HU_MAX_WINDOWS] = {0};
+    int64_t strides[HU_MAX_WINDOWS] = {0};
+    int64_t dilations[HU_MAX_WINDOWS] = {0};
+    int64_t pads[2 * HU_MAX_WINDOWS] = {0};
     bool is_dilated = false;
     bool could_crop = false;
     for (int i = 0; i < rank; i++) {
