@@ -33,6 +33,22 @@ typedef enum hu_cause_kind {
     X(SLICE_STEP_IGNORED, "slice-step-ignored", CONVENTION)      \
     X(SLICE_CLAMP, "slice-clamp", CONVENTION)                    \
     X(GELU_TANH, "gelu-tanh", CONVENTION)                        \
+    X(PADDING_IGNORED, "padding-ignored", CONVENTION)            \
+    X(PADS_MISORDERED, "pads-misordered", CONVENTION)            \
+    X(PADDED_WITH_ZEROS, "padded-with-zeros", CONVENTION)        \
+    X(DILATION_IGNORED, "dilation-ignored", CONVENTION)          \
+    X(STRIDE_DEFAULT, "stride-default", CONVENTION)              \
+    X(TRANSPOSED_OPERAND, "transposed-operand", CONVENTION)      \
+    X(FACTOR_IGNORED, "factor-ignored", CONVENTION)              \
+    X(SLICE_REVERSED, "slice-reversed", CONVENTION)              \
+    X(SLICE_SHRINK, "slice-shrink", CONVENTION)                  \
+    X(KEEPDIMS, "keepdims", CONVENTION)                          \
+    X(AXIS, "axis", CONVENTION)                                  \
+    X(SOFTMAX_FLATTENED, "softmax-flattened", CONVENTION)        \
+    X(UNBIASED_VARIANCE, "unbiased-variance", CONVENTION)        \
+    X(EPSILON, "epsilon", CONVENTION)                            \
+    X(MODE, "mode", CONVENTION)                                  \
+    X(RESHAPED, "reshaped", CONVENTION)                          \
     X(DIVISOR, "divisor", INFERRED)                              \
     X(REGION, "region", INFERRED)                                \
     X(SOURCE, "source", INFERRED)                                \

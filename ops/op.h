@@ -33,6 +33,7 @@ typedef struct hu_call {
 } hu_call;
 
 typedef struct hu_meaning hu_meaning;
+typedef struct hu_offers hu_offers;
 
 /* A variance taken as E[x^2] - mean^2 multiplies a part of an element by a positive factor. */
 typedef struct hu_one_pass {
@@ -108,6 +109,8 @@ typedef struct hu_op {
     /* Validates, and fills in a meaning that has the call, the descriptor's kind and the first
      * input's type, and is otherwise zero. An error need not name the operator. */
     hu_status (*infer)(hu_context *ctx, const hu_call *call, hu_meaning *meaning);
+    /* Offers the ways in which others read the operator, for an audit to try. May be NULL. */
+    void (*rivals)(hu_offers *offers);
     const void *detail; /* for operators that share an `infer` */
 } hu_op;
 
