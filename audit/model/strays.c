@@ -117,9 +117,9 @@ static bool agrees(const hu_format *format, double got, double value)
 }
 
 int64_t hu_special_mismatches(const hu_tensor *got, const hu_tensor *truth,
-                              const hu_tensor *reference, const hu_tensor *witness)
+                              const hu_tensor *reference, const hu_tensor *witness,
+                              const hu_format *format)
 {
-    const hu_format *format = hu_dtype_format(got->dtype);
     const int64_t elements = hu_shape_elements(&got->shape);
     int64_t mismatches = 0;
     double seen[HU_CHUNK] = {0};

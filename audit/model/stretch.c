@@ -125,7 +125,8 @@ static hu_status take_truth(const hu_stretches *all, int value, hu_tensor *truth
         return HU_OK;
     hu_stray_widen(&probe->honest, hu_stray_from(truth, probe->has_mask, probe->reference));
     probe->error = hu_stray_from(truth, probe->has_mask, all->given[value]);
-    probe->specials = hu_special_mismatches(all->given[value], truth, probe->reference, NULL);
+    probe->specials =
+        hu_special_mismatches(all->given[value], truth, probe->reference, NULL, format);
     probe->specials_left = probe->specials;
     return HU_OK;
 }
@@ -134,10 +135,12 @@ static hu_status witness_specials(const hu_stretches *all, int value, hu_tensor 
 {
     (void)user;
     hu_probe *probe = &all->probes[value];
-    if (probe->specials_left > 0)
-        probe->specials_left =
-            hu_min(probe->specials_left, hu_special_mismatches(all->given[value], probe->truth,
-                                                               probe->reference, tensor));
+    if (probe->specials_left == 0)
+        return HU_OK;
+    const hu_tensor *got = all->given[value];
+    const hu_format *format = hu_copy_format(got->dtype, all->declaration->precision);
+    const int64_t left = hu_special_mismatches(got, probe->truth, probe->reference, tensor, format);
+    probe->specials_left = hu_min(probe->specials_left, left);
     return HU_OK;
 }
 

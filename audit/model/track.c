@@ -29,15 +29,15 @@ static hu_status allocate(hu_track *track)
     return hu_alloc_zeroed(ctx, 2 * (size_t)track->graph->node_count, sizeof(int), &track->visits);
 }
 
-/* Whether nodes read tensors of the dump, and those may be rounded copies. A raw one has no type.
- */
+/* Whether nodes read tensors that may have been rounded to 16 bits. A raw dump has no type yet. */
 static bool reads_copies(const hu_track *track)
 {
     bool reads = false;
     bool has_16_bits = false;
     for (int value = 0; value < track->graph->value_count; value++) {
         const hu_tensor *seen = track->local_given[value];
-        reads |= track->local_wanted[value] && track->local.demands[value].read;
+        reads |= (track->local_wanted[value] || track->is_copy[value]) &&
+                 track->local.demands[value].read;
         has_16_bits |= seen && is_held_in_16_bits(track, seen->dtype);
     }
     return reads && has_16_bits;
@@ -146,11 +146,32 @@ static hu_status conform(const hu_track *track, int value, const hu_type *type, 
     return HU_OK;
 }
 
+/* What halfulp cannot compute, and the graph does not declare, has the dump's type; but float32 if
+ * that type comes only from the declared precision. */
+static hu_type declared_type(const hu_track *track, int value)
+{
+    const hu_graph *graph = track->graph;
+    const hu_dtype dumped = track->runner->dumped[value]->tensor->dtype;
+    const hu_format *precision = track->runner->declaration.precision;
+    hu_type type = graph->values[value].declared;
+    if (type.has_dtype || hu_dtype_size(dumped) != 2 || !precision ||
+        hu_dtype_format(dumped) != precision)
+        return type;
+    for (int other = 0; other < graph->value_count; other++) {
+        const hu_tensor *given = track->local_given[other];
+        if (graph->values[other].producer == HU_NONE && given && given->dtype == dumped)
+            return type;
+    }
+    type.has_dtype = true;
+    type.dtype = HU_FLOAT32;
+    return type;
+}
+
 hu_status hu_track_take(hu_track *track, int value, const hu_tensor *like)
 {
     const hu_graph *graph = track->graph;
     const hu_type type =
-        like ? (hu_type){true, true, like->dtype, like->shape} : graph->values[value].declared;
+        like ? (hu_type){true, true, like->dtype, like->shape} : declared_type(track, value);
     hu_tensor *tensor = NULL;
     const hu_status status = conform(track, value, &type, &tensor);
     if (status != HU_OK) {

@@ -22,10 +22,15 @@ def score_of(result):
 def measure_honest(halfulp, count):
     found = defaultdict(list)
     for seed in range(count):
-        found[graphs.case_of(seed)[0].__name__] += graphs.honest_results(halfulp, seed) or []
-    print("| Type | Tensors | Failing | Stretches with a score | Above 3Y | Largest |")
+        results = graphs.honest_results(halfulp, seed) or []
+        found[graphs.case_of(seed)[0].__name__] += results
+        for r in results:
+            if r["verdict"] not in PASSING:
+                print(f"seed {seed}, {r['label']}: {r['tensor']} {r['reason']}")
+    print("| Type | Tensors | Failing | Stretches that pass by Y | Above 3Y | Largest |")
     for name, results in found.items():
-        scores = [score_of(r) for r in results if score_of(r) is not None and not r["causes"]]
+        scores = [score_of(r) for r in results if r["verdict"] in PASSING and not r["causes"]]
+        scores = [score for score in scores if score is not None]
         failing = sum(r["verdict"] not in PASSING for r in results)
         print(
             f"| {name} | {len(results)} | {failing} | {len(scores)} "
@@ -53,7 +58,7 @@ def measure_tf32(halfulp, count):
             found.setdefault(f"random, {size}", []).append(result)
     print("| Graphs | Cases | Caught | Smallest | Median |")
     for name, results in found.items():
-        scores = [float(score_of(r) or 0) for r in results]
+        scores = [float(score_of(r)) for r in results if score_of(r) is not None]
         caught = sum(r["verdict"] not in PASSING for r in results)
         low, median = np.quantile(scores, [0, 0.5])
         print(f"| {name} | {len(results)} | {caught} | {low:.3g}Y | {median:.3g}Y |")

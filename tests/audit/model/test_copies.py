@@ -72,3 +72,11 @@ def test_a_faulty_move_leaves_a_copy_too(halfulp):
     )
     dump = run_onnxruntime(with_fault(model, "same", "Mul", np.float16(1.05)), {"x": x}, True)
     assert list(failing(audit(halfulp, model, {"x": x}, dump))) == ["same"]
+
+
+def test_a_move_may_round_the_weights_to_the_declared_precision(halfulp):
+    table, inputs = np.random.default_rng(0).random((5, 8), np.float32), {"x": np.int64([3, 1])}
+    model = build([named("Gather", ["table", "x"], "y")], inputs, ["y"], {"table": table})
+    for rows, verdict in (([3, 1], "rounding"), ([3, 2], "wrong")):
+        got = {"y": table[rows].astype(np.float16)}
+        assert audit(halfulp, model, inputs, got, "--precision", "float16")["verdict"] == verdict

@@ -111,6 +111,14 @@ def test_an_unknown_node_is_taken_from_the_dump_and_left_unchecked(halfulp):
     assert (report["exit"], report["first_failing"]) == (1, "n_c")
 
 
+def test_an_unknown_node_in_a_declared_float16_run_does_not_stop_the_next(halfulp):
+    x = np.float32([1, -2, 3])
+    nodes = [named("Mystery", ["x"], "a", domain="com.example"), named("Mul", ["a", "x"], "b")]
+    dump = {"a": np.float16(7 * x), "b": np.float16(7 * x * x)}
+    report = audit(halfulp, build(nodes, {"x": x}, ["b"]), {"x": x}, dump, "--precision", "float16")
+    assert verdicts(report) == {"a": "unchecked", "b": "exact"}
+
+
 def test_what_follows_an_unknown_node_that_is_not_dumped_is_unchecked(halfulp):
     model, inputs, dump = with_unknown_node()
     report = audit(halfulp, model, inputs, {"c": dump["c"]})

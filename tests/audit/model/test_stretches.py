@@ -120,6 +120,13 @@ def test_an_overflow_of_the_declared_float16_is_imprecise(halfulp):
     assert (result["verdict"], result["causes"][0]["id"]) == ("imprecise", "intermediate-overflow")
 
 
+def test_a_mask_may_become_infinite_in_the_declared_float16(halfulp):
+    model, inputs = networks.attention(mask=-3.4e38)
+    half = run_onnxruntime(*networks.attention(dtype=np.float16, mask=-np.inf), every_layer=True)
+    report = audit(halfulp, model, inputs, keep(half, "masked", "out"), "--precision", "float16")
+    assert report["verdict"] == "rounding"
+
+
 @pytest.mark.parametrize(
     ("shortfall", "verdict"), [(0, "rounding"), (1e-4, "imprecise"), (0.2, "wrong")]
 )
