@@ -1,0 +1,117 @@
+#include "audit/causes/inferred.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "audit/causes/places.h"
+#include "oracle/base/integers.h"
+#include "oracle/base/random.h"
+
+#define LEAST_SURPRISE 13.8 /* one in a million */
+
+int hu_pick_failing(const hu_suspect *suspect, int most, int64_t *indices)
+{
+    const hu_result *result = suspect->result;
+    const int64_t elements = result->comparison.elements;
+    const int64_t pool = result->outside_bound > 0 ? result->outside_bound : elements;
+    const int count = (int)hu_min(most, pool);
+    hu_random random = {0};
+    int64_t index = -1;
+    int64_t passed = -1;
+    for (int i = 0; i < count; i++) {
+        const int64_t first = pool * i / count;
+        const int64_t share = pool * (i + 1) / count - first;
+        const int64_t wanted = first + (int64_t)hu_random_below(&random, (uint64_t)share);
+        while (pool < elements && passed < wanted && index + 1 < elements)
+            passed += result->failing[++index];
+        indices[i] = pool < elements ? index : wanted;
+    }
+    return count;
+}
+
+hu_status hu_try_sum(const hu_suspect *suspect, const hu_sum *sum, hu_result *trial)
+{
+    hu_meaning meaning = *suspect->evaluated->meaning;
+    meaning.sum = *sum;
+    meaning.other_readings = 0;
+    hu_tensor *reference;
+    hu_tier_counts unused = {{0}};
+    HU_TRY(hu_evaluate_dense(suspect->ctx, &meaning, &reference, &unused));
+    const hu_evaluated other = {suspect->evaluated->node, &meaning, reference};
+    const hu_status status =
+        hu_judge(suspect->ctx, &other, suspect->got, suspect->declaration, trial);
+    hu_tensor_free(reference);
+    return status;
+}
+
+double hu_last_bit(double x)
+{
+    const hu_parts parts = hu_split_double(x);
+    return ldexp((double)(parts.significand & -parts.significand), parts.exponent);
+}
+
+hu_status hu_name_inferred(const hu_suspect *suspect, hu_cause_id id, double explains,
+                           hu_text *text)
+{
+    hu_result *result = suspect->result;
+    const hu_status status = text->status;
+    hu_result_add_cause(result, id, explains, "%s", hu_text_string(text));
+    hu_text_free(text);
+    if (explains < 1)
+        return status;
+    result->has_unnamed_fault = false;
+    if (result->is_sum && result->outside_bound > 0)
+        hu_result_decide(
+            result, HU_WRONG, true,
+            "has %" PRId64 " of %" PRId64 " elements further off than %.50s can be in any order",
+            result->outside_bound, result->comparison.elements, hu_arithmetic_text(result).text);
+    else if (result->is_sum)
+        hu_result_decide(result, HU_WRONG, false, "is further off than %.50s would be",
+                         hu_arithmetic_text(result).text);
+    return status;
+}
+
+/* A region says where the fault is and not what it is, so it explains nothing. */
+static hu_status name_region(const hu_suspect *suspect)
+{
+    hu_result *result = suspect->result;
+    hu_places places;
+    HU_TRY(hu_find_places(suspect->ctx, suspect->evaluated->meaning, result->failing, &places));
+    if (!places.text[0] || places.surprise < LEAST_SURPRISE)
+        return HU_OK;
+    if (places.marked == places.size)
+        hu_result_add_cause(result, HU_CAUSE_REGION, 0, "what fails is all of %s, and nothing else",
+                            places.text);
+    else
+        hu_result_add_cause(result, HU_CAUSE_REGION, 0,
+                            "all that fails is in %s: %" PRId64 " of the %" PRId64
+                            " elements there",
+                            places.text, places.marked, places.size);
+    return HU_OK;
+}
+
+/* The first cause that accounts for all that fails, or NULL. */
+static const hu_cause *full_cause(const hu_result *result)
+{
+    for (int i = 0; i < result->cause_count && !result->has_unnamed_fault; i++)
+        if (result->causes[i].fails && result->causes[i].explains == 1)
+            return &result->causes[i];
+    return NULL;
+}
+
+hu_status hu_infer_faults(const hu_suspect *suspect)
+{
+    const hu_result *result = suspect->result;
+    const hu_cause *known = full_cause(result);
+    /* A convention says why, and these two which divisors or elements that comes to. */
+    if (suspect->evaluated->meaning->kind == HU_KIND_MOVE)
+        HU_TRY(hu_infer_source(suspect));
+    if (!hu_result_was_compared(result))
+        return HU_OK;
+    if (result->is_sum && (!known || known->id == HU_CAUSE_COUNT_INCLUDE_PAD ||
+                           known->id == HU_CAUSE_DIVISOR_FULL_KERNEL))
+        HU_TRY(hu_infer_divisors(suspect));
+    if (result->is_sum && !full_cause(result))
+        HU_TRY(hu_infer_missing_terms(suspect));
+    return !full_cause(result) && result->outside_bound > 0 ? name_region(suspect) : HU_OK;
+}
