@@ -228,7 +228,12 @@ static hu_status run_node(hu_track *track, int number, char *refusal, size_t siz
         return hu_fail_within(ctx, status, "node '%s'", track->graph->nodes[number].name);
     HU_TRY(hu_sweep_node(&track->local, number));
     strncat(refusal, track->local.refusal == HU_OK ? "" : hu_context_error(ctx), size - 1);
-    return track->wide.graph ? hu_sweep_node(&track->wide, number) : HU_OK;
+    if (track->wide.graph)
+        HU_TRY(hu_sweep_node(&track->wide, number));
+    /* Without that evaluation an honest result could fail. */
+    if (track->wide.refusal == HU_LIMIT && track->local.refusal == HU_OK)
+        return hu_fail_within(ctx, HU_LIMIT, "node '%s'", track->graph->nodes[number].name);
+    return HU_OK;
 }
 
 /* `layers` are the node's: by output, then by runner, so this track's are `stride` apart. */

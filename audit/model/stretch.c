@@ -21,6 +21,9 @@ static hu_status sweep_nodes(const hu_stretches *all, hu_sweep *sweep, hu_probe_
     for (int n = 0; n < graph->node_count; n++) {
         HU_TRY(hu_sweep_progress(graph->ctx, "simulating rounding", (double)n / graph->node_count));
         HU_TRY(hu_sweep_node(sweep, n));
+        /* An evaluation that is left out could fail an honest result. */
+        if (sweep->refusal == HU_LIMIT)
+            return hu_fail_within(graph->ctx, HU_LIMIT, "node '%s'", graph->nodes[n].name);
         const hu_indices *outputs = &graph->nodes[n].outputs;
         for (int i = 0; i < outputs->count; i++) {
             const int value = outputs->items[i];

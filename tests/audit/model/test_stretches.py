@@ -235,3 +235,17 @@ def test_a_value_that_a_library_formula_loses_is_imprecise(halfulp, x, nodes):
     got = run_onnxruntime(model, inputs)
     assert not np.isfinite(got["y"]).all()
     assert audit(halfulp, model, inputs, got)["verdict"] == "imprecise"
+
+
+def test_too_little_memory_for_the_evaluations_is_no_verdict(halfulp):
+    # Every column of the product is the same but for rounding.
+    x = np.full((1, 1), 0.1, np.float32)
+    w = np.full((1, 2**19), 3, np.float32)
+    nodes = [named("Mul", ["x", "w"], "logits"), named("ArgMax", ["logits"], "y", axis=1)]
+    arguments = models.save(halfulp, build(nodes, {"x": x}, ["y"], {"w": w}), {"x": x})
+    got = halfulp.save("y.npy", np.int64([[1]]))
+    codes = [
+        halfulp("audit", *arguments, "--got", got, "--max-memory", size).returncode
+        for size in ("3M", "4M", "7M", "64M")
+    ]
+    assert (set(codes), codes[-1]) == ({0, 3}, 0)
