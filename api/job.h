@@ -52,6 +52,9 @@ struct hu_job {
     size_t declared_capacity;
     bool allowed[HU_CAUSES];
     char *extract_folder;
+    bool wants_page;
+    char *html_path;
+    char *heatmap_path;
     hu_strings only;
     hu_text variants; /* every use of --variant, joined by commas */
     char *save_folder;

@@ -1,5 +1,6 @@
 /* Has a job's results judged. */
 #include "api/entry.h"
+#include "api/pictures.h"
 #include "api/runners.h"
 #include "audit/model/layers.h"
 #include "audit/model/render.h"
@@ -33,21 +34,26 @@ static hu_status judge(const hu_job *job, hu_bound_job *bound, hu_runners *runne
         HU_TRY(extract(findings, job->extract_folder));
         about.extracted = job->extract_folder;
     }
-    return hu_report_model(&about, report);
+    HU_TRY(hu_report_model(&about, report));
+    if (job->wants_page)
+        HU_TRY(hu_add_model_page(&about, &findings->gallery, *report));
+    return hu_save_pictures(job, &findings->gallery, *report);
 }
 
 static hu_status audit(hu_job *job, hu_report **report)
 {
+    HU_TRY(hu_check_picture_paths(job));
     hu_bound_job bound;
     hu_runners runners = {0};
     hu_status status = hu_job_bind(job, (hu_bind_options){0}, &bound);
-    hu_findings findings = {bound.graph, .wants_exhibit = job->extract_folder};
+    hu_findings findings = {bound.graph, .wants_exhibit = job->extract_folder,
+                            .gallery = hu_job_gallery(job)};
     if (status == HU_OK)
         status = judge(job, &bound, &runners, &findings, report);
     hu_findings_free(&findings);
     hu_runners_free(job->ctx, &runners);
     hu_bound_job_release(&bound);
-    return status;
+    return hu_report_unless_failed(status, report);
 }
 
 hu_status hu_job_audit(hu_job *job, hu_report **report)

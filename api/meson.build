@@ -15,6 +15,7 @@ sources += files(
   'match.c',
   'names.c',
   'options.c',
+  'pictures.c',
   'runners.c',
   'slots.c',
   'sources.c',

@@ -133,6 +133,18 @@ static hu_status set_extract(hu_job *job, const char *value)
     return replace_string(job, value, &job->extract_folder);
 }
 
+static hu_status set_html(hu_job *job, const char *value)
+{
+    HU_TRY(replace_string(job, value, &job->html_path));
+    job->wants_page = true;
+    return HU_OK;
+}
+
+static hu_status set_heatmap(hu_job *job, const char *value)
+{
+    return replace_string(job, value, &job->heatmap_path);
+}
+
 static hu_status set_only(hu_job *job, const char *value)
 {
     return add_string(job, value, &job->only);
@@ -246,6 +258,8 @@ static const setting settings[] = {
      {"extract", "DIR", "write the first failing node there, as an ONNX case"},
      NULL,
      set_extract},
+    {"audit", {"html", "FILE", "write the report as one page, with error maps"}, NULL, set_html},
+    {"audit", {"heatmap", "FILE.png", "write the deciding result's error map"}, NULL, set_heatmap},
     {"mark",
      {"only", "GLOB", "only tensors, nodes or types that match; may be repeated"},
      NULL,
@@ -256,6 +270,8 @@ static const setting settings[] = {
      set_variant},
     {"gpu", {"save", "DIR", "write each row's output, and reference.npy, there"}, NULL, set_save},
     {"gpu", {"runs", "N", "how often to run each row; 5 unless given"}, NULL, set_runs},
+    {"gpu", {"html", "FILE", "write the report as one page, with error maps"}, NULL, set_html},
+    {"gpu", {"heatmap", "FILE.png", "write the deciding result's error map"}, NULL, set_heatmap},
 };
 
 const hu_option *hu_option_at(const char *group, size_t index)

@@ -229,37 +229,52 @@ static hu_status judge_one_reading(hu_context *ctx, const hu_evaluated *evaluate
 typedef hu_status audit_step(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
                              const hu_declaration *declaration, hu_result *result);
 
+/* The reference stays NULL unless the node's reading gives the shape of `got`. */
+static hu_status evaluate_reading(hu_context *ctx, const hu_node *node, const hu_call *call,
+                                  const hu_tensor *got, hu_meaning *meaning, hu_tensor **reference)
+{
+    *reference = NULL;
+    const hu_status inferred = hu_node_infer(ctx, node, call->inputs, call->output, meaning);
+    if (inferred == HU_INVALID ||
+        (inferred == HU_OK && !hu_shape_equal(&meaning->shape, &got->shape)))
+        return HU_OK;
+    HU_TRY(inferred);
+    meaning->dtype = got->dtype;
+    hu_tier_counts unused = {{0}};
+    return hu_evaluate_dense(ctx, meaning, reference, &unused);
+}
+
+hu_status hu_reference_of_reading(hu_context *ctx, const hu_evaluated *evaluated,
+                                  hu_liberty reading, const hu_tensor *got, hu_tensor **reference)
+{
+    hu_node node = *evaluated->node;
+    node.reading = reading;
+    hu_meaning meaning;
+    return evaluate_reading(ctx, &node, &evaluated->meaning->call, got, &meaning, reference);
+}
+
 /* Takes the step only if the reading gives the shape of `got`. */
 static hu_status under_reading(hu_context *ctx, const hu_evaluated *evaluated, hu_liberty reading,
                                audit_step *step, hu_tensor *got, const hu_declaration *declaration,
                                hu_result *result)
 {
-    const hu_call *call = &evaluated->meaning->call;
     hu_node node = *evaluated->node;
     node.reading = reading;
     hu_meaning meaning;
-    const hu_status inferred = hu_node_infer(ctx, &node, call->inputs, call->output, &meaning);
-    if (inferred == HU_INVALID ||
-        (inferred == HU_OK && !hu_shape_equal(&meaning.shape, &got->shape)))
-        return HU_OK;
-    HU_TRY(inferred);
-    meaning.dtype = got->dtype;
     hu_tensor *reference;
-    hu_tier_counts unused = {{0}};
-    HU_TRY(hu_evaluate_dense(ctx, &meaning, &reference, &unused));
+    HU_TRY(evaluate_reading(ctx, &node, &evaluated->meaning->call, got, &meaning, &reference));
+    if (!reference)
+        return HU_OK;
     const hu_evaluated other = {&node, &meaning, reference};
     const hu_status status = step(ctx, &other, got, declaration, result);
     hu_tensor_free(reference);
     return status;
 }
 
-/* `best` is the reading that the result ends up judged under, or HU_NO_LIBERTY for the node's. */
-static hu_status judge_readings(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
-                                const hu_declaration *declaration, hu_result *result,
-                                hu_liberty *best)
+hu_status hu_judge(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
+                   const hu_declaration *declaration, hu_result *result)
 {
     const hu_result blank = *result;
-    *best = HU_NO_LIBERTY;
     HU_TRY(judge_one_reading(ctx, evaluated, got, declaration, result));
     for (hu_liberty reading = 0; reading < HU_LIBERTIES && result->verdict > HU_ROUNDING;
          reading++) {
@@ -279,18 +294,11 @@ static hu_status judge_readings(hu_context *ctx, const hu_evaluated *evaluated, 
             }
             *result = other;
             result->failing = blank.failing;
-            *best = reading;
+            result->reading = reading;
             hu_name_reading(reading, result);
         }
     }
     return HU_OK;
-}
-
-hu_status hu_judge(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
-                   const hu_declaration *declaration, hu_result *result)
-{
-    hu_liberty unused;
-    return judge_readings(ctx, evaluated, got, declaration, result, &unused);
 }
 
 hu_status hu_audit(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
@@ -302,9 +310,9 @@ hu_status hu_audit(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *go
     hu_status status =
         callers ? HU_OK
                 : hu_alloc_zeroed(ctx, (size_t)hu_shape_elements(&got->shape), 1, &result->failing);
-    hu_liberty reading = HU_NO_LIBERTY;
     if (status == HU_OK)
-        status = judge_readings(ctx, evaluated, dense, declaration, result, &reading);
+        status = hu_judge(ctx, evaluated, dense, declaration, result);
+    const hu_liberty reading = result->reading;
     if (status == HU_OK && result->verdict != HU_EXACT)
         status = reading == HU_NO_LIBERTY ? hu_explain(ctx, evaluated, dense, declaration, result)
                                           : under_reading(ctx, evaluated, reading, hu_explain,

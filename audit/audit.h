@@ -29,6 +29,10 @@ hu_status hu_audit(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *go
 hu_status hu_judge(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *got,
                    const hu_declaration *declaration, hu_result *result);
 
+/* The reference that a result with that reading was judged against. */
+hu_status hu_reference_of_reading(hu_context *ctx, const hu_evaluated *evaluated,
+                                  hu_liberty reading, const hu_tensor *got, hu_tensor **reference);
+
 /* The first step of that: fills in the types, the shapes and the comparison, and decides only where
  * the shapes differ. */
 hu_status hu_compare_result(hu_context *ctx, const hu_tensor *reference, hu_tensor *got,

@@ -19,4 +19,5 @@ sources += files(
   'sum_audit.c',
 )
 subdir('causes')
+subdir('html')
 subdir('model')

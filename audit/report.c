@@ -18,7 +18,7 @@ static int append_json(const char *piece, size_t length, void *text)
 hu_status hu_report_new(hu_context *ctx, hu_verdict verdict, hu_text *text, json_t *fields,
                         hu_report **report)
 {
-    hu_report made = {verdict, *text, {.ctx = ctx}};
+    hu_report made = {verdict, *text, {.ctx = ctx}, {.ctx = ctx}};
     json_t *object = hu_json_merge(json_pack("{s:i}", "schema", SCHEMA), fields);
     /* Fifteen digits print a shorter decimal back as it was written. */
     const size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(15);
@@ -47,7 +47,9 @@ hu_verdict hu_report_verdict(const hu_report *report)
 
 const char *hu_report_text(const hu_report *report, hu_report_format format)
 {
-    return hu_text_string(format == HU_JSON ? &report->json : &report->text);
+    return hu_text_string(format == HU_JSON   ? &report->json
+                          : format == HU_HTML ? &report->html
+                                              : &report->text);
 }
 
 void hu_report_free(hu_report *report)
@@ -57,7 +59,17 @@ void hu_report_free(hu_report *report)
     hu_context *ctx = report->text.ctx;
     hu_text_free(&report->text);
     hu_text_free(&report->json);
+    hu_text_free(&report->html);
     hu_free(ctx, report);
+}
+
+hu_status hu_report_unless_failed(hu_status status, hu_report **report)
+{
+    if (status != HU_OK) {
+        hu_report_free(*report);
+        *report = NULL;
+    }
+    return status;
 }
 
 json_t *hu_json_string(hu_context *ctx, const char *string)

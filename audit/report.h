@@ -13,6 +13,7 @@ struct hu_report {
     hu_verdict verdict;
     hu_text text;
     hu_text json;
+    hu_text html; /* empty unless a page is added */
 };
 
 /* Takes over `text` and `fields`, even on failure. The JSON is `fields` after the schema version.
@@ -20,6 +21,9 @@ struct hu_report {
  * on, so it is enough to check here. */
 hu_status hu_report_new(hu_context *ctx, hu_verdict verdict, hu_text *text, json_t *fields,
                         hu_report **report);
+
+/* Returns `status`, and unless it is HU_OK frees the report and clears it. */
+hu_status hu_report_unless_failed(hu_status status, hu_report **report);
 
 void hu_render_machine(const hu_machine *machine, hu_text *text);
 json_t *hu_json_machine(hu_context *ctx, const hu_machine *machine);

@@ -3,6 +3,7 @@
 #define HU_AUDIT_RESULT_H
 
 #include "ops/causes.h"
+#include "ops/liberty.h"
 #include "oracle/ulp.h"
 
 enum { HU_SENTENCE_SIZE = 640, HU_MOST_CAUSES = 10 };
@@ -53,6 +54,7 @@ typedef struct hu_result {
     /* Completes the sentence "<the result> ...". */
     char reason[HU_SENTENCE_SIZE];
 
+    hu_liberty reading; /* that it was judged under, if not the node's own */
     hu_dtype dtype;
     hu_shape shape;
     hu_shape got_shape;

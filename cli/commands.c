@@ -111,9 +111,27 @@ static hu_status mark_job(invocation *call, hu_job *job)
     return write_output(call, job, hu_job_mark);
 }
 
-static hu_status audit_job(invocation *call, hu_job *job)
+/* A page or a heatmap on standard output takes the report's place. */
+static hu_status direct_pictures(invocation *call, hu_job *job)
 {
     hu_status status = HU_OK;
+    for (int i = 0; i < call->given->flag_count && status == HU_OK; i++) {
+        const flag *given = &call->given->flags[i];
+        if ((strcmp(given->name, "html") != 0 && strcmp(given->name, "heatmap") != 0) ||
+            !is_standard_output(given->value))
+            continue;
+        if (call->given->json || call->wrote_standard_output)
+            return usage_error(call, "--%s %s cannot share standard output", given->name,
+                               given->value);
+        call->wrote_standard_output = true;
+        status = hu_job_set(job, given->name, "/dev/stdout");
+    }
+    return status;
+}
+
+static hu_status audit_job(invocation *call, hu_job *job)
+{
+    hu_status status = direct_pictures(call, job);
     for (int i = 0; i < call->given->flag_count && status == HU_OK; i++)
         if (strcmp(call->given->flags[i].name, "got") == 0)
             status = hu_job_add_got_source(job, call->given->flags[i].value);
@@ -147,7 +165,8 @@ static hu_status run_mark(invocation *call)
 
 static hu_status gpu_job(invocation *call, hu_job *job)
 {
-    return hu_job_gpu(job, &call->report);
+    const hu_status status = direct_pictures(call, job);
+    return status == HU_OK ? hu_job_gpu(job, &call->report) : status;
 }
 
 static hu_status run_gpu(invocation *call)

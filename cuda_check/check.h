@@ -2,6 +2,7 @@
 #ifndef HU_CUDA_CHECK_CHECK_H
 #define HU_CUDA_CHECK_CHECK_H
 
+#include "audit/html/gallery.h"
 #include "ops/graph.h"
 
 enum { HU_USUAL_RUNS = 5, HU_MOST_RUNS = 1000 };
@@ -11,6 +12,8 @@ typedef struct hu_gpu_options {
     const char *variants;
     const char *save_folder; /* or NULL */
     int runs;                /* of each row: at least 2 */
+    hu_gallery *gallery;     /* that each row is offered to */
+    bool wants_page;
 } hu_gpu_options;
 
 typedef struct hu_gpu_check hu_gpu_check;

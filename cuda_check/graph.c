@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/stat.h>
 
+#include "audit/html/page.h"
 #include "audit/render_gpu.h"
 #include "cuda_check/check.h"
 #include "cuda_check/selection.h"
@@ -86,8 +87,9 @@ static hu_status run_table(hu_gpu_check *check, const hu_sweep *sweep, hu_gpu_pr
     hu_text folder = {.ctx = check->graph->ctx};
     hu_status status =
         choose_folder(check, sweep, problem->meaning.call.output, names->sample, &folder);
-    const hu_table_order order = {&check->device, &check->rows, check->options.runs,
-                                  folder.data,    names,        &check->results};
+    const hu_table_order order = {&check->device,        &check->rows, check->options.runs,
+                                  folder.data,           names,        &check->results,
+                                  check->options.gallery};
     if (status == HU_OK)
         status = hu_fill_table(&order, problem);
     hu_text_free(&folder);
@@ -172,6 +174,9 @@ hu_status hu_gpu_check_report(hu_gpu_check *check, hu_report **report)
     const hu_status status = hu_device_close(&check->device, HU_OK);
     check->device = (hu_device){0};
     HU_TRY(status);
-    return hu_report_gpu(check->graph, &machine, check->results.items, check->results.count,
-                         report);
+    const hu_gpu_results *results = &check->results;
+    HU_TRY(hu_report_gpu(check->graph, &machine, results->items, results->count, report));
+    return check->options.wants_page ? hu_add_page(check->graph, results->items, results->count,
+                                                   check->options.gallery, *report)
+                                     : HU_OK;
 }

@@ -153,13 +153,35 @@ static hu_status repeat(const hu_table *table, const hu_row *row, series *all, b
     return save(table, row->name, all->worst_output);
 }
 
+static hu_status record(const hu_table *table, const hu_row *row, const series *all)
+{
+    hu_result *result;
+    HU_TRY(hu_add_gpu_result(table->ctx, table->order->results, &result));
+    *result = all->worst;
+    result->runs = all->runs;
+    const size_t length = strlen(result->reason);
+    if (result->verdict > HU_ROUNDING && row->known_fault)
+        snprintf(result->reason + length, sizeof result->reason - length, "; %s", row->known_fault);
+    result->is_less_precise = row->less_precise;
+    result->counted = !row->less_precise || table->current->is_named;
+    const hu_gpu_problem *problem = table->problem;
+    const hu_offer offer = {result,
+                            0,
+                            {problem->node, &problem->meaning, problem->reference},
+                            all->worst_output,
+                            &(hu_declaration){0}};
+    return table->order->gallery ? hu_gallery_offer(table->order->gallery, &offer) : HU_OK;
+}
+
 hu_status hu_table_run(hu_table *table, const hu_row *row)
 {
     if (!hu_table_wants(table, row->name))
         return HU_OK;
     series all = {0};
     bool refused = false;
-    const hu_status status = repeat(table, row, &all, &refused);
+    hu_status status = repeat(table, row, &all, &refused);
+    if (status == HU_OK)
+        status = record(table, row, &all);
     hu_tensor_free(all.first_output);
     hu_tensor_free(all.worst_output);
     if (refused && row->may_refuse && all.runs.count == 0 &&
@@ -167,20 +189,9 @@ hu_status hu_table_run(hu_table *table, const hu_row *row)
         return hu_table_skip(table, row->name, "%s", hu_context_error(table->ctx));
     if (refused && row->may_refuse && status == HU_DEVICE && all.worst.verdict <= HU_UNCHECKED)
         return hu_table_give_up(table, row->name);
-    if (status != HU_OK)
-        return status == HU_CANCELLED ? status
-                                      : hu_fail_within(table->ctx, status, "%s", row->name);
-
-    hu_result *result;
-    HU_TRY(hu_add_gpu_result(table->ctx, table->order->results, &result));
-    *result = all.worst;
-    result->runs = all.runs;
-    const size_t length = strlen(result->reason);
-    if (result->verdict > HU_ROUNDING && row->known_fault)
-        snprintf(result->reason + length, sizeof result->reason - length, "; %s", row->known_fault);
-    result->is_less_precise = row->less_precise;
-    result->counted = !row->less_precise || table->current->is_named;
-    return HU_OK;
+    return status == HU_OK || status == HU_CANCELLED
+               ? status
+               : hu_fail_within(table->ctx, status, "%s", row->name);
 }
 
 static hu_status offer_library_rows(hu_table *table)

@@ -3,7 +3,7 @@
 #ifndef HU_CUDA_CHECK_TABLE_H
 #define HU_CUDA_CHECK_TABLE_H
 
-#include "audit/result.h"
+#include "audit/html/gallery.h"
 #include "cuda_check/problem.h"
 
 typedef struct hu_table hu_table;
@@ -40,6 +40,7 @@ typedef struct hu_table_order {
     const char *save_folder; /* or NULL */
     const hu_result *names;  /* blank but for the node, the tensor and the sample */
     hu_gpu_results *results; /* to add to */
+    hu_gallery *gallery;     /* to offer them to, or NULL */
 } hu_table_order;
 
 hu_status hu_fill_table(const hu_table_order *order, hu_gpu_problem *problem);

@@ -144,6 +144,10 @@ HU_API hu_status hu_job_eval(hu_job *job, const char *path, hu_report **report);
  */
 HU_API hu_status hu_job_output(hu_job *job, const char *name, hu_tensor **tensor);
 
+/* Gives the reports of hu_job_audit and hu_job_gpu a page, as HU_HTML, without writing a file.
+ * The option "html" implies this. */
+HU_API void hu_job_want_page(hu_job *job);
+
 /* Judges every result that was added. A failing verdict is still HU_OK: see hu_report_verdict. */
 HU_API hu_status hu_job_audit(hu_job *job, hu_report **report);
 
@@ -159,7 +163,7 @@ HU_API hu_status hu_job_mark(hu_job *job, const char *path, hu_report **report);
 
 /* ---- Reports ---- */
 
-typedef enum hu_report_format { HU_TEXT = 0, HU_JSON = 1 } hu_report_format;
+typedef enum hu_report_format { HU_TEXT = 0, HU_JSON = 1, HU_HTML = 2 } hu_report_format;
 
 /* ULP distances between two SOURCEs. The verdict is HU_EXACT if they are equal, else HU_WRONG. */
 HU_API hu_status hu_diff(hu_context *context, const char *first, const char *second,
@@ -178,7 +182,8 @@ HU_API hu_status hu_describe_error(hu_context *context, hu_status status, const 
 /* The overall verdict; HU_UNCHECKED for a report that judges nothing. */
 HU_API hu_verdict hu_report_verdict(const hu_report *report);
 
-/* UTF-8 that ends in a newline and lives as long as the report. */
+/* UTF-8 that ends in a newline and lives as long as the report. HU_HTML is the empty string
+ * unless the job wanted a page. */
 HU_API const char *hu_report_text(const hu_report *report, hu_report_format format);
 HU_API void hu_report_free(hu_report *report);
 

@@ -13,6 +13,7 @@ sources += files(
   'output_file.c',
   'path.c',
   'png_reader.c',
+  'png_writer.c',
   'recipe.c',
   'save.c',
   'source.c',

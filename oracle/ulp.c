@@ -6,9 +6,6 @@
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
 
-/* In place of a distance, for a NaN against a number. */
-enum { HU_NAN_MISMATCH = -1 };
-
 /* What it takes to put a type's values in order. */
 typedef struct ruler {
     uint64_t sign;     /* 0 for unsigned types */
@@ -40,6 +37,16 @@ static inline int64_t distance(ruler type, uint64_t first, uint64_t second)
     }
     const uint64_t steps = first > second ? first - second : second - first;
     return steps < HU_ULP_LIMIT ? (int64_t)steps : HU_ULP_LIMIT;
+}
+
+void hu_ulp_distances(const hu_tensor *first, const hu_tensor *second, int64_t start, int64_t count,
+                      int64_t *distances)
+{
+    const ruler type = ruler_for(first->dtype);
+    const size_t size = hu_dtype_size(first->dtype);
+    for (int64_t i = 0; i < count; i++)
+        distances[i] = distance(type, hu_load_bits(first->data, size, start + i),
+                                hu_load_bits(second->data, size, start + i));
 }
 
 /* Percentiles are exact without storing the distances: each pass counts them into BINS bins from

@@ -9,6 +9,9 @@
 /* Distances saturate here, so that JSON readers hold them exactly. */
 #define HU_ULP_LIMIT (INT64_C(1) << 53)
 
+/* In place of a distance, for a NaN against a number. */
+enum { HU_NAN_MISMATCH = -1 };
+
 typedef struct hu_comparison {
     int64_t elements;
     int64_t equal;     /* at distance 0 */
@@ -26,5 +29,9 @@ typedef struct hu_comparison {
 /* Needs two row-major tensors of one type and shape. */
 hu_status hu_compare(hu_context *ctx, const hu_tensor *first, const hu_tensor *second,
                      hu_comparison *comparison);
+
+/* Likewise; the distances of `count` elements from `start` on. */
+void hu_ulp_distances(const hu_tensor *first, const hu_tensor *second, int64_t start, int64_t count,
+                      int64_t *distances);
 
 #endif

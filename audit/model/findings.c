@@ -20,6 +20,7 @@ void hu_findings_free(hu_findings *findings)
     hu_free(ctx, findings->layers);
     hu_free(ctx, findings->misfits);
     hu_exhibit_free(ctx, &findings->exhibit);
+    hu_gallery_free(&findings->gallery);
 }
 
 static bool is_judged_for(const hu_layer *layer, const char *label)
@@ -56,4 +57,42 @@ const hu_layer *hu_growing_layer(const hu_findings *findings, const char *label)
         }
     }
     return found;
+}
+
+const char *hu_layer_name(const hu_findings *findings, const hu_layer *layer)
+{
+    const hu_graph_node *node = hu_layer_node(findings, layer);
+    return node->outputs.count > 1 ? findings->graph->values[layer->value].name : node->name;
+}
+
+/* The last node in the dump, or an output that no node reads: in a marked model, all are outputs.
+ */
+static bool is_final(const hu_findings *findings, const hu_layer *layer)
+{
+    const hu_graph *graph = findings->graph;
+    bool is_read = false;
+    bool is_last = true;
+    for (const hu_graph_node *later = hu_layer_node(findings, layer) + 1;
+         later < graph->nodes + graph->node_count && (is_last || !is_read); later++) {
+        is_read |= hu_indices_hold(&later->inputs, layer->value);
+        for (int i = 0; i < later->outputs.count; i++)
+            is_last &= later->outputs.items[i] == HU_NONE ||
+                       !layer->runner->dumped[later->outputs.items[i]];
+    }
+    return is_last || (!is_read && hu_indices_hold(&graph->outputs, layer->value));
+}
+
+hu_status hu_portray_layer(hu_findings *findings, const hu_layer *layer,
+                           const hu_evaluated *evaluated, hu_tensor *got, hu_tensor *from_inputs)
+{
+    const bool fails = layer->result->verdict >= HU_IMPRECISE;
+    if (findings->gallery.room == 0 || (!fails && !is_final(findings, layer)))
+        return HU_OK;
+    hu_offer offer = {layer->result, findings->graph->values[layer->value].producer, *evaluated,
+                      got, &layer->runner->declaration};
+    /* Most of an output's error is inherited. */
+    if (!fails && from_inputs && layer->has_errors && layer->errors.inherited.max > 0 &&
+        from_inputs->dtype == got->dtype)
+        offer.from_inputs = from_inputs;
+    return hu_gallery_offer(&findings->gallery, &offer);
 }

@@ -2,7 +2,7 @@
 #ifndef HU_AUDIT_MODEL_FINDINGS_H
 #define HU_AUDIT_MODEL_FINDINGS_H
 
-#include "audit/audit.h"
+#include "audit/html/gallery.h"
 #include "audit/model/errors.h"
 #include "ops/graph.h"
 
@@ -55,6 +55,7 @@ typedef struct hu_findings {
     hu_misfit *misfits; /* for each value, if a runner declares float16 */
     bool wants_exhibit;
     hu_exhibit exhibit;
+    hu_gallery gallery; /* of the layers that fail, and the outputs */
 } hu_findings;
 
 void hu_findings_free(hu_findings *findings);
@@ -71,5 +72,13 @@ static inline const hu_graph_node *hu_layer_node(const hu_findings *findings, co
 {
     return &findings->graph->nodes[findings->graph->values[layer->value].producer];
 }
+
+/* Its node's name, or the tensor's where the node has several outputs. */
+const char *hu_layer_name(const hu_findings *findings, const hu_layer *layer);
+
+/* Offers a layer that has its verdict to the gallery, if it fails or is one of the last.
+ * `from_inputs` is the reference from the model's inputs, or NULL. */
+hu_status hu_portray_layer(hu_findings *findings, const hu_layer *layer,
+                           const hu_evaluated *evaluated, hu_tensor *got, hu_tensor *from_inputs);
 
 #endif

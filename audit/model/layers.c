@@ -10,6 +10,7 @@
 
 /* One output of the node that a track has just run. */
 typedef struct step {
+    hu_findings *findings;
     hu_track *track;
     const hu_graph_node *node;
     int output;
@@ -149,6 +150,9 @@ static hu_status judge(const step *at, const hu_meaning *meaning)
         !is_alone || hu_meaning_rounds(meaning) || at->layer->result->verdict != HU_EXACT;
     if (status == HU_OK)
         status = measure(at, computes, reference, got);
+    if (status == HU_OK && !track->probes[at->layer->value].layer)
+        status = hu_portray_layer(at->findings, at->layer, &evaluated, got,
+                                  track->global.results[at->output]);
     hu_tensor_free(reference);
     return status;
 }
@@ -248,7 +252,8 @@ static hu_status visit_node(hu_findings *findings, hu_track *track, int number, 
         if (node->outputs.items[i] == HU_NONE)
             continue;
         *layers = (hu_layer){track->runner, node->outputs.items[i], .stretch_score = NAN};
-        HU_TRY(visit_output(&(step){track, node, i, layers, refusal[0] ? refusal : NULL}));
+        HU_TRY(
+            visit_output(&(step){findings, track, node, i, layers, refusal[0] ? refusal : NULL}));
         if (layers->result && layers->result->verdict > worst)
             worst = layers->result->verdict;
         layers += stride;
@@ -289,6 +294,18 @@ static void note_misfits(hu_findings *findings, const hu_sweep *reference)
             hu_note_misfit(reference->results[i], &findings->misfits[outputs->items[i]]);
 }
 
+static hu_status portray_stretches(hu_findings *findings, const hu_track *track)
+{
+    for (int value = 0; value < findings->graph->value_count; value++) {
+        const hu_probe *probe = &track->probes[value];
+        if (probe->layer)
+            HU_TRY(hu_portray_layer(findings, probe->layer,
+                                    &(hu_evaluated){.reference = probe->reference},
+                                    track->local_given[value], NULL));
+    }
+    return HU_OK;
+}
+
 static hu_status follow_tracks(hu_findings *findings, hu_track *tracks, int count)
 {
     const hu_graph *graph = findings->graph;
@@ -307,6 +324,8 @@ static hu_status follow_tracks(hu_findings *findings, hu_track *tracks, int coun
         HU_TRY(
             hu_judge_stretches(&(hu_stretches){graph, &track->runner->declaration,
                                                track->local_given, track->is_copy, track->probes}));
+    for (int r = 0; r < count; r++)
+        HU_TRY(portray_stretches(findings, &tracks[r]));
     return HU_OK;
 }
 

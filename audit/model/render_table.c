@@ -14,13 +14,6 @@ typedef struct table {
     int type_width;
 } table;
 
-/* A node with several outputs has a row for each, under the tensor's name. */
-static const char *row_name(const hu_findings *findings, const hu_layer *layer)
-{
-    const hu_graph_node *node = hu_layer_node(findings, layer);
-    return node->outputs.count > 1 ? findings->graph->values[layer->value].name : node->name;
-}
-
 static bool is_in_a_dump(const hu_layer *row, int labels)
 {
     for (int i = 0; i < labels; i++)
@@ -69,8 +62,8 @@ static int render_table(const hu_model_report *about, hu_text *text)
     for (const hu_layer *row = findings->layers; row < end; row += about->labels) {
         if (!is_in_a_dump(row, about->labels))
             continue;
-        layout.name_width =
-            (int)hu_clamp((int64_t)strlen(row_name(findings, row)), layout.name_width, WIDEST_NAME);
+        layout.name_width = (int)hu_clamp((int64_t)strlen(hu_layer_name(findings, row)),
+                                          layout.name_width, WIDEST_NAME);
         layout.type_width = (int)hu_clamp((int64_t)strlen(hu_layer_node(findings, row)->type),
                                           layout.type_width, WIDEST_TYPE);
     }
@@ -82,7 +75,7 @@ static int render_table(const hu_model_report *about, hu_text *text)
             continue;
         if (row->runner->sample != sample)
             render_heading(&layout, sample = row->runner->sample, text);
-        hu_text_pad(text, row_name(findings, row), layout.name_width);
+        hu_text_pad(text, hu_layer_name(findings, row), layout.name_width);
         hu_text_printf(text, "  ");
         hu_text_pad(text, hu_layer_node(findings, row)->type, layout.type_width);
         for (int i = 0; i < about->labels; i++) {

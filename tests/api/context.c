@@ -51,6 +51,9 @@ static hu_status use_everything(hu_context *ctx)
     STEP(hu_job_add_input_source(job, "w=normal:3x2x3x3"));
     STEP(hu_job_add_got_source(job, "noise=normal:1x3x5x5"));
     STEP(hu_job_eval(job, NULL, &reports[0]));
+    if (job)
+        hu_job_want_page(job);
+    STEP(hu_job_set(job, "heatmap", "/dev/null"));
     STEP(hu_job_audit(job, &reports[1]));
     STEP(hu_job_shape(job, &reports[2]));
     STEP(hu_diff(ctx, "normal:9", "uniform:9", &reports[3]));

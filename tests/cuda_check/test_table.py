@@ -5,6 +5,7 @@ import itertools
 
 import numpy as np
 import pytest
+from support import pages
 
 MATMUL = ["gpu", "matmul", "normal:6x200", "normal:200x5"]
 SLICE = ["gpu", "strided_slice", "int(0,2):4x4:bool", "--index", "::2"]
@@ -133,3 +134,12 @@ def test_other_refusals(shim):
     assert "--save: cannot make the folder a/b" in shim.error(*MATMUL, "--save", "a/b")
     assert "--variant belongs to gpu" in shim.error("shape", *MATMUL[1:], "--variant", "fma")
     assert "--self-test belongs to gpu" in shim.error("ops", "--self-test")
+
+
+def test_the_page_has_a_map_for_each_row_that_is_not_exact(shim):
+    shim(*MATMUL, "--variant", "fma,warp-tree,exact", "--html", "a.html", "--heatmap", "a.png")
+    page = pages.read(shim.folder / "a.html")
+    assert [image.shape[:2] for image in page.maps] == [(6, 5), (6, 5)]
+    assert {"fma", "warp-tree", "exact"} <= set(page.pieces)
+    assert any(piece.startswith("(on the host, not on a GPU)") for piece in page.pieces)
+    assert np.array_equal(pages.pixels(shim.folder / "a.png")[::56, ::56], page.maps[0])

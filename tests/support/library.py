@@ -93,6 +93,14 @@ class Job(ExitStack):
         (result,) = self.report("hu_job_audit")["results"]
         return result
 
+    def page(self, **gots):
+        """The HTML report on results by label."""
+        for label, got in gots.items():
+            self.call("hu_job_add_got", self.job, label.encode(), self.wrap(got))
+        _library.hu_job_want_page(self.job)
+        report = self.make(_library.hu_report_free, "hu_job_audit", self.job)
+        return _library.hu_report_text(report, 2).decode()
+
 
 def evaluate(operator, *inputs, **options):
     with Job(operator, *inputs, **options) as job:
