@@ -142,8 +142,11 @@ static void judge_move(const hu_evaluated *evaluated, const hu_tensor *got,
     if (result->outside_bound > 0)
         hu_result_decide(result, HU_WRONG, true,
                          "differs on %" PRId64 " of %" PRId64
-                         " elements, though moving data must keep every bit",
-                         result->outside_bound, result->comparison.elements);
+                         " elements%s, though moving data must keep every bit",
+                         result->outside_bound, result->comparison.elements,
+                         result->comparison.equal == result->comparison.elements
+                             ? ", only in a zero's sign or a NaN's payload"
+                             : "");
 }
 
 /* Input precisions that are named together are alternatives, so one of them is enough. */

@@ -39,7 +39,8 @@ typedef struct hu_runs {
     double milliseconds;
 } hu_runs;
 
-/* The strings belong to the caller. */
+/* The strings belong to the caller. Fields go by meaning, which pads a few of its 8,000 bytes. */
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding) */
 typedef struct hu_result {
     const char *label;
     const char *node;

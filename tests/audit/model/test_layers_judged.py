@@ -247,3 +247,11 @@ def test_a_move_may_round_to_the_declared_precision_and_no_further(halfulp):
     ]:
         report = audit(halfulp, model, {"x": x}, {"y": got}, "--precision", precision)
         assert report["verdict"] == verdict
+
+
+def test_a_move_that_loses_only_a_zeros_sign_is_wrong_and_says_so(halfulp):
+    x = np.float32([-0.0, 1])
+    model = build([named("Identity", ["x"], "y")], {"x": x}, ["y"])
+    for got, is_said in [(abs(x), True), (x + 1, False)]:
+        result = result_of(audit(halfulp, model, {"x": x}, {"y": got}), "y")
+        assert (result["verdict"], "zero's sign" in result["reason"]) == ("wrong", is_said)
