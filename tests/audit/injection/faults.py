@@ -376,8 +376,28 @@ def one_part(problem, add):
             yield f"index {index} of axis {axis} {name}", partial(run, axis, index, contents)
 
 
-@fault("source", (Slice,))
-def other_source(cut, _):
+@fault("source", (Slice, Slice, Slice, Conv, Product, Reduce))
+def other_source(problem, add):
+    return other_places(problem) if isinstance(problem, Slice) else lost_terms(problem, add)
+
+
+def lost_terms(problem, add):
+    """A loop that starts late, stops early, or forgets what does not fill a vector."""
+    terms = problem.terms()
+    count = terms.x.shape[-1]
+
+    def run(kept):
+        return terms.finish(add(terms.products()[..., kept]))
+
+    if count > 8 and not isinstance(problem, Conv):
+        yield f"loses its first 1 of {count} terms", partial(run, slice(1, None))
+        for lost in sorted({1, count % 8} - {0}):
+            yield f"loses its last {lost} of {count} terms", partial(run, slice(-lost))
+    if isinstance(problem, Conv) and (depth := problem.w.shape[1]) > 1:
+        yield f"loses its last 1 of {depth} channels", partial(run, slice(-(count // depth)))
+
+
+def other_places(cut):
     right = cut.places()
     for axis, places in enumerate(right if all(len(p) > 1 for p in right) else ()):
         step = places[1] - places[0]

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from audit.injection import kernels
+from audit.injection import claims, kernels
 from audit.injection.faults import FAULTS
 from audit.injection.problems import Gelu, Problem, Slice, pick
 from support.floats import FLOAT32, widen
@@ -14,11 +14,10 @@ from support.library import audit
 from support.loops import ORDERS
 from support.verdicts import passes
 
-COUNT = 100
+COUNT = 300
 FEWEST_ELEMENTS = 64
 MOST_PRODUCTS = 2**19  # for time's sake
 LOOP_MARGIN = 8
-INFERRED = ("divisor", "region", "source")
 KERNEL_ORDERS = ("sequential", "reversed", "pairwise", "blocks of 64", "8 lanes")
 
 
@@ -126,17 +125,21 @@ def is_certain(cause):
     return cause["explains"] == 1 and cause.get("certain", True)
 
 
+def is_true(trial, cause):
+    if check := claims.CHECKS.get(cause["id"]):
+        return check(trial, cause["text"])
+    return cause["id"] == trial.cause or trial.is_also(cause["id"])
+
+
 def flaws(trial, result):
     """What is amiss in the audit's result."""
     if passes(result):
         return ["passed", "missed"]
-    named = {cause["id"]: cause for cause in result["causes"]}
-    is_found = trial.cause in named
-    if not is_found and trial.cause in INFERRED:
-        # The fault happens to be one that a catalogue lists.
-        is_found = any(trial.is_also(name) for name in named)
-    others = [name for name, cause in named.items() if name != trial.cause and is_certain(cause)]
-    is_false = not all(trial.is_also(name) for name in others)
+    causes = result["causes"]
+    # An inferred fault may happen to be one that a catalogue lists.
+    wanted = [c for c in causes if c["id"] == trial.cause or trial.cause in claims.CHECKS]
+    is_found = any(is_true(trial, cause) for cause in wanted)
+    is_false = not all(is_true(trial, cause) for cause in filter(is_certain, causes))
     return ["missed"] * (not is_found) + ["false"] * is_false
 
 
