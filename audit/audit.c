@@ -149,26 +149,27 @@ static void judge_move(const hu_evaluated *evaluated, const hu_tensor *got,
                              : "");
 }
 
-/* Input precisions that are named together are alternatives, so one of them is enough. */
+/* Of several alternatives, one is enough. */
+static bool is_allowed(const hu_declaration *declaration, const hu_result *result,
+                       const hu_cause *cause)
+{
+    for (int i = 0; i < result->cause_count; i++)
+        if (hu_are_alternatives(cause, &result->causes[i]) &&
+            declaration->allowed[result->causes[i].id])
+            return true;
+    return declaration->allowed[cause->id];
+}
+
 void hu_admit_allowed_causes(const hu_declaration *declaration, hu_result *result)
 {
     if (result->verdict != HU_IMPRECISE || result->has_unnamed_fault)
         return;
-    bool inputs_named = false;
-    bool inputs_allowed = false;
-    for (int i = 0; i < result->cause_count; i++) {
-        const hu_cause_id id = result->causes[i].id;
-        if (id <= HU_CAUSE_BFLOAT16_INPUTS) {
-            inputs_named = true;
-            inputs_allowed |= declaration->allowed[id];
-        } else if (result->causes[i].fails && !declaration->allowed[id]) {
+    for (int i = 0; i < result->cause_count; i++)
+        if (result->causes[i].fails && !is_allowed(declaration, result, &result->causes[i]))
             return;
-        }
-    }
-    if (inputs_allowed || !inputs_named)
-        hu_result_decide(result, HU_ROUNDING, false,
-                         "is further off than %.50s would be, for a cause that is allowed",
-                         result->precision ? hu_arithmetic_text(result).text : "the reference");
+    hu_result_decide(result, HU_ROUNDING, false,
+                     "is further off than %.50s would be, for a cause that is allowed",
+                     result->precision ? hu_arithmetic_text(result).text : "the reference");
 }
 
 static hu_status judge(hu_context *ctx, const hu_evaluated *evaluated, const hu_tensor *got,

@@ -54,6 +54,16 @@ static void note_outside(const element_job *job, hu_element_findings *found, int
         job->audited->failing[index] = 1;
 }
 
+/* Which stay depends on no order of arrival, and so on no number of threads. */
+static void note_suspect(hu_element_findings *found, int64_t number)
+{
+    const uint64_t scramble = UINT64_C(0x9e3779b97f4a7c15);
+    const uint64_t rank = (uint64_t)number * scramble;
+    int64_t *place = &found->suspects[(rank >> 32) % HU_SUSPECTS];
+    if (rank > (uint64_t)*place * scramble)
+        *place = number;
+}
+
 static inline void measure(const element_job *job, hu_element_findings *found,
                            const hu_facts *facts, double error)
 {
@@ -83,6 +93,7 @@ static void hold_to_bound(const element_job *job, hu_element_findings *found, in
     if (size <= bound)
         return;
     note_outside(job, found, index);
+    note_suspect(found, index + 1);
     /* Every rival's result is in float32's range. */
     const double got = hu_case_got(job->audited, index);
     const bool out_of_range = got != 0 && (fabs(got) < FLT_TRUE_MIN || fabs(got) > FLT_MAX);
@@ -127,10 +138,11 @@ static void judge_special(const element_job *job, hu_element_findings *found, in
         return;
     /* Overflow can turn a number into anything that is not one, and an infinity into NaN. */
     const bool reachable = element->special == 0 || (isinf(element->special) && isnan(got));
-    const bool overflows =
-        hu_can_overflow(&job->declared, &element->facts, got) ||
-        (job->uses_float16 &&
-         hu_can_overflow(&job->rivals[HU_RIVAL_FLOAT16_ACCUMULATOR], &element->facts, got));
+    const bool as_declared = hu_can_overflow(&job->declared, &element->facts, got);
+    const bool in_float16 =
+        hu_can_overflow(&job->rivals[HU_RIVAL_FLOAT16_ACCUMULATOR], &element->facts, got);
+    const bool overflows = as_declared || (job->uses_float16 && in_float16);
+    found->float16_sum_overflows += reachable && !as_declared && in_float16;
     note_outside(job, found, index);
     found->overflowed += reachable && overflows;
     found->unexplained_specials += !(reachable && overflows);
@@ -240,6 +252,9 @@ static void merge(hu_element_findings *total, const hu_element_findings *part)
     total->overflowed += part->overflowed;
     total->unexplained_specials += part->unexplained_specials;
     total->float16_overflows += part->float16_overflows;
+    total->float16_sum_overflows += part->float16_sum_overflows;
+    for (int i = 0; i < HU_SUSPECTS; i++)
+        note_suspect(total, part->suspects[i]);
     total->gaps_multiplied += part->gaps_multiplied;
     total->padding_skipped += part->padding_skipped;
     total->rounded_before_bias += part->rounded_before_bias;

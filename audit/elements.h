@@ -17,16 +17,21 @@ typedef enum hu_rival {
 
 hu_arithmetic hu_rival_arithmetic(hu_rival rival, const hu_format *output);
 
+enum { HU_SUSPECTS = 16 };
+
 typedef struct hu_element_findings {
-    int64_t outside;              /* of the declared bound, with the next two */
-    int64_t overflowed;           /* Inf or NaN, where a partial sum can overflow */
-    int64_t unexplained_specials; /* any other mismatch of Inf or NaN */
-    int64_t float16_overflows;    /* those of the last that a pass through float16 can give */
-    int64_t padding_skipped;      /* these three pass */
+    int64_t outside;               /* of the declared bound, with the next two */
+    int64_t overflowed;            /* Inf or NaN, where a partial sum can overflow */
+    int64_t unexplained_specials;  /* any other mismatch of Inf or NaN */
+    int64_t float16_overflows;     /* those of the last that a pass through float16 can give */
+    int64_t float16_sum_overflows; /* of both kinds, those that only float16 sums can give */
+    int64_t padding_skipped;       /* these three pass */
     int64_t gaps_multiplied;
     int64_t rounded_before_bias;
     bool breaks[HU_RIVALS]; /* some finite element is outside that arithmetic's bound too */
 
+    /* Some finite elements outside the bound, each as its index + 1; or 0. */
+    int64_t suspects[HU_SUSPECTS];
     int64_t worst; /* the element that uses most of its bound, or -1 */
     double worst_share;
     double worst_bound;

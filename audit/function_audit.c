@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "audit/bits.h"
 #include "audit/liberties.h"
 #include "audit/marking.h"
 #include "ops/call.h"
@@ -254,6 +255,7 @@ hu_status hu_audit_function(hu_context *ctx, const hu_evaluated *evaluated, cons
         const hu_format *lower = declared_precision(&audited, declaration);
         result->precision = result->accumulator =
             lower ? lower->name : hu_dtype_name(audited.working);
+        hu_measure_function_bits(evaluated->reference, got, result);
     }
     if (result->correctly_rounded == result->comparison.elements)
         return HU_OK;

@@ -1,6 +1,7 @@
 sources += files(
   'allowance.c',
   'audit.c',
+  'bits.c',
   'bound.c',
   'case.c',
   'diff.c',

@@ -35,7 +35,7 @@ double hu_tensor_score(const hu_sample *sample)
     return root(score);
 }
 
-static bool results_fit(const hu_sample *sample, const hu_format *format)
+bool hu_results_fit(const hu_sample *sample, const hu_format *format)
 {
     FOR_EACH (element, sample)
         if (hu_round_to(format, HU_NEAREST_EVEN, element->got) != element->got)
@@ -157,7 +157,7 @@ hu_hypothesis hu_try_hypothesis(const hu_sum_case *audited, const hu_sample *sam
     const hu_bound bound = rival_bound(audited, rival);
     hu_hypothesis result = {.rounds_output = rival != HU_RIVAL_TF32 &&
                                              format != audited->declared.output &&
-                                             results_fit(sample, format),
+                                             hu_results_fit(sample, format),
                             .score = INFINITY};
     const hu_bound *output = result.rounds_output ? &bound : NULL;
 
@@ -179,7 +179,7 @@ hu_hypothesis hu_try_hypothesis(const hu_sum_case *audited, const hu_sample *sam
             fabs(element->error - element->shifts[rival][best]) <= HU_TENSOR_LIMIT * allowance;
     }
     const double shrink = root(without) > 0 ? root(without) / result.score : 0;
-    result.reading = hu_reading_at(best);
+    result.reading = best;
     result.explains = (double)explained / (double)sample->count;
     result.convicts =
         !output && shrink >= CONVICTING_SHRINK && is_telling(audited, sample, rival, best);
@@ -257,19 +257,18 @@ static bool resembles_accumulator(const hu_sum_case *audited, const hu_sample *s
     const bool stalls = root(simulated) * roundoff > 1.0 / 16;
     return root(seen) <= 2 * root(simulated) && elements->scaled_max <= 8 * simulated_max &&
            surplus_off > 0 &&
-           (!stalls || results_fit(sample, hu_rival_arithmetic(rival, NULL).accumulator));
+           (!stalls || hu_results_fit(sample, hu_rival_arithmetic(rival, NULL).accumulator));
 }
 
-/* Hardware has float16 accumulators whose sums go on in float32, so those need not show in the
+/* Hardware has 16-bit accumulators whose sums go on in float32, so those need not show in the
  * result. But sums that would mostly underflow there must, or any fault on small data would do. */
-static bool could_come_from(const hu_sample *sample, const hu_format *accumulator)
+bool hu_could_come_from(const hu_sample *sample, const hu_format *accumulator)
 {
     rms term = {0};
     FOR_EACH (element, sample)
         include(&term, (element->facts.magnitude - fabs(element->facts.bias)) *
                            element->facts.divisor / fmax(element->facts.terms, 1));
-    return results_fit(sample, accumulator) ||
-           (accumulator == &hu_float16 && root(term) >= 16 * hu_smallest_value(accumulator));
+    return hu_results_fit(sample, accumulator) || root(term) >= 16 * hu_smallest_value(accumulator);
 }
 
 hu_status hu_within_16_bits(const hu_sum_case *audited, const hu_sample *sample,
@@ -284,7 +283,8 @@ hu_status hu_within_16_bits(const hu_sum_case *audited, const hu_sample *sample,
     for (hu_rival rival = HU_INPUT_RIVALS; rival < HU_RIVALS && !*within && status == HU_OK;
          rival++) {
         const hu_arithmetic arithmetic = hu_rival_arithmetic(rival, audited->declared.output);
-        if (elements->breaks[rival] || !could_come_from(sample, arithmetic.accumulator))
+        if (elements->breaks[rival] || !hu_could_come_from(sample, arithmetic.accumulator) ||
+            (rival == HU_RIVAL_BFLOAT16_ACCUMULATOR && !hu_results_fit(sample, &hu_bfloat16)))
             continue;
         status = hu_simulate_sample(audited, sample, &arithmetic, loop_errors);
         *within =

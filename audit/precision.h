@@ -9,9 +9,15 @@
 
 double hu_tensor_score(const hu_sample *sample);
 
+/* Whether every sampled result is a value of the format. */
+bool hu_results_fit(const hu_sample *sample, const hu_format *format);
+
+/* Whether the results show that format, or else the terms would not mostly underflow in it. */
+bool hu_could_come_from(const hu_sample *sample, const hu_format *accumulator);
+
 /* How well inputs of a lower precision account for the errors, in their best reading. */
 typedef struct hu_hypothesis {
-    hu_reading reading;
+    int reading;
     bool rounds_output; /* every sampled result is a value of that format, so allow for that too */
     double score;
     double explains;

@@ -8,9 +8,10 @@ static json_t *render_causes(const hu_result *result)
     json_t *causes = json_array();
     for (const hu_cause *cause = result->causes; cause < result->causes + result->cause_count;
          cause++)
-        causes = hu_json_append(causes, json_pack("{s:s, s:o, s:s}", "id", hu_cause_name(cause->id),
-                                                  "explains", hu_json_measure(cause->explains),
-                                                  "text", cause->text));
+        causes = hu_json_append(causes,
+                                json_pack("{s:s, s:b, s:o, s:s}", "id", hu_cause_name(cause->id),
+                                          "certain", hu_cause_is_certain(result, cause), "explains",
+                                          hu_json_measure(cause->explains), "text", cause->text));
     return causes;
 }
 
@@ -40,6 +41,14 @@ static json_t *render_function(const hu_result *result)
 {
     return json_pack("{s:s?, s:o}", "precision", result->precision, "limit_used",
                      result->has_limit ? hu_json_measure(result->limit_used) : json_null());
+}
+
+static json_t *render_bits(const hu_result *result)
+{
+    if (!result->has_bits)
+        return json_pack("{s:n, s:n}", "effective_bits", "bias");
+    return json_pack("{s:o, s:o}", "effective_bits", hu_json_measure(result->effective_bits),
+                     "bias", hu_json_measure(result->bias));
 }
 
 static json_t *render_runs(const hu_result *result)
@@ -76,6 +85,8 @@ json_t *hu_json_result(hu_context *ctx, const hu_result *result)
     object =
         hu_json_merge(object, json_pack("{s:o, s:o, s:o}", "ulp", ulp, "worst",
                                         render_worst(result), "causes", render_causes(result)));
+    if (result->is_sum || result->is_function)
+        object = hu_json_merge(object, render_bits(result));
     if (result->runs.count > 0)
         object = hu_json_merge(object, render_runs(result));
     if (result->is_function)

@@ -46,6 +46,10 @@ static void render_distances(const hu_result *result, hu_text *text)
     hu_text_printf(text, "%" PRId64 " of %" PRId64 " (%s%%)\n", result->correctly_rounded,
                    comparison->elements,
                    hu_percent_text(result->correctly_rounded, comparison->elements).text);
+    if (result->has_bits) {
+        start_line("effective bits", text);
+        hu_text_printf(text, "%.1f, with a bias of %+.2f\n", result->effective_bits, result->bias);
+    }
     if (result->correctly_rounded == comparison->elements)
         return;
     start_line("ULP distance", text);

@@ -78,13 +78,21 @@ void hu_result_add_cause(hu_result *result, hu_cause_id id, double explains, con
     if (result->cause_count == HU_MOST_CAUSES)
         return;
     hu_cause *cause = &result->causes[result->cause_count++];
-    cause->id = id;
+    *cause = (hu_cause){.id = id, .group = id <= HU_CAUSE_BFLOAT16_INPUTS ? HU_GROUP_OF_INPUTS : 0};
     cause->fails = hu_cause_fails(id);
     cause->explains = explains;
     va_list arguments;
     va_start(arguments, text);
     vsnprintf(cause->text, sizeof cause->text, text, arguments);
     va_end(arguments);
+}
+
+bool hu_cause_is_certain(const hu_result *result, const hu_cause *cause)
+{
+    for (int i = 0; i < result->cause_count; i++)
+        if (hu_are_alternatives(cause, &result->causes[i]))
+            return false;
+    return !cause->is_tentative;
 }
 
 const hu_result *hu_deciding_result(const hu_result *results, size_t count)

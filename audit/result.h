@@ -8,11 +8,14 @@
 
 enum { HU_SENTENCE_SIZE = 640, HU_MOST_CAUSES = 10 };
 
+enum { HU_GROUP_OF_INPUTS = -1, HU_GROUP_OF_ACCUMULATORS = -2 };
+
 typedef struct hu_cause {
     hu_cause_id id;
     bool fails;
-    int group;       /* causes that share one, other than 0, are alternatives */
-    double explains; /* the share of the elements that it accounts for */
+    bool is_tentative; /* it fits only in size or pattern, or on too few elements */
+    int group;         /* causes that share one, other than 0, are alternatives */
+    double explains;   /* the share of the elements that it accounts for */
     char text[HU_SENTENCE_SIZE];
 } hu_cause;
 
@@ -98,6 +101,14 @@ static inline bool hu_cause_fails(hu_cause_id id)
 {
     return hu_cause_kind_of(id) != HU_OF_PASSING;
 }
+
+static inline bool hu_are_alternatives(const hu_cause *one, const hu_cause *other)
+{
+    return one != other && one->group != 0 && one->group == other->group;
+}
+
+/* Whether it is neither tentative nor one of several alternatives. */
+bool hu_cause_is_certain(const hu_result *result, const hu_cause *cause);
 
 static inline bool hu_result_was_compared(const hu_result *result)
 {

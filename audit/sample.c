@@ -4,7 +4,6 @@
 
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
-#include "oracle/base/random.h"
 
 enum {
     SAMPLED_TERMS = 1 << 18, /* the budget, between these two numbers of elements */
@@ -156,7 +155,6 @@ static double *scratch_of(const sample_job *job, int worker)
 static void complete(hu_gatherer *gatherer, hu_sampled *sampled)
 {
     sampled->is_complete = true;
-    sampled->norm = norm_of(gatherer);
     for (hu_rival rival = 0; rival < HU_INPUT_RIVALS; rival++)
         find_shifts(gatherer, hu_rival_arithmetic(rival, NULL).inputs, HU_TOWARD_ZERO,
                     sampled->shifts[rival]);
@@ -189,6 +187,7 @@ static void study_element(void *shared, int worker, int64_t task)
     }
     sampled->facts = examined.facts;
     sampled->error = sampled->declared_error = examined.error;
+    sampled->norm = norm_of(gatherer);
     sampled->is_complete = false;
     if (task % COMPLETED_AT_ONCE == 0)
         complete(gatherer, sampled);
@@ -203,6 +202,7 @@ static void study_element(void *shared, int worker, int64_t task)
     if (audited->declared.inputs)
         admit_declared_inputs(audited, gatherer, sampled, scratch_of(job, worker));
     const hu_bound bound = hu_bound_for(&audited->declared);
+    sampled->summing = sampled->allowance;
     sampled->allowance += hu_output_allowance(&bound, &sampled->facts);
 }
 
@@ -256,6 +256,19 @@ static int64_t fewest_sampled(const hu_sum *sum)
     return hu_clamp(hu_max(affordable, hu_running_rows(sum)), FEWEST_SAMPLED / 16, FEWEST_SAMPLED);
 }
 
+/* Fills in the elements whose indices are set, and drops those that are not finite. */
+static hu_status study(const hu_sum_case *audited, hu_sample *sample)
+{
+    sample_job job = {audited, sample};
+    HU_TRY(for_each_element(&job, study_element));
+    const int64_t count = sample->count;
+    sample->count = 0;
+    for (int64_t i = 0; i < count; i++)
+        if (sample->elements[i].index >= 0 && sample->count++ < i)
+            sample->elements[sample->count - 1] = sample->elements[i];
+    return HU_OK;
+}
+
 hu_status hu_take_sample(const hu_sum_case *audited, hu_sample *sample)
 {
     const int64_t outputs = hu_sum_outputs(audited->sum);
@@ -263,22 +276,26 @@ hu_status hu_take_sample(const hu_sum_case *audited, hu_sample *sample)
     const int64_t count =
         hu_min(outputs, hu_clamp(affordable, fewest_sampled(audited->sum), MOST_SAMPLED));
     *sample = (hu_sample){count};
-    HU_TRY(hu_alloc(audited->ctx, (size_t)count, sizeof *sample->elements, &sample->elements));
-
-    /* One from each of `count` equal stretches, at a place that no layout can line up with. */
+    HU_TRY(hu_alloc(audited->ctx, (size_t)count + HU_SUSPECTS + 1, sizeof *sample->elements,
+                    &sample->elements));
     hu_random random = {0};
-    for (int64_t i = 0; i < count; i++) {
-        const int64_t first = i * outputs / count;
-        const int64_t width = (i + 1) * outputs / count - first;
-        sample->elements[i].index = first + (int64_t)hu_random_below(&random, (uint64_t)width);
-    }
-    sample_job job = {audited, sample};
-    HU_TRY(for_each_element(&job, study_element));
-
-    sample->count = 0;
     for (int64_t i = 0; i < count; i++)
-        if (sample->elements[i].index >= 0 && sample->count++ < i)
-            sample->elements[sample->count - 1] = sample->elements[i];
+        sample->elements[i].index = hu_sampled_index(&random, i, count, outputs);
+    return study(audited, sample);
+}
+
+hu_status hu_add_suspects(const hu_sum_case *audited, const hu_element_findings *elements,
+                          const hu_sample *sample, hu_sample *all)
+{
+    hu_sample added = {0, sample->elements + sample->count};
+    if (elements->outside > 0)
+        added.elements[added.count++].index = elements->worst;
+    for (int i = 0; i < HU_SUSPECTS; i++)
+        if (elements->suspects[i] > 0)
+            added.elements[added.count++].index = elements->suspects[i] - 1;
+    if (added.count > 0)
+        HU_TRY(study(audited, &added));
+    *all = (hu_sample){sample->count + added.count, sample->elements};
     return HU_OK;
 }
 

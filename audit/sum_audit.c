@@ -4,21 +4,16 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "audit/precision.h"
-
-typedef struct evidence {
-    const hu_sum_case *audited;
-    hu_element_findings elements;
-    hu_sample sample;
-    hu_hypothesis hypotheses[HU_INPUT_RIVALS];
-} evidence;
+#include "audit/bits.h"
+#include "audit/causes/precision_clues.h"
+#include "oracle/base/integers.h"
 
 static double share(int64_t part, int64_t whole)
 {
     return whole > 0 ? (double)part / (double)whole : 0;
 }
 
-static void record_measures(const evidence *found, hu_result *result)
+static void record_measures(const hu_clues *found, hu_result *result)
 {
     const hu_element_findings *elements = &found->elements;
     const double finite = (double)(elements->finite > 0 ? elements->finite : 1);
@@ -26,13 +21,14 @@ static void record_measures(const evidence *found, hu_result *result)
     result->scaled = (hu_scaled_errors){.max = elements->scaled_max,
                                         .rms = sqrt(elements->scaled_squares / finite),
                                         .mean = elements->scaled_sum / finite};
+    hu_measure_sum_bits(found->audited, &found->sample, result);
     result->sampled = found->sample.count;
     result->tensor_score = hu_tensor_score(&found->sample);
     if (elements->worst >= 0 && result->correctly_rounded < result->comparison.elements)
         result->worst = (hu_worst){.index = elements->worst, .bound = elements->worst_bound};
 }
 
-static void name_liberties(const hu_element_findings *elements, hu_result *result)
+static void name_liberties(const hu_element_findings *elements, bool has_cause, hu_result *result)
 {
     if (elements->padding_skipped > 0)
         hu_result_add_cause(result, HU_CAUSE_PADDING_SKIPPED, 1,
@@ -45,32 +41,15 @@ static void name_liberties(const hu_element_findings *elements, hu_result *resul
             "%" PRId64 " elements are NaN, as when the gaps between and around the "
             "inputs are zeros that meet a weight that is not finite, which is allowed",
             elements->gaps_multiplied);
-    if (elements->rounded_before_bias > 0 && elements->outside == 0)
+    if (elements->rounded_before_bias > 0 && elements->outside == 0 && !has_cause)
         hu_result_add_cause(result, HU_CAUSE_ROUNDED_BEFORE_BIAS, 1,
                             "%" PRId64 " elements need the sum to have been rounded before the "
                             "bias was added as well as after, which is allowed",
                             elements->rounded_before_bias);
 }
 
-static void name_hypothesis(const evidence *found, hu_rival rival, hu_result *result)
-{
-    static const hu_cause_id causes[HU_INPUT_RIVALS] = {
-        HU_CAUSE_TF32_INPUTS, HU_CAUSE_FLOAT16_INPUTS, HU_CAUSE_BFLOAT16_INPUTS};
-    const hu_hypothesis *hypothesis = &found->hypotheses[rival];
-    const hu_reading *reading = &hypothesis->reading;
-    const char *format = hu_rival_arithmetic(rival, NULL).inputs->name;
-    hu_result_add_cause(result, causes[rival], hypothesis->explains,
-                        "it matches the reference with %s %s to %s%s; if that is intended, pass "
-                        "--precision %s",
-                        !reading->rounds_b   ? "the first input"
-                        : !reading->rounds_a ? "the second input"
-                                             : "the inputs",
-                        reading->rounding == HU_TOWARD_ZERO ? "truncated" : "rounded", format,
-                        hypothesis->rounds_output ? ", and the output too" : "", format);
-}
-
-/* Names every input precision that fits about as well as the best, and says whether one did. */
-static bool name_input_precisions(const evidence *found, hu_result *result)
+/* Names every input precision that fits about as well as the best. */
+static void name_input_precisions(const hu_clues *found, hu_result *result)
 {
     bool fits[HU_INPUT_RIVALS];
     double best = INFINITY;
@@ -78,43 +57,49 @@ static bool name_input_precisions(const evidence *found, hu_result *result)
         fits[rival] = found->hypotheses[rival].fits && !found->elements.breaks[rival];
         best = fits[rival] ? fmin(best, found->hypotheses[rival].score) : best;
     }
-    for (hu_rival rival = 0; rival < HU_INPUT_RIVALS; rival++)
-        if (fits[rival] && found->hypotheses[rival].score <= fmax(2 * best, 0.5))
-            name_hypothesis(found, rival, result);
-    return isfinite(best);
+    for (hu_rival rival = 0; rival < HU_INPUT_RIVALS; rival++) {
+        const hu_hypothesis *hypothesis = &found->hypotheses[rival];
+        const hu_inputs inputs = {hu_rival_arithmetic(rival, NULL).inputs, rival,
+                                  hypothesis->reading};
+        if (fits[rival] && hypothesis->score <= fmax(2 * best, 0.5))
+            hu_name_inputs(found, inputs, hypothesis->explains, hypothesis->rounds_output, result);
+    }
 }
 
-/* About how many of some values carry their weight: all if they are equal, 1 if one dominates. */
-static double spread(double squares, double fourth_powers)
+/* The finders whose match is the harder to come by go first. `named` starts with no causes. */
+static hu_status find_causes(const hu_clues *found, hu_result *named)
 {
-    return squares * squares / fourth_powers;
+    enum { FEW_STRAYS = 12 };
+    if (found->all.count == 0 || (!found->fails && found->audited->declared.inputs))
+        return HU_OK;
+    const int64_t strays = hu_fewest_strays(found);
+    const bool has_strays = strays >= (found->fails ? 1 : FEW_STRAYS);
+    if (has_strays)
+        hu_find_truncated_output(found, named);
+    if (named->cause_count == 0)
+        HU_TRY(hu_find_flushing(found, named));
+    if (named->cause_count == 0 && has_strays)
+        HU_TRY(hu_find_short_accumulator(found, true, named));
+    if (named->cause_count == 0)
+        HU_TRY(hu_find_truncating_accumulator(found, named));
+    if (named->cause_count > 0 || !found->fails)
+        return HU_OK;
+
+    /* Rounded inputs that leave many strays are at most a part of the cause. */
+    const bool has_many = 16 * strays > hu_min(found->all.count, HU_MOST_PICKS);
+    if (has_many)
+        HU_TRY(hu_find_short_accumulator(found, false, named));
+    if (named->cause_count > 0)
+        return HU_OK;
+    name_input_precisions(found, named);
+    for (int i = 0; has_many && i < named->cause_count; i++)
+        named->causes[i].is_tentative = true;
+    if (named->cause_count == 0)
+        HU_TRY(hu_find_fast_convolution(found, named));
+    return HU_OK;
 }
 
-/* Winograd and FFT kernels spread a small error over many elements, whatever their own terms. */
-static bool name_fast_convolution(const evidence *found, hu_result *result)
-{
-    const hu_sum *sum = found->audited->sum;
-    const hu_element_findings *elements = &found->elements;
-    int64_t taps = 1;
-    for (int w = 0; w < sum->window_count; w++)
-        taps *= sum->term_axes[sum->windows[w].term_axis].extent;
-    const hu_format *accumulator = found->audited->declared.accumulator;
-    if (taps == 1 || !sum->operands[HU_ROLE_B].data || !hu_format_holds(accumulator, &hu_float32))
-        return false;
-    const double relative =
-        sqrt(elements->error_squares / elements->exact_squares) / hu_unit_roundoff(accumulator);
-    const double errors = spread(elements->error_squares, elements->error_fourth_powers);
-    const double outputs = spread(elements->exact_squares, elements->exact_fourth_powers);
-    if (!(relative <= 128 && errors >= 8 && errors >= outputs / 100))
-        return false;
-    hu_result_add_cause(result, HU_CAUSE_FAST_CONVOLUTION, 1,
-                        "the error is spread out and only %.3g u of the output's RMS, as with a "
-                        "Winograd or FFT convolution, which obeys no bound for each element",
-                        relative);
-    return true;
-}
-
-static bool is_convicted(const evidence *found)
+static bool is_convicted(const hu_clues *found)
 {
     for (hu_rival rival = 0; rival < HU_INPUT_RIVALS; rival++)
         if (found->hypotheses[rival].convicts)
@@ -123,14 +108,14 @@ static bool is_convicted(const evidence *found)
 }
 
 /* Whether anything fails but Inf and NaN. */
-static bool numbers_fail(const evidence *found, const hu_result *result)
+static bool numbers_fail(const hu_clues *found, const hu_result *result)
 {
     const hu_element_findings *elements = &found->elements;
     return elements->outside > elements->overflowed + elements->unexplained_specials ||
            result->tensor_score > HU_TENSOR_LIMIT || is_convicted(found);
 }
 
-static void describe_failure(const evidence *found, const hu_result *result, char *text,
+static void describe_failure(const hu_clues *found, const hu_result *result, char *text,
                              size_t size)
 {
     if (result->outside_bound > 0)
@@ -143,19 +128,62 @@ static void describe_failure(const evidence *found, const hu_result *result, cha
                  result->tensor_score, hu_arithmetic_text(result).text, HU_TENSOR_LIMIT);
     else if (is_convicted(found))
         snprintf(text, size, "has errors that follow a rounding of its inputs");
+    else
+        snprintf(text, size, "has errors in a pattern that %.50s does not make",
+                 hu_arithmetic_text(result).text);
 }
 
-static hu_status explain_failure(const evidence *found, hu_result *result)
+static bool names(const hu_result *result, hu_cause_id id)
+{
+    for (int i = 0; i < result->cause_count; i++)
+        if (result->causes[i].id == id)
+            return true;
+    return false;
+}
+
+/* Where the numbers show that a result went through float16, its range explains the rest. */
+static void excuse_float16_overflows(hu_clues *found, const hu_result *named)
+{
+    hu_element_findings *elements = &found->elements;
+    int64_t excused = 0;
+    if (names(named, HU_CAUSE_FLOAT16_ACCUMULATOR))
+        excused = hu_min(elements->float16_sum_overflows, elements->unexplained_specials);
+    else if (found->hypotheses[HU_RIVAL_FLOAT16].fits && !elements->breaks[HU_RIVAL_FLOAT16])
+        excused = elements->float16_overflows;
+    elements->overflowed += excused;
+    elements->unexplained_specials -= excused;
+}
+
+static void name_overflow(const hu_clues *found, const hu_result *named, hu_result *result)
+{
+    const hu_element_findings *elements = &found->elements;
+    if (elements->overflowed == 0)
+        return;
+    const bool needs_float16 =
+        elements->float16_sum_overflows > 0 && elements->unexplained_specials == 0;
+    hu_result_add_cause(
+        result, HU_CAUSE_INTERMEDIATE_OVERFLOW, share(elements->overflowed, elements->outside),
+        "%" PRId64 " elements are Inf or NaN where %s. If that is intended, pass "
+        "--allow intermediate-overflow",
+        elements->overflowed,
+        needs_float16 ? "a sum or a count can pass 65504, the end of float16's range"
+                      : "a value on the way can overflow");
+    if (!needs_float16 || named->cause_count > 0)
+        return;
+    hu_result_add_cause(result, HU_CAUSE_FLOAT16_ACCUMULATOR,
+                        share(elements->float16_sum_overflows, elements->outside),
+                        "sums kept in float32 would not have overflowed, but in float16 they can; "
+                        "--accumulate float16 declares those");
+    hu_doubt_cause(result, "A wider sum that is stored in float16 on the way would do the same");
+    result->causes[result->cause_count - 1].fails = false; /* the overflow is what fails */
+}
+
+static hu_status explain_failure(const hu_clues *found, hu_result *named, hu_result *result)
 {
     const hu_element_findings *elements = &found->elements;
     const int64_t specials = elements->overflowed + elements->unexplained_specials;
     const bool proven = elements->outside > 0;
-    if (elements->overflowed > 0)
-        hu_result_add_cause(result, HU_CAUSE_INTERMEDIATE_OVERFLOW,
-                            share(elements->overflowed, elements->outside),
-                            "%" PRId64 " elements are Inf or NaN where a value on the way can "
-                            "overflow",
-                            elements->overflowed);
+    name_overflow(found, named, result);
     if (elements->unexplained_specials > 0) {
         hu_result_decide(result, HU_WRONG, true,
                          "disagrees with the reference about Inf or NaN on %" PRId64 " of %" PRId64
@@ -163,18 +191,21 @@ static hu_status explain_failure(const evidence *found, hu_result *result)
                          specials, result->comparison.elements);
         return HU_OK;
     }
-    if (!numbers_fail(found, result)) {
+    if (!found->fails && named->cause_count == 0) {
         hu_result_decide(result, HU_IMPRECISE, true,
                          "overflowed on the way to %" PRId64 " of %" PRId64 " elements", specials,
                          result->comparison.elements);
         return HU_OK;
     }
 
-    char failure[HU_SENTENCE_SIZE / 2] = "";
+    char failure[HU_SENTENCE_SIZE / 2];
     describe_failure(found, result, failure, sizeof failure);
-    if (name_input_precisions(found, result) || name_fast_convolution(found, result)) {
-        hu_result_decide(result, HU_IMPRECISE, proven, "%s, and less precision explains it",
-                         failure);
+    if (named->cause_count > 0) {
+        hu_mention_alternatives(named);
+        for (int i = 0; i < named->cause_count && result->cause_count < HU_MOST_CAUSES; i++)
+            result->causes[result->cause_count++] = named->causes[i];
+        hu_result_decide(result, HU_IMPRECISE, proven, "%s, and less precision %s it", failure,
+                         named->causes->is_tentative ? "could explain" : "explains");
         return HU_OK;
     }
     bool within;
@@ -188,36 +219,34 @@ static hu_status explain_failure(const evidence *found, hu_result *result)
     return HU_OK;
 }
 
-/* Where the numbers show that a result went through float16, its range explains the rest. */
-static void excuse_float16_overflows(evidence *found)
+static hu_status try_hypotheses(hu_clues *found)
 {
-    hu_element_findings *elements = &found->elements;
-    if (found->hypotheses[HU_RIVAL_FLOAT16].fits && !elements->breaks[HU_RIVAL_FLOAT16]) {
-        elements->overflowed += elements->float16_overflows;
-        elements->unexplained_specials -= elements->float16_overflows;
-    }
-}
-
-static hu_status try_hypotheses(evidence *found)
-{
-    HU_TRY(hu_complete_sample(found->audited, &found->sample));
+    HU_TRY(hu_add_suspects(found->audited, &found->elements, &found->sample, &found->all));
+    HU_TRY(hu_complete_sample(found->audited, &found->all));
+    found->is_complete = true;
     for (hu_rival rival = 0; rival < HU_INPUT_RIVALS; rival++)
         found->hypotheses[rival] = hu_try_hypothesis(found->audited, &found->sample, rival);
-    excuse_float16_overflows(found);
     return HU_OK;
 }
 
-static hu_status decide(evidence *found, hu_result *result)
+static hu_status decide(hu_clues *found, hu_result *result)
 {
     const hu_arithmetic *declared = &found->audited->declared;
     const bool all_equal = result->correctly_rounded == result->comparison.elements;
     record_measures(found, result);
-    if (!all_equal && (found->elements.outside > 0 || numbers_fail(found, result) ||
-                       hu_could_be_convicted(&found->sample)))
-        HU_TRY(try_hypotheses(found));
-    name_liberties(&found->elements, result);
-    if (!all_equal && (found->elements.outside > 0 || numbers_fail(found, result)))
-        return explain_failure(found, result);
+    hu_result named = {0};
+    if (!all_equal) {
+        found->all = found->sample;
+        if (found->elements.outside > 0 || numbers_fail(found, result) ||
+            hu_could_be_convicted(&found->sample) || hu_may_hide_inputs(found))
+            HU_TRY(try_hypotheses(found));
+        found->fails = numbers_fail(found, result);
+        HU_TRY(find_causes(found, &named));
+        excuse_float16_overflows(found, &named);
+    }
+    name_liberties(&found->elements, named.cause_count > 0, result);
+    if (!all_equal && (found->elements.outside > 0 || found->fails || named.cause_count > 0))
+        return explain_failure(found, &named, result);
 
     result->tf32_would_pass = !declared->inputs && declared->output == &hu_float32 &&
                               found->sample.count > 0 &&
@@ -233,7 +262,7 @@ static hu_status decide(evidence *found, hu_result *result)
 
 hu_status hu_audit_sum(const hu_sum_case *audited, hu_result *result)
 {
-    evidence found = {audited};
+    hu_clues found = {audited};
     HU_TRY(hu_test_elements(audited, &found.elements));
     hu_status status = hu_take_sample(audited, &found.sample);
     if (status == HU_OK)

@@ -1,0 +1,104 @@
+/* A sum whose subnormal inputs, products or results became zero. */
+#include "audit/causes/precision_loop.h"
+
+enum { INPUTS = 1, PRODUCTS = 2, RESULTS = 4, SUMS = 8 };
+
+typedef struct flushing {
+    unsigned what;
+    bool in_any_order; /* each partial sum may have lost up to the smallest normal number */
+} flushing;
+
+/* The simplest come first. A processor's flag flushes products, sums and results alike. */
+static const flushing flushings[] = {
+    {RESULTS},
+    {INPUTS},
+    {PRODUCTS},
+    {INPUTS | RESULTS},
+    {INPUTS | PRODUCTS},
+    {PRODUCTS | RESULTS},
+    {INPUTS | PRODUCTS | RESULTS},
+    {PRODUCTS | SUMS | RESULTS},
+    {INPUTS | PRODUCTS | SUMS | RESULTS},
+    {SUMS | RESULTS},
+    {INPUTS | SUMS | RESULTS},
+    {PRODUCTS | RESULTS, true},
+    {INPUTS | PRODUCTS | RESULTS, true},
+};
+
+static bool gives(hu_loop_runner *runner, flushing how, bool bias_first, const hu_sampled *element)
+{
+    const hu_arithmetic *declared = &runner->clues->audited->declared;
+    const hu_loop_form form = {.products = how.what & PRODUCTS ? declared->accumulator : NULL,
+                               .partial = how.what & SUMS ? declared->accumulator : NULL,
+                               .bias_first = bias_first,
+                               .flushes_inputs = how.what & INPUTS,
+                               .flushes_products = how.what & PRODUCTS,
+                               .flushes_sums = how.what & SUMS};
+    const double value = hu_loop_value(runner, &form, element);
+    const double tiny = hu_smallest_normal(declared->output);
+    const double tolerance =
+        HU_TENSOR_LIMIT * element->summing + how.in_any_order * (element->facts.terms + 1) *
+                                                 hu_smallest_normal(declared->accumulator) /
+                                                 fabs(element->facts.divisor);
+    if (how.what & RESULTS && fabs(element->got) < tiny)
+        return element->got == 0 && fabs(value) - tolerance < tiny;
+    hu_sampled moved = *element;
+    moved.facts.exact = value;
+    moved.summing = tolerance / HU_TENSOR_LIMIT;
+    return !hu_strays(&moved, hu_inputs_at(0), declared->output);
+}
+
+/* How many elements only flushing gives; 0 if it misses any. */
+static int count_flushed(hu_loop_runner *runner, flushing how)
+{
+    const hu_format *output = runner->clues->audited->declared.output;
+    int flushed = 0;
+    for (int i = 0; i < runner->picks.count; i++) {
+        const hu_sampled *element = runner->picks.elements[i];
+        if (!gives(runner, how, false, element) &&
+            !(how.what & SUMS && gives(runner, how, true, element)))
+            return 0;
+        flushed += hu_strays(element, hu_inputs_at(0), output) ||
+                   fabs(element->error) > element->allowance;
+    }
+    return flushed;
+}
+
+/* Flushing a result gives 0 or nothing, so zeros alone could be any fault that loses its terms. */
+static bool keeps_some_value(const hu_picks *picks)
+{
+    for (int i = 0; i < picks->count; i++)
+        if (picks->elements[i]->got != picks->elements[i]->facts.bias)
+            return true;
+    return false;
+}
+
+static void name(const hu_picks *picks, flushing how, hu_result *result)
+{
+    static const char *const names[] = {[INPUTS] = "inputs",
+                                        [PRODUCTS] = "products",
+                                        [INPUTS | PRODUCTS] = "inputs and products",
+                                        [RESULTS] = "results",
+                                        [INPUTS | RESULTS] = "inputs and results",
+                                        [PRODUCTS | RESULTS] = "products and results",
+                                        [INPUTS | PRODUCTS | RESULTS] =
+                                            "inputs, products and results"};
+    hu_name_flushing(names[how.what % SUMS], result);
+    if (how.in_any_order)
+        hu_doubt_cause(result, "No order that was tried loses just the same partial sums");
+    else if (!keeps_some_value(picks))
+        hu_doubt_cause(result, "Any kernel that loses all its terms would give the same");
+}
+
+hu_status hu_find_flushing(const hu_clues *clues, hu_result *result)
+{
+    if (!clues->fails)
+        return HU_OK;
+    hu_loop_runner runner;
+    const hu_status status = hu_runner_start(clues, &runner);
+    for (size_t i = 0; status == HU_OK && i < HU_COUNT(flushings) && result->cause_count == 0; i++)
+        if (count_flushed(&runner, flushings[i]) > 0)
+            name(&runner.picks, flushings[i], result);
+    hu_runner_free(&runner);
+    return status;
+}
