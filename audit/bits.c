@@ -54,6 +54,33 @@ static const hu_format *stored_format(const hu_sum_case *audited, const hu_sampl
     return audited->declared.output;
 }
 
+/* Squares of float64 terms may have left the range. */
+static double norm_of(const hu_sampled *element)
+{
+    return isnormal(element->norm * element->norm)
+               ? element->norm
+               : element->facts.magnitude / sqrt(fmax(element->facts.terms, 1));
+}
+
+/* `sizes` has room for twice as many. */
+static double typical_size(double *sizes, size_t count, const hu_format *format)
+{
+    hu_sort_doubles(sizes, count, sizes + count);
+    return fmax(count > 0 ? sizes[count / 2] : 0, hu_smallest_normal(format));
+}
+
+static double typical_norm(const hu_sample *sample, const hu_format *format)
+{
+    enum { MOST = 64 };
+    double norms[2 * MOST];
+    size_t count = 0;
+    for (int64_t i = 0; i < sample->count; i += hu_ceil_div(sample->count, MOST) | 1) {
+        norms[count] = norm_of(&sample->elements[i]);
+        count += norms[count] > 0;
+    }
+    return typical_size(norms, count, format);
+}
+
 void hu_measure_sum_bits(const hu_sum_case *audited, const hu_sample *sample, hu_result *result)
 {
     const hu_format *accumulator = audited->declared.accumulator;
@@ -62,18 +89,15 @@ void hu_measure_sum_bits(const hu_sum_case *audited, const hu_sample *sample, hu
     const double roundoff = hu_unit_roundoff(sums_are_wide ? accumulator : &hu_float32);
     const double output_roundoff = hu_unit_roundoff(stored);
     const double tiny = hu_smallest_normal(audited->declared.output);
+    const double typical = typical_norm(sample, audited->declared.output);
     moments total = {0};
     double plain_squares = 0;
     for (const hu_sampled *one = sample->elements; one < sample->elements + sample->count; one++) {
         const hu_facts *facts = &one->facts;
-        /* Squares of float64 terms may have left the range. */
-        const double norm = isnormal(one->norm * one->norm)
-                                ? one->norm
-                                : facts->magnitude / sqrt(fmax(facts->terms, 1));
-        if (norm == 0 && one->error == 0)
+        if (facts->terms == 0 && one->error == 0)
             continue;
-        const double scale = norm + tiny;
-        const double size = fmax(scale, fabs(facts->exact));
+        const double scale = fmax(norm_of(one), typical);
+        const double size = fmax(norm_of(one), fabs(facts->exact));
         const double loop = sums_are_wide * fmax(fabs(one->loop_errors[HU_BIAS_FIRST]),
                                                  fabs(one->loop_errors[HU_BIAS_LAST]));
         const double walk = roundoff * sqrt(facts->terms + 1) * size / 2;
@@ -120,10 +144,9 @@ void hu_measure_function_bits(const hu_tensor *reference, const hu_tensor *got, 
     }
     moments total = {0};
     if (any_differs) {
-        hu_sort_doubles(sizes, kept, sizes + kept);
-        const double floor = fmax(sizes[kept / 2], hu_smallest_normal(format));
+        const double typical = typical_size(sizes, kept, format);
         for (size_t i = 0; i < kept; i++) {
-            const double scale = fmax(fabs(values[i]), floor);
+            const double scale = fmax(fabs(values[i]), typical);
             include(&total, errors[i] / scale, values[i] / scale);
         }
     }

@@ -5,6 +5,9 @@
 #include <stdio.h>
 
 #include "audit/bits.h"
+#include "audit/causes/precision_function.h"
+#include "audit/causes/precision_words.h"
+#include "audit/excerpt.h"
 #include "audit/liberties.h"
 #include "audit/marking.h"
 #include "ops/call.h"
@@ -22,7 +25,11 @@ static const struct {
     {HU_NEAREST_EVEN, ~FIRST_INPUT, "all inputs but the first rounded"},
     {HU_TOWARD_ZERO, HU_ALL_INPUTS, "the inputs truncated"},
     {HU_NEAREST_AWAY, HU_ALL_INPUTS, "the inputs rounded"},
+    {HU_TOWARD_ZERO, FIRST_INPUT, "the first input truncated"},
+    {HU_TOWARD_ZERO, ~FIRST_INPUT, "all inputs but the first truncated"},
 };
+
+enum { DECLARED_READINGS = 5 }; /* the others are only named */
 
 /* Float64 for a float64 result, unless --out-dtype has made that of narrower inputs. */
 static hu_dtype working_type(const hu_meaning *meaning)
@@ -63,7 +70,7 @@ static hu_status admit_format(hu_marking *judged, const hu_format *format, const
     if (*outside > 0)
         HU_TRY(hu_marking_amend(judged, &manner, outside));
     manner.inputs = format;
-    for (size_t i = 0; i < HU_COUNT(readings) && *outside > 0; i++) {
+    for (size_t i = 0; i<DECLARED_READINGS && * outside> 0; i++) {
         manner.rounding = readings[i].rounding;
         manner.which = readings[i].which;
         HU_TRY(hu_marking_amend(judged, &manner, outside));
@@ -109,31 +116,86 @@ static hu_status is_within_16_bits(hu_marking *judged, bool *within)
     return HU_OK;
 }
 
-static hu_status name_input_precisions(const hu_marking *judged, hu_result *result, bool *named)
+/* `screen` is an excerpt of the marking, or NULL. */
+static hu_status match_inputs(const hu_marking *judged, const hu_marking *screen,
+                              const hu_manner *manner, hu_match *match)
 {
+    *match = HU_MATCH;
+    if (screen)
+        HU_TRY(hu_marking_match(screen, manner, match));
+    return *match == HU_NO_MATCH ? HU_OK : hu_marking_match(judged, manner, match);
+}
+
+static hu_status name_input_precisions(const hu_marking *judged, const hu_marking *screen,
+                                       hu_result *named)
+{
+    enum { TELLING_ELEMENTS = 8 };
     static const hu_format *const formats[] = {[HU_CAUSE_TF32_INPUTS] = &hu_tf32,
                                                [HU_CAUSE_FLOAT16_INPUTS] = &hu_float16,
                                                [HU_CAUSE_BFLOAT16_INPUTS] = &hu_bfloat16};
-    *named = false;
+    const bool is_cut = named->cause_count > 0;
+    const hu_format *cut = NULL;
+    bool needs_cut = true;
     for (hu_cause_id id = 0; id < HU_COUNT(formats); id++) {
         hu_match match = HU_NO_MATCH;
         size_t i = 0;
         for (; i < HU_COUNT(readings) && match == HU_NO_MATCH; i++) {
             const hu_manner manner = {formats[id], readings[i].rounding, readings[i].which};
-            HU_TRY(hu_marking_match(judged, &manner, &match));
+            HU_TRY(match_inputs(judged, screen, &manner, &match));
         }
-        if (match == HU_NO_MATCH)
+        if (match == HU_NO_MATCH || (is_cut && match == HU_MATCH_WITH_CUT_OUTPUT))
             continue;
-        *named = true;
+        cut = formats[id];
+        needs_cut &= match == HU_MATCH_WITH_CUT_OUTPUT;
         hu_result_add_cause(
-            result, id, 1,
+            named, id, 1,
             "it matches the reference with %s to %s%s; if that is intended, pass %s%s",
             readings[i - 1].text, formats[id]->name,
             match == HU_MATCH_WITH_OUTPUT ? ", and the output too" : "",
             id == HU_CAUSE_TF32_INPUTS ? "--allow " : "--precision ",
             id == HU_CAUSE_TF32_INPUTS ? hu_cause_name(id) : formats[id]->name);
+        if (judged->found.marked[HU_OUTSIDE] < TELLING_ELEMENTS)
+            hu_doubt_cause(hu_newest_cause(named), HU_TOO_FEW_OUTPUTS);
     }
+    if (cut && needs_cut)
+        hu_name_truncated_output(cut, named);
     return HU_OK;
+}
+
+/* `named` starts with no causes. Spoils the marks. */
+static hu_status find_causes(hu_marking *judged, hu_marking *screen, hu_result *named, bool *within)
+{
+    HU_TRY(hu_find_lost_outputs(judged, screen, named));
+    /* A cast that cuts its input has cut its output. */
+    const bool stores_short = hu_dtype_size(judged->audited.got->dtype) < sizeof(float);
+    const bool has_lost_outputs = named->cause_count > 0;
+    if (!has_lost_outputs || !stores_short)
+        HU_TRY(name_input_precisions(judged, screen, named));
+    for (int i = 0; has_lost_outputs && i < named->cause_count; i++)
+        named->causes[i].group = HU_GROUP_OF_INPUTS;
+    hu_mention_alternatives(named);
+
+    *within = named->cause_count == 0 && judged->found.specials == 0;
+    if (*within && screen)
+        HU_TRY(is_within_16_bits(screen, within));
+    return *within ? is_within_16_bits(judged, within) : HU_OK;
+}
+
+/* Every hypothesis takes an evaluation, so each is tried on an excerpt first where there is one. */
+static hu_status screen_causes(hu_marking *judged, hu_result *named, bool *within)
+{
+    hu_excerpt excerpt;
+    hu_marking screen;
+    hu_status status = hu_excerpt_around(&judged->audited, judged->found.worst, &excerpt);
+    const bool is_screened = status == HU_OK && excerpt.exists;
+    if (is_screened)
+        status = hu_marking_start(&excerpt.audited, &screen);
+    if (status == HU_OK)
+        status = find_causes(judged, is_screened ? &screen : NULL, named, within);
+    if (is_screened)
+        hu_marking_free(&screen);
+    hu_excerpt_free(&excerpt);
+    return status;
 }
 
 static void name_overflow(int64_t count, hu_result *result)
@@ -142,7 +204,7 @@ static void name_overflow(int64_t count, hu_result *result)
         hu_result_add_cause(result, HU_CAUSE_INTERMEDIATE_OVERFLOW,
                             (double)count / (double)result->outside_bound,
                             "%" PRId64 " elements are Inf or NaN where a value on the way leaves "
-                            "the range",
+                            "the range. If that is intended, pass --allow intermediate-overflow",
                             count);
 }
 
@@ -192,12 +254,14 @@ static hu_status explain_failure(hu_marking *judged, bool proven, hu_result *res
                  "has %" PRId64 " of %" PRId64 " elements beyond the limit for %.50s", failing,
                  judged->count, result->precision ? hu_arithmetic_text(result).text : "its inputs");
 
-    bool named;
-    bool within = false;
-    HU_TRY(name_input_precisions(judged, result, &named));
-    name_overflow(found->marked[HU_OVERFLOWED] + (named ? found->specials : 0), result);
-    if (!named && found->specials == 0)
-        HU_TRY(is_within_16_bits(judged, &within));
+    hu_result causes = {0};
+    bool within;
+    HU_TRY(screen_causes(judged, &causes, &within));
+    const bool named = causes.cause_count > 0;
+    hu_copy_causes(&causes, result);
+    /* The logarithm of a flushed input is -Inf without any overflow. */
+    const bool overflows = named && causes.causes->id != HU_CAUSE_FLUSH_TO_ZERO;
+    name_overflow(found->marked[HU_OVERFLOWED] + (overflows ? found->specials : 0), result);
     hu_result_decide(
         result, named || within ? HU_IMPRECISE : HU_WRONG, proven, "%s%s", failure,
         named    ? ", and less precision explains it"

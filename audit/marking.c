@@ -234,13 +234,22 @@ hu_status hu_marking_find_lost_variances(hu_marking *judged)
     return hu_marking_count(judged);
 }
 
-static bool all_match(const hu_marking *judged, const hu_standard *standard,
-                      const hu_format *through)
+bool hu_marking_all_match(const hu_marking *judged, const hu_standard *standard,
+                          const hu_format *through)
 {
     for (int64_t i = 0; i < judged->count; i++)
         if (judged->marks[i] < HU_TOOK_LIBERTY && mark_by(standard, i, through) == HU_OUTSIDE)
             return false;
     return true;
+}
+
+bool hu_marking_all_cut(const hu_marking *judged, const hu_standard *standard,
+                        const hu_format *format)
+{
+    hu_standard cutting = *standard;
+    cutting.leaving = HU_TOWARD_ZERO;
+    return standard->output && hu_format_holds(standard->output, format) &&
+           hu_marking_all_match(judged, &cutting, format);
 }
 
 hu_status hu_marking_match(const hu_marking *judged, const hu_manner *manner, hu_match *match)
@@ -249,11 +258,13 @@ hu_status hu_marking_match(const hu_marking *judged, const hu_manner *manner, hu
     const hu_status status = hu_standard_new(&judged->audited, manner, &standard);
     *match = HU_NO_MATCH;
     if (status == HU_OK && standard.exists) {
-        if (all_match(judged, &standard, NULL))
+        if (hu_marking_all_match(judged, &standard, NULL))
             *match = HU_MATCH;
         else if (standard.output && manner->inputs != &hu_tf32 &&
-                 all_match(judged, &standard, manner->inputs))
+                 hu_marking_all_match(judged, &standard, manner->inputs))
             *match = HU_MATCH_WITH_OUTPUT;
+        else if (hu_marking_all_cut(judged, &standard, manner->inputs))
+            *match = HU_MATCH_WITH_CUT_OUTPUT;
     }
     hu_standard_free(&standard);
     return status;

@@ -49,10 +49,23 @@ hu_status hu_marking_find_overflows(hu_marking *judged);
  * counts again. */
 hu_status hu_marking_find_lost_variances(hu_marking *judged);
 
-typedef enum hu_match { HU_NO_MATCH, HU_MATCH, HU_MATCH_WITH_OUTPUT } hu_match;
+/* Whether every element is what the standard gives, by way of that format unless it is NULL. */
+bool hu_marking_all_match(const hu_marking *judged, const hu_standard *standard,
+                          const hu_format *through);
+
+/* The same, where the result is truncated to the format. */
+bool hu_marking_all_cut(const hu_marking *judged, const hu_standard *standard,
+                        const hu_format *format);
+
+typedef enum hu_match {
+    HU_NO_MATCH,
+    HU_MATCH,
+    HU_MATCH_WITH_OUTPUT,
+    HU_MATCH_WITH_CUT_OUTPUT
+} hu_match;
 
 /* Whether every element is what a manner that rounds inputs gives, perhaps with the output rounded
- * likewise. */
+ * or truncated likewise. */
 hu_status hu_marking_match(const hu_marking *judged, const hu_manner *manner, hu_match *match);
 
 #endif

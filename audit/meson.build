@@ -6,6 +6,7 @@ sources += files(
   'case.c',
   'diff.c',
   'elements.c',
+  'excerpt.c',
   'function_audit.c',
   'liberties.c',
   'marking.c',

@@ -4,9 +4,6 @@
 
 #include "audit/sample.h"
 
-/* The most that the RMS of error / allowance may be. */
-#define HU_TENSOR_LIMIT 3.0
-
 double hu_tensor_score(const hu_sample *sample);
 
 /* Whether every sampled result is a value of the format. */

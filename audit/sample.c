@@ -145,6 +145,8 @@ typedef struct sample_job {
     double *errors;
     double *scratch;
     hu_gatherer *gatherers;
+    hu_bound bound;
+    hu_bound unrounded; /* that of the sums alone */
 } sample_job;
 
 static double *scratch_of(const sample_job *job, int worker)
@@ -201,9 +203,12 @@ static void study_element(void *shared, int worker, int64_t task)
     memcpy(sampled->loop_errors, loops.loop_errors, sizeof loops.loop_errors);
     if (audited->declared.inputs)
         admit_declared_inputs(audited, gatherer, sampled, scratch_of(job, worker));
-    const hu_bound bound = hu_bound_for(&audited->declared);
     sampled->summing = sampled->allowance;
-    sampled->allowance += hu_output_allowance(&bound, &sampled->facts);
+    sampled->allowance += hu_output_allowance(&job->bound, &sampled->facts);
+    sampled->reach = HU_TENSOR_LIMIT * sampled->summing;
+    if (!audited->sum->is_scaled) /* whose bound depends on the largest input */
+        sampled->reach =
+            fmin(sampled->reach, hu_element_bound(&job->unrounded, &sampled->facts, false));
 }
 
 static void simulate_element(void *shared, int worker, int64_t task)
@@ -259,7 +264,9 @@ static int64_t fewest_sampled(const hu_sum *sum)
 /* Fills in the elements whose indices are set, and drops those that are not finite. */
 static hu_status study(const hu_sum_case *audited, hu_sample *sample)
 {
-    sample_job job = {audited, sample};
+    const hu_format *sums = audited->declared.accumulator;
+    sample_job job = {audited, sample, .bound = hu_bound_for(&audited->declared),
+                      .unrounded = hu_bound_for(&(hu_arithmetic){NULL, sums, sums})};
     HU_TRY(for_each_element(&job, study_element));
     const int64_t count = sample->count;
     sample->count = 0;

@@ -7,6 +7,9 @@
 #include "audit/elements.h"
 #include "oracle/base/random.h"
 
+/* The most that the RMS of error / allowance may be. */
+#define HU_TENSOR_LIMIT 3.0
+
 /* One way to take inputs to a narrower format. */
 typedef struct hu_reading {
     hu_rounding rounding;
@@ -28,6 +31,7 @@ typedef struct hu_sampled {
     double declared_error; /* the least in size over the readings of the declared precision */
     double allowance;      /* in the declared arithmetic */
     double summing;        /* that without the output's rounding */
+    double reach;          /* the most that honest sums are off: a few times that, or their bound */
     double loop_errors[HU_LOOPS];
     double norm; /* the root of the terms' squares, divided */
     /* Until it is complete, of these it has only the shift for the first reading of TF32. */

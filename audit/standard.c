@@ -17,8 +17,8 @@ static bool is_rounded(const hu_call *call, const hu_manner *manner, int input)
 {
     const unsigned bit = 1U << hu_min(input, 31);
     const hu_format *own = call->inputs[input] ? hu_dtype_format(call->inputs[input]->dtype) : NULL;
-    return own && manner->inputs && (manner->which & ~call->op->decisive_inputs & bit) &&
-           !hu_format_holds(manner->inputs, own);
+    return own && (manner->which & ~call->op->decisive_inputs & bit) &&
+           (manner->flushes || !hu_format_holds(manner->inputs, own));
 }
 
 typedef struct rounding_job {
@@ -33,9 +33,20 @@ static void round_chunk(const void *shared, int64_t first, int64_t count, double
     job->ctx->kernels->round_row(job->manner->inputs, job->manner->rounding, values, count, values);
 }
 
+static void flush_chunk(const void *shared, int64_t first, int64_t count, double *values)
+{
+    (void)first;
+    const double smallest = hu_smallest_normal(shared);
+    for (int64_t i = 0; i < count; i++)
+        values[i] = fabs(values[i]) < smallest ? copysign(0, values[i]) : values[i];
+}
+
 static hu_status round_input(hu_context *ctx, const hu_tensor *input, const hu_manner *manner,
                              hu_tensor **rounded)
 {
+    if (manner->flushes)
+        return hu_tensor_map(ctx, input, input->dtype, flush_chunk, hu_dtype_format(input->dtype),
+                             rounded);
     HU_TRY(hu_choose_kernels(ctx));
     return hu_tensor_map(ctx, input, input->dtype, round_chunk, &(rounding_job){ctx, manner},
                          rounded);
@@ -146,7 +157,7 @@ static hu_status find_limits(hu_standard *standard, const hu_format *arithmetic,
 static hu_status complete(hu_standard *standard, const hu_manner *manner)
 {
     const hu_format *working = hu_dtype_format(standard->audited->working);
-    if (manner->inputs)
+    if (manner->inputs || manner->flushes)
         HU_TRY(infer_on_rounded_inputs(standard, manner));
     if (!standard->exists)
         return HU_OK;
@@ -172,7 +183,7 @@ hu_status hu_standard_new(const hu_function_case *audited, const hu_manner *mann
                               .output = hu_dtype_format(audited->got->dtype),
                               .meaning = *audited->evaluated->meaning};
     const hu_status status = complete(standard, manner);
-    if (status != HU_INVALID || !manner->inputs)
+    if (status != HU_INVALID || !(manner->inputs || manner->flushes))
         return status;
     standard->exists = false;
     return HU_OK;
@@ -194,7 +205,7 @@ void hu_standard_free(hu_standard *standard)
 static double as_output(const hu_standard *standard, const hu_format *through, double value)
 {
     return hu_round_to(standard->output, HU_NEAREST_EVEN,
-                       through ? hu_round_to(through, HU_NEAREST_EVEN, value) : value);
+                       through ? hu_round_to(through, standard->leaving, value) : value);
 }
 
 /* Whether `got` is within `limit` of `centre`, or is what something that close rounds to. */

@@ -22,6 +22,7 @@ typedef struct hu_manner {
     unsigned which;
     const hu_format *arithmetic; /* NULL for the working type's */
     const hu_format *sums;       /* likewise */
+    bool flushes;                /* subnormal inputs become zero, and are not rounded */
 } hu_manner;
 
 typedef struct hu_standard {
@@ -36,6 +37,7 @@ typedef struct hu_standard {
     hu_one_pass *one_pass; /* NULL where it has no variance */
     double relative;       /* both are allowed on top */
     double absolute;
+    hu_rounding leaving; /* how a result goes through a narrower format */
 } hu_standard;
 
 /* Free it even on failure. */

@@ -66,6 +66,25 @@ static void name_input_precisions(const hu_clues *found, hu_result *result)
     }
 }
 
+/* Where the terms do not cancel, rounding the output to 16 bits costs more than rounding the
+ * inputs, and only a match of each element shows both. */
+static void name_16_bit_layer(const hu_clues *found, hu_result *result)
+{
+    const hu_format *shown = found->shown;
+    for (int number = 1; number < hu_inputs_count(found); number++) {
+        const hu_inputs inputs = hu_inputs_at(number);
+        if (inputs.format != shown || shown == found->audited->declared.output ||
+            found->elements.breaks[inputs.rival] || !hu_keeps_some_term(found) ||
+            hu_count_strays(found, inputs, 1) > 0)
+            continue;
+        hu_name_inputs(found, inputs, 1, true, result);
+        if (result->cause_count > 0 && hu_count_strays(found, hu_inputs_at(0), 4) < 4)
+            hu_doubt_cause(hu_newest_cause(result),
+                           "Rounding the output alone would give nearly the same");
+        return;
+    }
+}
+
 /* The finders whose match is the harder to come by go first. `named` starts with no causes. */
 static hu_status find_causes(const hu_clues *found, hu_result *named)
 {
@@ -87,15 +106,19 @@ static hu_status find_causes(const hu_clues *found, hu_result *named)
 
     /* Rounded inputs that leave many strays are at most a part of the cause. */
     const bool has_many = 16 * strays > hu_min(found->all.count, HU_MOST_PICKS);
-    if (has_many)
-        HU_TRY(hu_find_short_accumulator(found, false, named));
-    if (named->cause_count > 0)
-        return HU_OK;
-    name_input_precisions(found, named);
-    for (int i = 0; has_many && i < named->cause_count; i++)
-        named->causes[i].is_tentative = true;
+    if (!has_many)
+        name_input_precisions(found, named);
     if (named->cause_count == 0)
         HU_TRY(hu_find_fast_convolution(found, named));
+    if (named->cause_count == 0 && strays > 0)
+        HU_TRY(hu_find_short_accumulator(found, false, named));
+    if (named->cause_count == 0 && strays == 0)
+        name_16_bit_layer(found, named);
+    if (named->cause_count == 0 && has_many) {
+        name_input_precisions(found, named);
+        for (int i = 0; i < named->cause_count; i++)
+            hu_doubt_cause(&named->causes[i], "That leaves more error than rounding would");
+    }
     return HU_OK;
 }
 
@@ -174,8 +197,9 @@ static void name_overflow(const hu_clues *found, const hu_result *named, hu_resu
                         share(elements->float16_sum_overflows, elements->outside),
                         "sums kept in float32 would not have overflowed, but in float16 they can; "
                         "--accumulate float16 declares those");
-    hu_doubt_cause(result, "A wider sum that is stored in float16 on the way would do the same");
-    result->causes[result->cause_count - 1].fails = false; /* the overflow is what fails */
+    hu_doubt_cause(hu_newest_cause(result),
+                   "A wider sum that is stored in float16 on the way would do the same");
+    hu_newest_cause(result)->fails = false; /* the overflow is what fails */
 }
 
 static hu_status explain_failure(const hu_clues *found, hu_result *named, hu_result *result)
@@ -202,8 +226,7 @@ static hu_status explain_failure(const hu_clues *found, hu_result *named, hu_res
     describe_failure(found, result, failure, sizeof failure);
     if (named->cause_count > 0) {
         hu_mention_alternatives(named);
-        for (int i = 0; i < named->cause_count && result->cause_count < HU_MOST_CAUSES; i++)
-            result->causes[result->cause_count++] = named->causes[i];
+        hu_copy_causes(named, result);
         hu_result_decide(result, HU_IMPRECISE, proven, "%s, and less precision %s it", failure,
                          named->causes->is_tentative ? "could explain" : "explains");
         return HU_OK;
@@ -240,6 +263,7 @@ static hu_status decide(hu_clues *found, hu_result *result)
         if (found->elements.outside > 0 || numbers_fail(found, result) ||
             hu_could_be_convicted(&found->sample) || hu_may_hide_inputs(found))
             HU_TRY(try_hypotheses(found));
+        found->shown = hu_shown_format(found);
         found->fails = numbers_fail(found, result);
         HU_TRY(find_causes(found, &named));
         excuse_float16_overflows(found, &named);

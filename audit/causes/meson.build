@@ -7,6 +7,7 @@ sources += files(
   'precision_clues.c',
   'precision_convolution.c',
   'precision_flush.c',
+  'precision_function.c',
   'precision_loop.c',
   'precision_output.c',
   'precision_truncation.c',

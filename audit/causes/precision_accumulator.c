@@ -110,33 +110,25 @@ static void name_replay(hu_loop_runner *runner, const hu_format *format, const h
                         "--accumulate %s",
                         format->name, how, format->name);
     if (!hu_match_convicts(match))
-        hu_doubt_cause(result, HU_TOO_FEW_OUTPUTS);
+        hu_doubt_cause(hu_newest_cause(result), HU_TOO_FEW_OUTPUTS);
     else if (form->rounding == HU_TOWARD_ZERO)
         hu_name_truncation(explains, "every addition", result);
 }
 
-static bool replay(hu_loop_runner *runner, const hu_format *format, hu_result *result)
+static bool replay(hu_loop_runner *runner, const hu_format *format, shape how, hu_result *result)
 {
-    const hu_clues *clues = runner->clues;
-    const hu_sum *sum = clues->audited->sum;
-    const unsigned possible = habits_of(sum, format);
-    /* Only a wider bias or division can hide that the total was short. */
-    const bool may_be_short = hu_results_fit(&clues->all, format) || sum->is_scaled ||
-                              sum->operands[HU_ROLE_BIAS].data || sum->divisor != 1 ||
-                              sum->divide_by_taps ||
-                              !hu_format_holds(clues->audited->declared.output, format);
-    for (const shape *how = shapes; how < shapes + HU_COUNT(shapes); how++) {
-        if ((how->total_is_short && !may_be_short) || how->block + how->lanes >= hu_sum_terms(sum))
-            continue;
-        for (unsigned habits = 0; habits < HABITS; habits++) {
-            const hu_loop_form form = form_of(format, *how, habits);
-            const hu_loop_form honest = {.inputs = form.inputs, .reading = form.reading};
-            hu_loop_match match;
-            if (!(habits & ~possible) && hu_loop_matches(runner, &form, &honest, &match) &&
-                (clues->fails || hu_match_convicts(&match))) {
-                name_replay(runner, format, &form, &match, result);
-                return true;
-            }
+    const hu_sum *sum = runner->plan.sum;
+    if (how.block + how.lanes >= hu_sum_terms(sum))
+        return false;
+    for (unsigned habits = 0; habits < HABITS; habits++) {
+        const hu_loop_form form = form_of(format, how, habits);
+        const hu_loop_form honest = {.inputs = form.inputs, .reading = form.reading};
+        hu_loop_match match;
+        if (!(habits & ~habits_of(sum, format)) &&
+            hu_loop_matches(runner, &form, &honest, &match) &&
+            (runner->clues->fails || hu_match_convicts(&match))) {
+            name_replay(runner, format, &form, &match, result);
+            return true;
         }
     }
     return false;
@@ -216,8 +208,8 @@ static void name_resemblance(const hu_format *format, hu_result *result)
                         "its errors are as large and as widespread as those of sums that are kept "
                         "in %s. If that is intended, pass --accumulate %s",
                         format->name, format->name);
-    result->causes[result->cause_count - 1].group = HU_GROUP_OF_ACCUMULATORS;
-    hu_doubt_cause(result, "No order that was tried gives the same bits");
+    hu_newest_cause(result)->group = HU_GROUP_OF_ACCUMULATORS;
+    hu_doubt_cause(hu_newest_cause(result), "No order that was tried gives the same bits");
 }
 
 static bool is_possible(const hu_clues *clues, const hu_format *format)
@@ -231,19 +223,24 @@ static bool is_possible(const hu_clues *clues, const hu_format *format)
 static void find(hu_loop_runner *runner, bool replays_only, hu_result *result)
 {
     const hu_clues *clues = runner->clues;
-    const hu_format *shown = hu_shown_format(clues);
-    const hu_format *const formats[] = {shown == &hu_bfloat16 ? &hu_bfloat16 : &hu_float16,
-                                        shown == &hu_bfloat16 ? &hu_float16 : &hu_bfloat16};
-    for (size_t i = 0; replays_only && i < HU_COUNT(formats); i++)
-        if (is_possible(clues, formats[i]) && replay(runner, formats[i], result))
-            return;
-    if (replays_only)
+    const hu_format *shown = clues->shown;
+    const bool bfloat16_first =
+        shown == &hu_bfloat16 && clues->audited->declared.output != &hu_float16;
+    const hu_format *const formats[] = {bfloat16_first ? &hu_bfloat16 : &hu_float16,
+                                        bfloat16_first ? &hu_float16 : &hu_bfloat16};
+    const bool possible[] = {is_possible(clues, formats[0]), is_possible(clues, formats[1])};
+    if (replays_only) {
+        for (size_t i = 0; i < 2 * HU_COUNT(shapes); i++)
+            if (possible[i % 2] && replay(runner, formats[i % 2], shapes[i / 2], result))
+                break;
         return;
-    const bool is_short = shown == formats[0];
+    }
+    const bool is_short = shown == &hu_float16 || shown == &hu_bfloat16;
     if (!is_short && !totals_are_short(&runner->picks, runner->plan.sum))
         return;
-    for (size_t i = 0; i < (is_short ? 1 : HU_COUNT(formats)); i++)
-        if (is_possible(clues, formats[i]) && resembles(runner, formats[i], shown))
+    for (size_t i = 0; i < HU_COUNT(formats); i++)
+        if (possible[i] && (!is_short || shown == formats[i]) &&
+            resembles(runner, formats[i], shown))
             name_resemblance(formats[i], result);
 }
 

@@ -28,7 +28,7 @@ bool hu_comes_to(const hu_format *format, hu_rounding rounding, double value, do
 bool hu_strays(const hu_sampled *element, hu_inputs inputs, const hu_format *format)
 {
     const double value = element->facts.exact + hu_shift_of(element, inputs);
-    const double tolerance = HU_TENSOR_LIMIT * element->summing;
+    const double tolerance = element->reach;
     if (hu_comes_to(format, HU_NEAREST_EVEN, value, tolerance, element->got))
         return false;
     if (element->facts.bias == 0)
@@ -49,22 +49,35 @@ const hu_format *hu_shown_format(const hu_clues *clues)
                                                       : clues->audited->declared.output;
 }
 
-int64_t hu_fewest_strays(const hu_clues *clues)
+int64_t hu_count_strays(const hu_clues *clues, hu_inputs inputs, int64_t enough)
 {
-    const hu_format *format = hu_shown_format(clues);
     /* Results that happen to be short were not rounded to that length. */
     const hu_format *own = clues->audited->declared.output;
-    const int64_t step = hu_ceil_div(clues->all.count, HU_MOST_PICKS);
+    const int64_t step = hu_ceil_div(clues->sample.count, HU_MOST_PICKS);
+    int64_t strays = 0;
+    for (int64_t i = clues->all.count - 1; i >= 0 && strays < enough;
+         i -= i < clues->sample.count ? step : 1)
+        strays += hu_strays(&clues->all.elements[i], inputs, own) &&
+                  (own == clues->shown || hu_strays(&clues->all.elements[i], inputs, clues->shown));
+    return strays;
+}
+
+int64_t hu_fewest_strays(const hu_clues *clues)
+{
     int64_t fewest = INT64_MAX;
-    for (int number = 0; number < hu_inputs_count(clues) && fewest > 0; number++) {
-        const hu_inputs inputs = hu_inputs_at(number);
-        int64_t strays = 0;
-        for (int64_t i = clues->all.count - 1; i >= 0 && strays < fewest; i -= step)
-            strays += hu_strays(&clues->all.elements[i], inputs, format) &&
-                      (own == format || hu_strays(&clues->all.elements[i], inputs, own));
-        fewest = strays;
-    }
+    for (int number = 0; number < hu_inputs_count(clues); number++)
+        fewest = hu_count_strays(clues, hu_inputs_at(number), fewest);
     return fewest;
+}
+
+bool hu_keeps_some_term(const hu_clues *clues)
+{
+    for (const hu_sampled *one = clues->all.elements; one < clues->all.elements + clues->all.count;
+         one++)
+        if (one->got != 0 &&
+            one->got != hu_round_to(clues->shown, HU_NEAREST_EVEN, one->facts.bias))
+            return true;
+    return false;
 }
 
 /* Rows that differ only in sign and by a power of two have the same roundings. */
@@ -121,5 +134,5 @@ void hu_name_inputs(const hu_clues *clues, hu_inputs inputs, double explains, bo
     hu_picks picks;
     hu_pick_elements(clues, &picks);
     if (picks.count < TELLING_ELEMENTS)
-        hu_doubt_cause(result, HU_TOO_FEW_OUTPUTS);
+        hu_doubt_cause(hu_newest_cause(result), HU_TOO_FEW_OUTPUTS);
 }

@@ -13,7 +13,8 @@ typedef struct hu_clues {
     const hu_sum_case *audited;
     hu_element_findings elements;
     hu_sample sample;
-    hu_sample all; /* a view of the sample and, after it, of some elements that fail */
+    hu_sample all;          /* a view of the sample and, after it, of some elements that fail */
+    const hu_format *shown; /* hu_shown_format */
     bool is_complete;
     hu_hypothesis hypotheses[HU_INPUT_RIVALS];
     bool fails; /* by its numbers; otherwise a finder names a cause only if that convicts */
@@ -54,8 +55,14 @@ bool hu_strays(const hu_sampled *element, hu_inputs inputs, const hu_format *for
  */
 const hu_format *hu_shown_format(const hu_clues *clues);
 
-/* The fewest strays that any inputs leave in that format. */
+/* Of some 200 elements, up to `enough`; in the format that is shown. */
+int64_t hu_count_strays(const hu_clues *clues, hu_inputs inputs, int64_t enough);
+
+/* The same for the inputs that leave the fewest. */
 int64_t hu_fewest_strays(const hu_clues *clues);
+
+/* False if every result is 0 or its bias, as from any kernel that loses its terms. */
+bool hu_keeps_some_term(const hu_clues *clues);
 
 /* Elements that are worth going through term by term, none of them a multiple of another. */
 enum { HU_MOST_PICKS = 192 };

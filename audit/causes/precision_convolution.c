@@ -74,7 +74,9 @@ hu_status hu_find_fast_convolution(const hu_clues *clues, hu_result *result)
         sqrt(elements->error_squares / elements->exact_squares) / hu_unit_roundoff(accumulator);
     const double errors = spread(elements->error_squares, elements->error_fourth_powers);
     const double outputs = spread(elements->exact_squares, elements->exact_fourth_powers);
-    if (!(relative <= 128 && errors >= 8 && errors >= outputs / 100))
+    /* Large Winograd tiles have most of their error in one corner. */
+    const double fewest = elements->outside >= 8 ? 2 : 6;
+    if (!(relative <= 128 && errors >= fewest && errors >= outputs / 100))
         return HU_OK;
 
     double *room;
@@ -89,6 +91,7 @@ hu_status hu_find_fast_convolution(const hu_clues *clues, hu_result *result)
                         "Winograd or FFT convolution, which obeys no bound for each element. If "
                         "that is intended, pass --allow fast-convolution",
                         relative);
-    hu_doubt_cause(result, "This is inferred from the error's size and pattern, not replayed");
+    hu_doubt_cause(hu_newest_cause(result),
+                   "This is inferred from the error's size and pattern, not replayed");
     return HU_OK;
 }

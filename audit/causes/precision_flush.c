@@ -36,15 +36,14 @@ static bool gives(hu_loop_runner *runner, flushing how, bool bias_first, const h
                                .flushes_sums = how.what & SUMS};
     const double value = hu_loop_value(runner, &form, element);
     const double tiny = hu_smallest_normal(declared->output);
-    const double tolerance =
-        HU_TENSOR_LIMIT * element->summing + how.in_any_order * (element->facts.terms + 1) *
-                                                 hu_smallest_normal(declared->accumulator) /
-                                                 fabs(element->facts.divisor);
+    const double tolerance = element->reach + how.in_any_order * (element->facts.terms + 1) *
+                                                  hu_smallest_normal(declared->accumulator) /
+                                                  fabs(element->facts.divisor);
     if (how.what & RESULTS && fabs(element->got) < tiny)
         return element->got == 0 && fabs(value) - tolerance < tiny;
     hu_sampled moved = *element;
     moved.facts.exact = value;
-    moved.summing = tolerance / HU_TENSOR_LIMIT;
+    moved.reach = tolerance;
     return !hu_strays(&moved, hu_inputs_at(0), declared->output);
 }
 
@@ -58,22 +57,12 @@ static int count_flushed(hu_loop_runner *runner, flushing how)
         if (!gives(runner, how, false, element) &&
             !(how.what & SUMS && gives(runner, how, true, element)))
             return 0;
-        flushed += hu_strays(element, hu_inputs_at(0), output) ||
-                   fabs(element->error) > element->allowance;
+        flushed += hu_strays(element, hu_inputs_at(0), output);
     }
     return flushed;
 }
 
-/* Flushing a result gives 0 or nothing, so zeros alone could be any fault that loses its terms. */
-static bool keeps_some_value(const hu_picks *picks)
-{
-    for (int i = 0; i < picks->count; i++)
-        if (picks->elements[i]->got != picks->elements[i]->facts.bias)
-            return true;
-    return false;
-}
-
-static void name(const hu_picks *picks, flushing how, hu_result *result)
+static void name(const hu_clues *clues, flushing how, hu_result *result)
 {
     static const char *const names[] = {[INPUTS] = "inputs",
                                         [PRODUCTS] = "products",
@@ -85,9 +74,11 @@ static void name(const hu_picks *picks, flushing how, hu_result *result)
                                             "inputs, products and results"};
     hu_name_flushing(names[how.what % SUMS], result);
     if (how.in_any_order)
-        hu_doubt_cause(result, "No order that was tried loses just the same partial sums");
-    else if (!keeps_some_value(picks))
-        hu_doubt_cause(result, "Any kernel that loses all its terms would give the same");
+        hu_doubt_cause(hu_newest_cause(result),
+                       "No order that was tried loses just the same partial sums");
+    else if (!hu_keeps_some_term(clues))
+        hu_doubt_cause(hu_newest_cause(result),
+                       "Any kernel that loses all its terms would give the same");
 }
 
 hu_status hu_find_flushing(const hu_clues *clues, hu_result *result)
@@ -98,7 +89,7 @@ hu_status hu_find_flushing(const hu_clues *clues, hu_result *result)
     const hu_status status = hu_runner_start(clues, &runner);
     for (size_t i = 0; status == HU_OK && i < HU_COUNT(flushings) && result->cause_count == 0; i++)
         if (count_flushed(&runner, flushings[i]) > 0)
-            name(&runner.picks, flushings[i], result);
+            name(clues, flushings[i], result);
     hu_runner_free(&runner);
     return status;
 }

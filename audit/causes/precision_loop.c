@@ -190,6 +190,7 @@ bool hu_loop_matches(hu_loop_runner *runner, const hu_loop_form *form, const hu_
     const double alpha = hu_sum_alpha(runner->plan.sum);
     const hu_format *output = runner->clues->audited->declared.output;
     int mimics[HU_LOOPS] = {0};
+    bool is_needed = false;
     *match = (hu_loop_match){0};
     for (int i = 0; i < runner->picks.count; i++) {
         const hu_sampled *element = runner->picks.elements[i];
@@ -209,8 +210,13 @@ bool hu_loop_matches(hu_loop_runner *runner, const hu_loop_form *form, const hu_
         end.rounding = divisor != 1 || alpha != 1 ? form->rounding : HU_NEAREST_EVEN;
         end.tolerance = tolerance_of(honest, form, element);
         const outcome plain = run(runner, honest, element);
-        if (gives(&end, plain, alpha, divisor))
+        if (fabs(element->got) == hu_largest_value(output))
             continue;
+        if (gives(&end, plain, alpha, divisor)) {
+            /* It may yet be the format of the last steps that the element needs. */
+            is_needed |= end.format == output && hu_strays(element, hu_inputs_at(0), output);
+            continue;
+        }
         const double step = hu_spacing_at(end.format, element->got);
         const double gap = fabs((alpha * plain.sum + plain.bias) / divisor - element->got);
         match->telling++;
@@ -218,7 +224,8 @@ bool hu_loop_matches(hu_loop_runner *runner, const hu_loop_form *form, const hu_
         count_mimics(element, hu_spacing_at(output, element->got), mimics);
     }
     for (hu_loop loop = 0; loop < HU_LOOPS; loop++)
-        if (mimics[loop] >= 0.9 * match->telling)
+        if (mimics[loop] > 0.9 * match->telling)
             return false;
-    return match->bits > 0;
+    return match->bits > 0 ||
+           (is_needed && match->missed == 0 && form->rounding == HU_NEAREST_EVEN);
 }

@@ -8,13 +8,17 @@ static int count_cuts(const hu_clues *clues, const hu_picks *picks, hu_inputs in
     for (int64_t i = clues->all.count - 1; i >= 0; i--) {
         const hu_sampled *element = &clues->all.elements[i];
         if (!hu_comes_to(format, HU_TOWARD_ZERO,
-                         element->facts.exact + hu_shift_of(element, inputs),
-                         HU_TENSOR_LIMIT * element->summing, element->got))
+                         element->facts.exact + hu_shift_of(element, inputs), element->reach,
+                         element->got))
             return -1;
     }
     int cuts = 0;
-    for (int i = 0; i < picks->count; i++)
-        cuts += picks->elements[i]->got != 0 && hu_strays(picks->elements[i], inputs, format);
+    for (int i = 0; i < picks->count; i++) {
+        /* Flushing and saturation give the two ends as well. */
+        const double size = fabs(picks->elements[i]->got);
+        cuts += size > 0 && size < hu_largest_value(format) &&
+                hu_strays(picks->elements[i], inputs, format);
+    }
     return cuts;
 }
 
@@ -40,7 +44,7 @@ static bool find_in(const hu_clues *clues, const hu_picks *picks, const hu_forma
         return false;
     hu_name_truncated_output(format, result);
     if (cuts < CONVICTING_CUTS)
-        hu_doubt_cause(result, HU_TOO_FEW_OUTPUTS);
+        hu_doubt_cause(hu_newest_cause(result), HU_TOO_FEW_OUTPUTS);
     return true;
 }
 

@@ -279,9 +279,9 @@ static void find(hu_loop_runner *runner, forecast *forecasts, hu_result *result)
     hu_name_truncation(is_replayed ? 1 - (double)match.missed / match.tried : 1,
                        is_replayed ? what : NULL, result);
     if (is_replayed && !hu_match_convicts(&match))
-        hu_doubt_cause(result, HU_TOO_FEW_OUTPUTS);
+        hu_doubt_cause(hu_newest_cause(result), HU_TOO_FEW_OUTPUTS);
     /* Tensor cores truncate, so whoever allows their inputs has allowed that. */
-    result->causes[result->cause_count - 1].fails = !is_incidental;
+    hu_newest_cause(result)->fails = !is_incidental;
 }
 
 static bool can_show_truncation(const hu_clues *clues)

@@ -8,11 +8,11 @@ static void append(hu_cause *cause, const char *first, const char *second)
     snprintf(cause->text + length, sizeof cause->text - length, "%s%s", first, second);
 }
 
-void hu_doubt_cause(hu_result *result, const char *why)
+void hu_doubt_cause(hu_cause *cause, const char *why)
 {
-    hu_cause *cause = &result->causes[result->cause_count - 1];
+    if (!cause->is_tentative)
+        append(cause, ". ", why);
     cause->is_tentative = true;
-    append(cause, ". ", why);
 }
 
 void hu_mention_alternatives(hu_result *result)
@@ -26,6 +26,12 @@ void hu_mention_alternatives(hu_result *result)
                 before = " or ";
             }
     }
+}
+
+void hu_copy_causes(const hu_result *from, hu_result *to)
+{
+    for (int i = 0; i < from->cause_count && to->cause_count < HU_MOST_CAUSES; i++)
+        to->causes[to->cause_count++] = from->causes[i];
 }
 
 void hu_name_truncated_output(const hu_format *format, hu_result *result)
@@ -52,5 +58,5 @@ void hu_name_truncation(double explains, const char *step, hu_result *result)
                         step ? "it matches" : "the errors lean toward zero, as with",
                         step ? step : "each sum");
     if (!step)
-        hu_doubt_cause(result, "No order that was tried gives the same bits");
+        hu_doubt_cause(hu_newest_cause(result), "No order that was tried gives the same bits");
 }

@@ -6,11 +6,19 @@
 
 #define HU_TOO_FEW_OUTPUTS "Too few outputs show it to rule out another cause"
 
-/* Adds a last sentence to the newest cause, and makes it tentative. */
-void hu_doubt_cause(hu_result *result, const char *why);
+static inline hu_cause *hu_newest_cause(hu_result *result)
+{
+    return &result->causes[result->cause_count - 1];
+}
+
+/* Makes it tentative, and says why in a last sentence, unless it is already. */
+void hu_doubt_cause(hu_cause *cause, const char *why);
 
 /* Has each cause that shares its group say so. */
 void hu_mention_alternatives(hu_result *result);
+
+/* Adds the causes of `from` to those of `to`. */
+void hu_copy_causes(const hu_result *from, hu_result *to);
 
 void hu_name_truncated_output(const hu_format *format, hu_result *result);
 

@@ -279,7 +279,8 @@ def test_a_stalling_float16_sum_excuses_only_float16_values():
     x = np.random.default_rng(0).random((8, 100000), np.float32)
     assert outcome(audit("reduce_sum", x, got=x.mean(1), axes=1)) == ("wrong",)
     stalled = np.add.accumulate(x.astype(np.float16), axis=1)[:, -1].astype(np.float32)
-    assert outcome(audit("reduce_sum", x, got=stalled, axes=1)) == ("imprecise",)
+    result = audit("reduce_sum", x, got=stalled, axes=1)
+    assert outcome(result) == ("imprecise", "float16-accumulator")
 
 
 def test_the_reason_names_the_sums_that_were_assumed():
