@@ -129,7 +129,6 @@ static hu_status match_inputs(const hu_marking *judged, const hu_marking *screen
 static hu_status name_input_precisions(const hu_marking *judged, const hu_marking *screen,
                                        hu_result *named)
 {
-    enum { TELLING_ELEMENTS = 8 };
     static const hu_format *const formats[] = {[HU_CAUSE_TF32_INPUTS] = &hu_tf32,
                                                [HU_CAUSE_FLOAT16_INPUTS] = &hu_float16,
                                                [HU_CAUSE_BFLOAT16_INPUTS] = &hu_bfloat16};
@@ -154,7 +153,7 @@ static hu_status name_input_precisions(const hu_marking *judged, const hu_markin
             match == HU_MATCH_WITH_OUTPUT ? ", and the output too" : "",
             id == HU_CAUSE_TF32_INPUTS ? "--allow " : "--precision ",
             id == HU_CAUSE_TF32_INPUTS ? hu_cause_name(id) : formats[id]->name);
-        if (judged->found.marked[HU_OUTSIDE] < TELLING_ELEMENTS)
+        if (judged->found.marked[HU_OUTSIDE] < HU_TELLING_FAILURES)
             hu_doubt_cause(hu_newest_cause(named), HU_TOO_FEW_OUTPUTS);
     }
     if (cut && needs_cut)

@@ -3,8 +3,6 @@
 #include "audit/causes/precision_words.h"
 #include "ops/call.h"
 
-enum { TELLING_ELEMENTS = 8 };
-
 static double value_at(const hu_tensor *tensor, int64_t index)
 {
     return hu_load_real(tensor->data, tensor->dtype, index);
@@ -101,8 +99,6 @@ static hu_status find_truncation(const hu_marking *judged, hu_result *result)
     if (!is_cut)
         return HU_OK;
     hu_name_truncated_output(cut ? cut : &hu_float32, result);
-    if (judged->found.marked[HU_OUTSIDE] < TELLING_ELEMENTS)
-        hu_doubt_cause(hu_newest_cause(result), HU_TOO_FEW_OUTPUTS);
     return HU_OK;
 }
 
@@ -111,7 +107,9 @@ hu_status hu_find_lost_outputs(const hu_marking *judged, const hu_marking *scree
 {
     HU_TRY(find_flushing(judged, screen, result));
     /* An Inf that comes out as a number is no matter of rounding. */
-    if (result->cause_count > 0 || judged->found.specials == judged->found.marked[HU_OUTSIDE])
-        return HU_OK;
-    return find_truncation(judged, result);
+    if (result->cause_count == 0 && judged->found.specials < judged->found.marked[HU_OUTSIDE])
+        HU_TRY(find_truncation(judged, result));
+    if (result->cause_count > 0 && judged->found.marked[HU_OUTSIDE] < HU_TELLING_FAILURES)
+        hu_doubt_cause(hu_newest_cause(result), HU_TOO_FEW_OUTPUTS);
+    return HU_OK;
 }

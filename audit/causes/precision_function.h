@@ -4,6 +4,9 @@
 
 #include "audit/marking.h"
 
+/* With fewer elements that fail, a cause is tentative. */
+enum { HU_TELLING_FAILURES = 8 };
+
 /* Adds at most one cause to a result that has none. `screen` is an excerpt, or NULL. */
 hu_status hu_find_lost_outputs(const hu_marking *judged, const hu_marking *screen,
                                hu_result *result);

@@ -114,7 +114,8 @@ def test_a_reciprocal_that_overflows_fails():
     tiny = np.float32([1e-40, 1e-40])
     found = outcome("div", np.float32([1e-40, 0]), tiny, got=np.float32([INF, NAN]))
     assert found == ("imprecise", "intermediate-overflow")
-    assert outcome("div", np.float16([0]), np.float16([1e-5]), got=np.float16([NAN])) == ("wrong",)
+    found = outcome("div", np.float16([0]), np.float16([1e-5]), got=np.float16([NAN]))
+    assert found == ("imprecise", "flush-to-zero")  # 0 / 0; a float32 reciprocal is finite
 
 
 def test_only_a_16_bit_quotient_may_have_a_16_bit_reciprocal():
