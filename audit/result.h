@@ -13,9 +13,10 @@ enum { HU_GROUP_OF_INPUTS = -1, HU_GROUP_OF_ACCUMULATORS = -2 };
 typedef struct hu_cause {
     hu_cause_id id;
     bool fails;
-    bool is_tentative; /* it fits only in size or pattern, or on too few elements */
-    int group;         /* causes that share one, other than 0, are alternatives */
-    double explains;   /* the share of the elements that it accounts for */
+    bool is_tentative;   /* it was seen on too few elements, or is a resemblance */
+    bool is_resemblance; /* it fits only in size or pattern, and yields to a cause that was run */
+    int group;           /* causes that share one, other than 0, are alternatives */
+    double explains;     /* the share of the elements that it accounts for */
     char text[HU_SENTENCE_SIZE];
 } hu_cause;
 

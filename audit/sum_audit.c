@@ -117,7 +117,7 @@ static hu_status find_causes(const hu_clues *found, hu_result *named)
     if (named->cause_count == 0 && has_many) {
         name_input_precisions(found, named);
         for (int i = 0; i < named->cause_count; i++)
-            hu_doubt_cause(&named->causes[i], "That leaves more error than rounding would");
+            hu_call_resemblance(&named->causes[i], "That leaves more error than rounding would");
     }
     return HU_OK;
 }

@@ -1,6 +1,7 @@
 #include "audit/causes/explain.h"
 
 #include "audit/causes/inferred.h"
+#include "audit/causes/precision_words.h"
 
 static bool fails(const hu_result *result)
 {
@@ -16,6 +17,7 @@ hu_status hu_explain(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *
 
     if (fails(result))
         HU_TRY(hu_infer_faults(&(hu_suspect){ctx, evaluated, got, declaration, result}));
+    hu_drop_resemblances(result);
 
     if (result->is_sum && hu_result_was_compared(result)) {
         /* The order of the additions. */

@@ -94,7 +94,8 @@ static hu_status name_region(const hu_suspect *suspect)
 static const hu_cause *full_cause(const hu_result *result)
 {
     for (int i = 0; i < result->cause_count && !result->has_unnamed_fault; i++)
-        if (result->causes[i].fails && result->causes[i].explains == 1)
+        if (result->causes[i].fails && result->causes[i].explains == 1 &&
+            !result->causes[i].is_resemblance)
             return &result->causes[i];
     return NULL;
 }

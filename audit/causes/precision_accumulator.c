@@ -209,7 +209,7 @@ static void name_resemblance(const hu_format *format, hu_result *result)
                         "in %s. If that is intended, pass --accumulate %s",
                         format->name, format->name);
     hu_newest_cause(result)->group = HU_GROUP_OF_ACCUMULATORS;
-    hu_doubt_cause(hu_newest_cause(result), "No order that was tried gives the same bits");
+    hu_call_resemblance(hu_newest_cause(result), "No order that was tried gives the same bits");
 }
 
 static bool is_possible(const hu_clues *clues, const hu_format *format)

@@ -91,7 +91,7 @@ hu_status hu_find_fast_convolution(const hu_clues *clues, hu_result *result)
                         "Winograd or FFT convolution, which obeys no bound for each element. If "
                         "that is intended, pass --allow fast-convolution",
                         relative);
-    hu_doubt_cause(hu_newest_cause(result),
-                   "This is inferred from the error's size and pattern, not replayed");
+    hu_call_resemblance(hu_newest_cause(result),
+                        "This is inferred from the error's size and pattern, not replayed");
     return HU_OK;
 }

@@ -74,11 +74,11 @@ static void name(const hu_clues *clues, flushing how, hu_result *result)
                                             "inputs, products and results"};
     hu_name_flushing(names[how.what % SUMS], result);
     if (how.in_any_order)
-        hu_doubt_cause(hu_newest_cause(result),
-                       "No order that was tried loses just the same partial sums");
+        hu_call_resemblance(hu_newest_cause(result),
+                            "No order that was tried loses just the same partial sums");
     else if (!hu_keeps_some_term(clues))
-        hu_doubt_cause(hu_newest_cause(result),
-                       "Any kernel that loses all its terms would give the same");
+        hu_call_resemblance(hu_newest_cause(result),
+                            "Any kernel that loses all its terms would give the same");
 }
 
 hu_status hu_find_flushing(const hu_clues *clues, hu_result *result)

@@ -15,6 +15,25 @@ void hu_doubt_cause(hu_cause *cause, const char *why)
     cause->is_tentative = true;
 }
 
+void hu_call_resemblance(hu_cause *cause, const char *why)
+{
+    hu_doubt_cause(cause, why);
+    cause->is_resemblance = true;
+}
+
+void hu_drop_resemblances(hu_result *result)
+{
+    const hu_cause *end = result->causes + result->cause_count;
+    bool is_explained = false;
+    for (const hu_cause *cause = result->causes; cause < end; cause++)
+        is_explained |=
+            cause->fails && cause->explains == 1 && hu_cause_kind_of(cause->id) != HU_OF_PRECISION;
+    result->cause_count = 0;
+    for (const hu_cause *cause = result->causes; cause < end; cause++)
+        if (!is_explained || !cause->is_resemblance)
+            result->causes[result->cause_count++] = *cause;
+}
+
 void hu_mention_alternatives(hu_result *result)
 {
     const hu_cause *end = result->causes + result->cause_count;
@@ -58,5 +77,5 @@ void hu_name_truncation(double explains, const char *step, hu_result *result)
                         step ? "it matches" : "the errors lean toward zero, as with",
                         step ? step : "each sum");
     if (!step)
-        hu_doubt_cause(hu_newest_cause(result), "No order that was tried gives the same bits");
+        hu_call_resemblance(hu_newest_cause(result), "No order that was tried gives the same bits");
 }

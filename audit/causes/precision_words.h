@@ -14,6 +14,12 @@ static inline hu_cause *hu_newest_cause(hu_result *result)
 /* Makes it tentative, and says why in a last sentence, unless it is already. */
 void hu_doubt_cause(hu_cause *cause, const char *why);
 
+/* The same, and makes it a resemblance. */
+void hu_call_resemblance(hu_cause *cause, const char *why);
+
+/* Removes the resemblances, if another cause accounts for all that fails. */
+void hu_drop_resemblances(hu_result *result);
+
 /* Has each cause that shares its group say so. */
 void hu_mention_alternatives(hu_result *result);
 

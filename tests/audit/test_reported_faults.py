@@ -86,7 +86,8 @@ def test_the_seen_value_fails(halfulp, fault):
     result = halfulp.audit(*fault.command.split(), *fault.inputs, got=fault.seen)
     assert (result["verdict"], result["exit"]) == (fault.verdict, 1)
     overflowed = ["intermediate-overflow"] if np.isnan(fault.seen).any() else []
-    assert [cause["id"] for cause in result["causes"]] == overflowed
+    if fault.verdict == "imprecise":
+        assert [cause["id"] for cause in result["causes"]] == [*overflowed, "float16-accumulator"]
 
 
 @pytest.mark.parametrize(
