@@ -140,10 +140,10 @@ static void render_bar(hu_text *page, const sheet *all, const cell *bar, double 
 /* Under the bars: each node's name if they are few, else the first and the last. */
 static void render_node_label(hu_text *page, const sheet *all, const row *at, int64_t position)
 {
-    enum { FEW = 8, SHORT = 10, LONG = 24 };
+    enum { FEW = 8, SHORT = 10, LONG = 18 };
     const char *name = hu_layer_node(all->about->findings, at->first)->name;
     if (all->charted <= FEW)
-        hu_text_printf(page, "<text class=\"below\" x=\"%.2f%%\"",
+        hu_text_printf(page, "<text class=\"below%s\" x=\"%.2f%%\"", position % 2 ? " odd" : "",
                        100 * ((double)position + 0.5) / (double)all->charted);
     else if (position == 0)
         hu_text_printf(page, "<text");
@@ -292,6 +292,8 @@ static void render_section(hu_text *page, sheet *all)
 hu_status hu_html_by_layer(hu_text *page, const hu_model_report *about)
 {
     const hu_findings *findings = about->findings;
+    if (findings->count == 0)
+        return HU_OK;
     const size_t stride = findings->count / (size_t)about->samples;
     sheet all = {about};
     HU_TRY(hu_alloc(page->ctx, stride / (size_t)about->labels, sizeof *all.rows, &all.rows));

@@ -182,7 +182,7 @@ static void render_profiles(hu_text *page, const hu_portrait *portrait)
 {
     const hu_shape *shape = &portrait->result.shape;
     for (int axis = 0; axis < shape->rank; axis++) {
-        if (axis == portrait->row_axis || axis == portrait->column_axis || shape->dims[axis] == 1)
+        if (!hu_is_folded(portrait, axis))
             continue;
         hu_text_printf(page, "<div class=\"plot strip\">by ");
         render_axis_name(page, portrait, axis);

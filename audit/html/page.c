@@ -79,7 +79,7 @@ static void render_causes(hu_text *page, const hu_result *result)
             hu_text_printf(page, " (the data fit another cause too)");
         hu_text_printf(page, "</small><p>");
         hu_html_text(page, cause->text, HU_SENTENCE_SIZE);
-        hu_text_printf(page, "</p></div>\n");
+        hu_text_printf(page, ".</p></div>\n");
     }
 }
 
@@ -245,8 +245,8 @@ static hu_status render_page(subject *about, const hu_gallery *gallery, hu_repor
     render_head(page, about, report);
     const int shown = count_shown(about, gallery);
     /* The result that the first sentence is about comes straight after it. */
-    const hu_portrait *first = shown > 0 ? gallery->items->portrait : NULL;
-    const bool leads = first && first->result.verdict == report->verdict &&
+    const hu_portrait *first = gallery->items->portrait;
+    const bool leads = shown > 0 && first->result.verdict == report->verdict &&
                        (!about->model || report->verdict >= HU_IMPRECISE);
     if (leads)
         render_portrait(page, about, first,

@@ -207,29 +207,27 @@ static void mark_largest_errors(hu_portrait *portrait)
 
 /* A failing cell of a fine map is a speck or a hairline, so it spreads by one cell each way. Where
  * many fail, that would only blur their pattern. */
-static void thicken_failures(hu_portrait *portrait)
+static bool thicken_failures(uint8_t *cells, int rows, int columns)
 {
-    const int rows = portrait->rows;
-    const int columns = portrait->columns;
     int failing = 0;
     for (int i = 0; i < rows * columns; i++)
-        failing += portrait->map[i] >= HU_SHADE_FAILING;
-    portrait->is_thickened =
-        failing > 0 && failing * 16 < rows * columns && hu_max(rows, columns) > HU_MOST_CELLS / 2;
-    if (!portrait->is_thickened)
-        return;
+        failing += cells[i] >= HU_SHADE_FAILING;
+    if (failing == 0 || failing * 16 >= rows * columns ||
+        hu_max(rows, columns) <= HU_MOST_CELLS / 2)
+        return false;
     const int down = rows >= FEWEST_CELLS;
     const int across = columns >= FEWEST_CELLS;
-    uint8_t before[sizeof portrait->map];
-    memcpy(before, portrait->map, sizeof before);
+    uint8_t before[HU_MOST_CELLS * HU_MOST_CELLS];
+    memcpy(before, cells, (size_t)rows * (size_t)columns);
     for (int i = 0; i < rows * columns; i++) {
         if (before[i] < HU_SHADE_FAILING)
             continue;
         for (int row = i / columns - down; row <= i / columns + down; row++)
             for (int column = i % columns - across; column <= i % columns + across; column++)
                 if (row >= 0 && row < rows && column >= 0 && column < columns)
-                    raise_shade(&portrait->map[row * columns + column], before[i]);
+                    raise_shade(&cells[row * columns + column], before[i]);
     }
+    return true;
 }
 
 hu_status hu_draw_portrait(hu_context *ctx, const hu_sitting *sitting, hu_portrait *portrait)
@@ -247,6 +245,10 @@ hu_status hu_draw_portrait(hu_context *ctx, const hu_sitting *sitting, hu_portra
     HU_TRY(take_elements(ctx, sitting, portrait));
     if (portrait->fails_as_a_whole)
         mark_largest_errors(portrait);
-    thicken_failures(portrait);
+    portrait->is_thickened = thicken_failures(portrait->map, portrait->rows, portrait->columns);
+    for (int axis = 0; axis < result->shape.rank; axis++)
+        if (hu_is_folded(portrait, axis))
+            portrait->is_thickened |=
+                thicken_failures(portrait->profiles[axis], 1, portrait->cells[axis]);
     return HU_OK;
 }

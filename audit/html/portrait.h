@@ -58,6 +58,11 @@ typedef struct hu_portrait {
     hu_listed_element listed[HU_WORST_LISTED]; /* the worst first */
 } hu_portrait;
 
+static inline bool hu_is_folded(const hu_portrait *portrait, int axis)
+{
+    return axis != portrait->row_axis && axis != portrait->column_axis && portrait->cells[axis] > 1;
+}
+
 /* The tensors that a result was judged on, row-major and aligned. */
 typedef struct hu_sitting {
     const hu_tensor *reference;

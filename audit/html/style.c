@@ -76,4 +76,5 @@ const char hu_page_style[] =
     "@media(max-width:900px){.figures{display:flex;flex-direction:column}}"
     "@media(max-width:520px){main{padding:16px 0}header,footer{padding:0 14px}"
     "section{padding:14px;border-radius:0;border-width:1px 0}dl{gap:8px 24px}"
-    "header .lead{font-size:16px}.legend{margin-left:0}}";
+    "header .lead{font-size:16px}.legend{margin-left:0}.odd{transform:translateY(12px)}"
+    ".layers{padding-bottom:38px}.worst tr>:nth-child(n+4){display:none}}";
