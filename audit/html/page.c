@@ -70,13 +70,13 @@ static void render_causes(hu_text *page, const hu_result *result)
          cause++) {
         hu_text_printf(page, "<div class=\"cause%s\"><b>%s</b> <small>",
                        cause->fails ? " band" : "", hu_cause_name(cause->id));
-        if (cause->fails && cause->explains == 1)
+        if (!hu_cause_is_certain(result, cause))
+            hu_text_printf(page, cause->is_tentative ? "not certain" : "one of several that fit");
+        else if (cause->fails && cause->explains == 1)
             hu_text_printf(page, "explains all that fails");
         else if (cause->fails && cause->explains > 0)
             hu_text_printf(page, "explains %.3g%% of what fails",
                            fmin(100 * cause->explains, 99.9));
-        if (cause->group != 0)
-            hu_text_printf(page, " (the data fit another cause too)");
         hu_text_printf(page, "</small><p>");
         hu_html_text(page, cause->text, HU_SENTENCE_SIZE);
         hu_text_printf(page, ".</p></div>\n");
@@ -111,7 +111,7 @@ static void render_facts(hu_text *page, const hu_result *result)
         start_fact(page, "Effective bits");
         hu_text_printf(page, "%.1f</dd></div>", result->effective_bits);
         start_fact(page, "Bias");
-        hu_text_printf(page, "%+.2f</dd></div>", result->bias);
+        hu_text_printf(page, "%+.2f <small>-1 is all toward zero</small></dd></div>", result->bias);
     }
     hu_text_printf(page, "</dl>\n");
 }
