@@ -37,7 +37,7 @@ def test_the_map_is_orange_just_where_the_pool_is_wrong(halfulp):
     assert np.array_equal(heatmap, wrong.repeat(28, 0).repeat(28, 1))
     assert done.stdout.splitlines()[0].removeprefix("wrong: ") in page.pieces
     for cause in halfulp.json("audit", *POOL, *gots)["results"][1]["causes"]:
-        assert cause["text"] in page.pieces
+        assert cause["text"] + "." in page.pieces
 
 
 @pytest.mark.parametrize("layout", ["nchw", "nhwc"])
