@@ -83,8 +83,7 @@ hu_status hu_index_parse(hu_context *ctx, const char *text, hu_index *index)
     return HU_OK;
 }
 
-/* Returns how many elements a range takes of an axis, and where it starts. */
-static int64_t resolve_range(const hu_index_entry *range, int64_t length, int64_t *first)
+int64_t hu_index_range(const hu_index_entry *range, int64_t length, int64_t *first)
 {
     const bool forward = range->step > 0;
     const int64_t low = forward ? 0 : -1;
@@ -136,7 +135,7 @@ static hu_status cut_axis(hu_context *ctx, slicer *cut, const hu_index_entry *en
         return HU_OK;
     }
     int64_t first;
-    const int64_t count = resolve_range(entry, length, &first);
+    const int64_t count = hu_index_range(entry, length, &first);
     cut->offset += first * stride;
     add_axis(cut, count, count > 1 ? entry->step * stride : 0);
     return HU_OK;

@@ -28,6 +28,12 @@ struct hu_call;
 /* What the flags of strided_slice say, in either of their two forms. */
 hu_status hu_index_of_strided_slice(hu_context *ctx, const struct hu_call *call, hu_index *index);
 
+/* What the lists of slice say. */
+hu_status hu_index_of_slice(hu_context *ctx, const struct hu_call *call, hu_index *index);
+
+/* Returns how many elements a range takes of an axis, and where it starts. Its step is not 0. */
+int64_t hu_index_range(const hu_index_entry *range, int64_t length, int64_t *first);
+
 /* The view owns nothing, and is not to be retained or freed. */
 hu_status hu_index_apply(hu_context *ctx, const hu_index *index, const hu_tensor *tensor,
                          hu_tensor *view);

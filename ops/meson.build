@@ -13,4 +13,5 @@ sources += files(
 subdir('elementwise')
 subdir('moves')
 subdir('normalize')
+subdir('rivals')
 subdir('sums')

@@ -213,6 +213,14 @@ static void offer_cropping(hu_meaning *meaning, bool is_conv)
     }
 }
 
+void hu_window_read_last(const hu_call *call, hu_window *window)
+{
+    for (int i = 0; i < window->rank && call->reading == HU_LIBERTY_KEEPS_LAST_WINDOW; i++) {
+        window->axes[i].outputs += window->axes[i].dropped_last;
+        window->axes[i].dropped_last = false;
+    }
+}
+
 /* ONNX's text keeps the last window before opset 22. It also has VALID round down in ceil mode,
  * which ONNX's own shape inference does not. */
 static void offer_other_ceilings(const hu_call *call, hu_meaning *meaning)
@@ -220,11 +228,8 @@ static void offer_other_ceilings(const hu_call *call, hu_meaning *meaning)
     hu_window *window = &meaning->window;
     for (int i = 0; i < window->rank && window->ceil_mode; i++) {
         hu_window_axis *axis = &window->axes[i];
-        if (window->padding == HU_PAD_GIVEN && axis->dropped_last && call->opset < 22 &&
-            hu_offer_reading(meaning, HU_LIBERTY_KEEPS_LAST_WINDOW)) {
-            axis->dropped_last = false;
-            axis->outputs++;
-        }
+        if (window->padding == HU_PAD_GIVEN && axis->dropped_last && call->opset < 22)
+            hu_offer_reading(meaning, HU_LIBERTY_KEEPS_LAST_WINDOW);
         if (window->padding == HU_PAD_VALID && hu_window_overhang(axis) > 0 &&
             hu_offer_reading(meaning, HU_LIBERTY_VALID_FLOORS))
             axis->outputs--;
@@ -246,6 +251,7 @@ hu_status hu_window_of_pool(hu_context *ctx, const hu_call *call, hu_meaning *me
     HU_TRY(count_outputs(ctx, window));
     offer_cropping(meaning, false);
     offer_other_ceilings(call, meaning);
+    hu_window_read_last(call, window);
     meaning->shape = hu_window_output_shape(window, x->dims[0], x->dims[1]);
     return HU_OK;
 }

@@ -129,6 +129,9 @@ hu_status hu_window_of_conv(hu_context *ctx, const struct hu_call *call,
  * pads of the SAME modes. */
 hu_status hu_window_take_weights(hu_context *ctx, const struct hu_call *call, hu_window *window);
 
+/* Puts back the windows that ceil mode dropped, if the call asks for that reading. */
+void hu_window_read_last(const struct hu_call *call, hu_window *window);
+
 /* Notes that `reading` would differ, and tells whether the call asks for it. */
 bool hu_offer_reading(struct hu_meaning *meaning, hu_liberty reading);
 

@@ -1,5 +1,6 @@
 #include "audit/causes/explain.h"
 
+#include "audit/causes/convention.h"
 #include "audit/causes/inferred.h"
 #include "audit/causes/precision_words.h"
 
@@ -12,7 +13,10 @@ hu_status hu_explain(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *
                      const hu_declaration *declaration, hu_result *result)
 {
     if (fails(result)) {
-        /* Another convention. */
+        HU_TRY(hu_find_conventions(ctx, evaluated, got, declaration, result));
+        /* The reference is not that of the convention that it follows. */
+        if (!fails(result))
+            return HU_OK;
     }
 
     if (fails(result))

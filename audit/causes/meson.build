@@ -1,4 +1,7 @@
 sources += files(
+  'convention.c',
+  'convention_screen.c',
+  'convention_text.c',
   'divisor.c',
   'explain.c',
   'inferred.c',

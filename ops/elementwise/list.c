@@ -1,6 +1,7 @@
 /* The elementwise operators. They differ only in data, so they share this file. */
 #include "ops/elementwise/elementwise.h"
 #include "ops/families.h"
+#include "ops/rivals/rivals.h"
 
 #define AXIS                                                                                       \
     {                                                                                              \
@@ -102,7 +103,8 @@ static const hu_op *const operators[] = {
     OP("tanh", "Tanh", 0, "hyperbolic tangent", UNARY, IS(HU_TANH, HU_FLOATS)),
     OP("sigmoid", "Sigmoid", 0, "1 / (1 + exp(-x))", UNARY, IS(HU_SIGMOID, HU_FLOATS)),
     OP("gelu", "Gelu", 20, "x (1 + erf(x / sqrt(2))) / 2, or the form with tanh",
-       UNARY, WITH(of_gelu), IS(HU_GELU, HU_FLOATS, .variant = HU_GELU_TANH)),
+       UNARY, WITH(of_gelu), IS(HU_GELU, HU_FLOATS, .variant = HU_GELU_TANH),
+       .rivals = hu_gelu_rivals),
     OP("relu", "Relu", 0, "max(x, 0)", UNARY, IS(HU_RELU, HU_NUMERIC)),
     OP("leaky_relu", "LeakyRelu", 0, "x, times alpha where it is negative",
        UNARY, WITH(of_leaky_relu), IS(HU_PRELU, HU_FLOATS, .operands = 2)),

@@ -2,6 +2,7 @@
 #include "ops/moves/extremes.h"
 #include "ops/moves/inputs.h"
 #include "ops/moves/rows.h"
+#include "ops/rivals/rivals.h"
 
 enum { STORAGE_ORDER = HU_POOL_ATTRIBUTE_COUNT };
 enum { VALUES, INDICES };
@@ -201,4 +202,5 @@ const hu_op hu_op_max_pool = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+    .rivals = hu_max_pool_rivals,
 };

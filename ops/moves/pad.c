@@ -1,6 +1,7 @@
 /* Padding, and cropping by negative pads. Cropping comes first. */
 #include "ops/moves/inputs.h"
 #include "ops/moves/lookup.h"
+#include "ops/rivals/rivals.h"
 
 enum { PADS_INPUT = 1, VALUE_INPUT, AXES_INPUT };
 enum { PADS, MODE, VALUE, AXES };
@@ -154,4 +155,5 @@ const hu_op hu_op_pad = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+    .rivals = hu_mode_rivals,
 };

@@ -4,6 +4,7 @@
 #include "ops/moves/extremes.h"
 #include "ops/moves/inputs.h"
 #include "ops/moves/rows.h"
+#include "ops/rivals/rivals.h"
 
 typedef enum form { OVER_AXES, OVER_SPACE, POSITION } form;
 
@@ -292,6 +293,7 @@ const hu_op hu_op_reduce_max = {
     .attributes = hu_reduce_attributes,
     .attribute_count = HU_REDUCE_ATTRIBUTES,
     .infer = infer,
+    .rivals = hu_reduction_rivals,
     .detail = &(const variant){OVER_AXES, false},
 };
 
@@ -306,6 +308,7 @@ const hu_op hu_op_reduce_min = {
     .attributes = hu_reduce_attributes,
     .attribute_count = HU_REDUCE_ATTRIBUTES,
     .infer = infer,
+    .rivals = hu_reduction_rivals,
     .detail = &(const variant){OVER_AXES, true},
 };
 
@@ -330,6 +333,7 @@ const hu_op hu_op_arg_max = {
     .attributes = position_attributes,
     .attribute_count = HU_COUNT(position_attributes),
     .infer = infer,
+    .rivals = hu_search_rivals,
     .detail = &(const variant){POSITION, false},
 };
 
@@ -343,5 +347,6 @@ const hu_op hu_op_arg_min = {
     .attributes = position_attributes,
     .attribute_count = HU_COUNT(position_attributes),
     .infer = infer,
+    .rivals = hu_search_rivals,
     .detail = &(const variant){POSITION, true},
 };

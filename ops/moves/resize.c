@@ -5,6 +5,7 @@
 #include "ops/moves/lookup.h"
 #include "ops/moves/rows.h"
 #include "ops/moves/sampling.h"
+#include "ops/rivals/rivals.h"
 
 /* Before this opset the scales are the second input, and nothing says which neighbour is taken. */
 enum { FULL_OPSET = 11 };
@@ -327,6 +328,7 @@ const hu_op hu_op_resize = {
     .attribute_count = HU_COUNT(resize_attributes),
     .check = check,
     .infer = infer,
+    .rivals = hu_mode_rivals,
 };
 
 const hu_op hu_op_upsample = {

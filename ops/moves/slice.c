@@ -1,6 +1,7 @@
 /* Slicing, written ONNX's way. */
 #include "ops/index.h"
 #include "ops/moves/inputs.h"
+#include "ops/rivals/rivals.h"
 
 /* Each is also the input after it in number. */
 enum { STARTS, ENDS, AXES, STEPS, LISTS };
@@ -29,7 +30,7 @@ static hu_status read_lists(hu_context *ctx, const hu_call *call, hu_value lists
     return HU_OK;
 }
 
-static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+hu_status hu_index_of_slice(hu_context *ctx, const hu_call *call, hu_index *index)
 {
     const hu_tensor *x = call->inputs[0];
     hu_value lists[LISTS];
@@ -37,18 +38,25 @@ static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning
     int count;
     HU_TRY(read_lists(ctx, call, lists));
     HU_TRY(hu_distinct_axes(ctx, "--axes", &x->shape, &lists[AXES], axes, &count));
-    hu_index index = {x->shape.rank};
-    for (int axis = 0; axis < index.count; axis++)
-        index.entries[axis] = (hu_index_entry){.kind = HU_RANGE, .step = 1};
+    index->count = x->shape.rank;
+    for (int axis = 0; axis < index->count; axis++)
+        index->entries[axis] = (hu_index_entry){.kind = HU_RANGE, .step = 1};
     for (int i = 0; i < count; i++)
-        index.entries[axes[i]] = (hu_index_entry){.kind = HU_RANGE,
-                                                  .has_begin = true,
-                                                  .has_end = true,
-                                                  .clamps_like_onnx = true,
-                                                  .begin = lists[STARTS].numbers[i],
-                                                  .end = lists[ENDS].numbers[i],
-                                                  .step = lists[STEPS].numbers[i]};
-    HU_TRY(hu_index_apply(ctx, &index, x, &meaning->view));
+        index->entries[axes[i]] = (hu_index_entry){.kind = HU_RANGE,
+                                                   .has_begin = true,
+                                                   .has_end = true,
+                                                   .clamps_like_onnx = true,
+                                                   .begin = lists[STARTS].numbers[i],
+                                                   .end = lists[ENDS].numbers[i],
+                                                   .step = lists[STEPS].numbers[i]};
+    return HU_OK;
+}
+
+static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
+{
+    hu_index index;
+    HU_TRY(hu_index_of_slice(ctx, call, &index));
+    HU_TRY(hu_index_apply(ctx, &index, call->inputs[0], &meaning->view));
     meaning->shape = meaning->view.shape;
     return HU_OK;
 }
@@ -64,4 +72,5 @@ const hu_op hu_op_slice = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+    .rivals = hu_slice_rivals,
 };

@@ -1,6 +1,7 @@
 /* Slicing, written NumPy's way or TensorFlow's. */
 #include "ops/index.h"
 #include "ops/op.h"
+#include "ops/rivals/rivals.h"
 
 enum {
     INDEX,
@@ -107,4 +108,5 @@ const hu_op hu_op_strided_slice = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+    .rivals = hu_slice_rivals,
 };

@@ -1,5 +1,6 @@
 /* Permutations of axes, and of blocks between channels and space. */
 #include "ops/moves/inputs.h"
+#include "ops/rivals/rivals.h"
 
 static hu_tensor permuted(const hu_tensor *x, const int *order)
 {
@@ -144,6 +145,7 @@ const hu_op hu_op_depth_to_space = {
     .attributes = block_attributes,
     .attribute_count = HU_COUNT(block_attributes),
     .infer = infer_depth_to_space,
+    .rivals = hu_mode_rivals,
 };
 
 const hu_op hu_op_space_to_depth = {

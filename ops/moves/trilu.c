@@ -1,6 +1,7 @@
 /* The upper or lower triangle of each matrix. */
 #include "ops/moves/inputs.h"
 #include "ops/moves/rows.h"
+#include "ops/rivals/rivals.h"
 
 enum { UPPER, DIAGONAL };
 
@@ -70,4 +71,5 @@ const hu_op hu_op_trilu = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+    .rivals = hu_mode_rivals,
 };

@@ -1,6 +1,7 @@
 /* Batch normalization at inference, where the mean and the variance are given. */
 #include "ops/call.h"
 #include "ops/normalize/norm.h"
+#include "ops/rivals/rivals.h"
 
 enum { SPATIAL = HU_NORM_EPSILON + 1, TRAINING_MODE, IS_TEST, MOMENTUM, ATTRIBUTE_COUNT };
 enum { LAST_OPSET_WITH_IS_TEST = 6, SHORT_ROW = 32 };
@@ -82,5 +83,6 @@ const hu_op hu_op_batch_norm = {
     .attribute_count = ATTRIBUTE_COUNT,
     .check = check,
     .infer = infer,
+    .rivals = hu_norm_rivals,
     .detail = &kind,
 };

@@ -3,6 +3,7 @@
 
 #include "ops/call.h"
 #include "ops/normalize/norm.h"
+#include "ops/rivals/rivals.h"
 
 enum { GROUPS = HU_NORM_EPSILON + 1, STASH_TYPE, ATTRIBUTE_COUNT };
 enum { FIRST_OPSET_WITH_CHANNEL_SCALES = 21 };
@@ -102,6 +103,7 @@ const hu_op hu_op_instance_norm = {
     .attributes = attributes,
     .attribute_count = HU_NORM_EPSILON + 1,
     .infer = infer,
+    .rivals = hu_norm_rivals,
     .detail = &instance_kind,
 };
 
@@ -116,5 +118,6 @@ const hu_op hu_op_group_norm = {
     .attributes = attributes,
     .attribute_count = ATTRIBUTE_COUNT,
     .infer = infer,
+    .rivals = hu_norm_rivals,
     .detail = &group_kind,
 };

@@ -1,6 +1,7 @@
 /* The normalizations over the last axes. */
 #include "ops/call.h"
 #include "ops/normalize/norm.h"
+#include "ops/rivals/rivals.h"
 
 enum { AXIS = HU_NORM_EPSILON + 1, STASH_TYPE, ATTRIBUTE_COUNT };
 
@@ -79,6 +80,7 @@ const hu_op hu_op_layer_norm = {
     .attributes = layer_attributes,
     .attribute_count = ATTRIBUTE_COUNT,
     .infer = infer_layer,
+    .rivals = hu_norm_rivals,
     .detail = &layer_kind,
 };
 
@@ -93,5 +95,6 @@ const hu_op hu_op_rms_norm = {
     .attributes = rms_attributes,
     .attribute_count = ATTRIBUTE_COUNT,
     .infer = infer_rms,
+    .rivals = hu_norm_rivals,
     .detail = &rms_kind,
 };

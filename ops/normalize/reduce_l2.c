@@ -5,6 +5,7 @@
 #include "ops/normalize/exact_sums.h"
 #include "ops/normalize/plain.h"
 #include "ops/normalize/tiers.h"
+#include "ops/rivals/rivals.h"
 
 static hu_status find_rows(hu_context *ctx, const hu_call *call, void (*run)(hu_row *),
                            hu_row_job *job)
@@ -120,4 +121,5 @@ const hu_op hu_op_reduce_l2 = {
     .attributes = hu_reduce_attributes,
     .attribute_count = HU_REDUCE_ATTRIBUTES,
     .infer = infer,
+    .rivals = hu_reduction_rivals,
 };

@@ -5,6 +5,7 @@
 
 #include "ops/call.h"
 #include "ops/normalize/plain.h"
+#include "ops/rivals/rivals.h"
 #include "oracle/elementary/exp.h"
 
 enum { AXIS, ATTRIBUTE_COUNT };
@@ -143,6 +144,7 @@ const hu_op hu_op_softmax = {
     .attributes = attributes,
     .attribute_count = ATTRIBUTE_COUNT,
     .infer = infer,
+    .rivals = hu_softmax_rivals,
 };
 
 const hu_op hu_op_log_softmax = {
@@ -155,4 +157,5 @@ const hu_op hu_op_log_softmax = {
     .attributes = attributes,
     .attribute_count = ATTRIBUTE_COUNT,
     .infer = infer,
+    .rivals = hu_softmax_rivals,
 };

@@ -1,5 +1,6 @@
 /* Average pooling. */
 #include "ops/call.h"
+#include "ops/rivals/rivals.h"
 
 enum { KERNEL, STRIDE, PADDING, DILATION, CEIL_MODE, COUNT_INCLUDE_PAD, DIVISOR_OVERRIDE, LAYOUT };
 
@@ -79,6 +80,7 @@ static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning
     HU_TRY(hu_window_take_input(ctx, window, x));
     HU_TRY(hu_window_numbers(ctx, window, "kernel", &values[KERNEL], kernel));
     HU_TRY(hu_window_resolve(ctx, window, kernel, stride, &values[DILATION], &values[PADDING]));
+    hu_window_read_last(call, window);
     meaning->shape = hu_window_output_shape(window, x->dims[0], x->dims[hu_channel_axis(window)]);
     describe_sum(call->inputs[0], window, values[COUNT_INCLUDE_PAD].numbers[0], &meaning->sum);
     if (values[DIVISOR_OVERRIDE].is_set) {
@@ -106,6 +108,7 @@ const hu_op hu_op_avg_pool2d = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+    .rivals = hu_avg_pool_rivals,
 };
 
 const hu_op hu_op_avg_pool = {
@@ -118,4 +121,5 @@ const hu_op hu_op_avg_pool = {
     .attributes = onnx_attributes,
     .attribute_count = HU_COUNT(onnx_attributes),
     .infer = infer_onnx,
+    .rivals = hu_avg_pool_rivals,
 };

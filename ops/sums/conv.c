@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "ops/call.h"
+#include "ops/rivals/rivals.h"
 
 enum { STRIDE, PADDING, DILATION, GROUPS, LAYOUT, WEIGHT_LAYOUT };
 enum { OIHW, HWIO, OHWI, HWCM };
@@ -198,6 +199,7 @@ const hu_op hu_op_conv2d = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+    .rivals = hu_conv_rivals,
 };
 
 const hu_op hu_op_conv = {
@@ -210,4 +212,5 @@ const hu_op hu_op_conv = {
     .attributes = onnx_attributes,
     .attribute_count = HU_COUNT(onnx_attributes),
     .infer = infer_onnx,
+    .rivals = hu_conv_rivals,
 };

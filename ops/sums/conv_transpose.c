@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "ops/call.h"
+#include "ops/rivals/rivals.h"
 #include "oracle/base/integers.h"
 
 enum { GROUP = HU_CONV_ATTRIBUTE_COUNT, OUTPUT_PADDING, OUTPUT_SHAPE };
@@ -145,4 +146,5 @@ const hu_op hu_op_conv_transpose = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+    .rivals = hu_conv_rivals,
 };

@@ -1,4 +1,5 @@
 /* Running sums along one axis. */
+#include "ops/rivals/rivals.h"
 #include "ops/sums/integers.h"
 
 enum { AXIS, EXCLUSIVE, REVERSE };
@@ -62,4 +63,5 @@ const hu_op hu_op_cumsum = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+    .rivals = hu_mode_rivals,
 };

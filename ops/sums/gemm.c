@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "ops/rivals/rivals.h"
 #include "ops/sums/integers.h"
 
 enum { ALPHA, BETA, TRANS_A, TRANS_B, BROADCAST };
@@ -102,4 +103,5 @@ const hu_op hu_op_gemm = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
+    .rivals = hu_gemm_rivals,
 };

@@ -1,6 +1,7 @@
 /* The matrix product, with NumPy's rules for vectors and for broadcasting. */
 #include <inttypes.h>
 
+#include "ops/rivals/rivals.h"
 #include "ops/sums/integers.h"
 #include "oracle/base/integers.h"
 
@@ -69,4 +70,5 @@ const hu_op hu_op_matmul = {
     .inputs = {"a", "b"},
     .required_inputs = 2,
     .infer = infer,
+    .rivals = hu_matmul_rivals,
 };

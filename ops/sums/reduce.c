@@ -1,4 +1,5 @@
 /* Sums and means over some axes. */
+#include "ops/rivals/rivals.h"
 #include "ops/sums/integers.h"
 
 static void describe_sum(const hu_tensor *x, const bool *reduced, hu_sum *sum)
@@ -58,6 +59,7 @@ const hu_op hu_op_reduce_sum = {
     .attributes = hu_reduce_attributes,
     .attribute_count = HU_REDUCE_ATTRIBUTES,
     .infer = infer_sum,
+    .rivals = hu_reduction_rivals,
 };
 
 const hu_op hu_op_reduce_mean = {
@@ -71,6 +73,7 @@ const hu_op hu_op_reduce_mean = {
     .attributes = hu_reduce_attributes,
     .attribute_count = HU_REDUCE_ATTRIBUTES,
     .infer = infer_mean,
+    .rivals = hu_reduction_rivals,
 };
 
 const hu_op hu_op_global_avg_pool = {
