@@ -71,9 +71,9 @@ static void render_remarks(const hu_result *row, hu_text *text)
             row->label, row->runs.count, row->runs.changed, row->runs.spread);
     if (row->verdict <= HU_ROUNDING)
         return;
-    hu_text_printf(text, "%s %s", row->label, row->reason);
-    hu_render_cause_names(row, text);
-    hu_text_printf(text, ".\n");
+    hu_text_printf(text, "%s ", row->label);
+    hu_render_finding(row, text);
+    hu_text_printf(text, "\n");
 }
 
 static bool skipped_alike(const hu_result *a, const hu_result *b)

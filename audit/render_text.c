@@ -6,11 +6,57 @@
 #include "audit/precision.h"
 #include "audit/report.h"
 
-void hu_render_cause_names(const hu_result *result, hu_text *text)
+static void render_cause_names(const hu_result *result, hu_text *text)
 {
-    for (int i = 0; i < result->cause_count; i++)
-        hu_text_printf(text, "%s%s%s", i == 0 ? " (" : ", ", hu_cause_name(result->causes[i].id),
-                       i + 1 == result->cause_count ? ")" : "");
+    for (int i = 0; i < result->cause_count; i++) {
+        const hu_cause *cause = &result->causes[i];
+        const bool is_alternative = i > 0 && cause->group && cause->group == cause[-1].group;
+        hu_text_printf(text, "%s%s%s",
+                       i == 0           ? " ("
+                       : is_alternative ? " or "
+                                        : ", ",
+                       hu_cause_name(cause->id), i + 1 == result->cause_count ? ")" : "");
+    }
+}
+
+/* The first of the failing causes that explain most; without any, the order of a sum, or NULL. */
+static const hu_cause *leading_cause(const hu_result *result)
+{
+    const hu_cause *leading = NULL;
+    const hu_cause *order = NULL;
+    for (const hu_cause *cause = result->causes; cause < result->causes + result->cause_count;
+         cause++) {
+        if (cause->fails && (!leading || cause->explains > leading->explains))
+            leading = cause;
+        if (cause->id == HU_CAUSE_ORDER && !order)
+            order = cause;
+    }
+    return leading ? leading : order;
+}
+
+static void render_first_sentence(const hu_cause *cause, hu_text *text)
+{
+    const char *stop = strstr(cause->text, ". ");
+    hu_text_printf(text, "%.*s", (int)(stop ? stop - cause->text : HU_SENTENCE_SIZE), cause->text);
+}
+
+void hu_render_finding(const hu_result *result, hu_text *text)
+{
+    const hu_cause *cause = leading_cause(result);
+    const bool explains_all = cause && cause->fails && cause->explains == 1;
+    if (!explains_all || result->verdict < HU_IMPRECISE || !hu_result_was_compared(result))
+        hu_text_append_clean(text, result->reason);
+    else if (result->outside_bound > 0)
+        hu_text_printf(text, "fails on %" PRId64 " of %" PRId64 " elements", result->outside_bound,
+                       result->comparison.elements);
+    else
+        hu_text_printf(text, "is further off than rounding would be");
+    if (cause) {
+        hu_text_printf(text, explains_all ? ": " : "; ");
+        render_first_sentence(cause, text);
+    }
+    render_cause_names(result, text);
+    hu_text_printf(text, ".");
 }
 
 static void render_sentence(const hu_result *result, hu_text *text)
@@ -20,9 +66,7 @@ static void render_sentence(const hu_result *result, hu_text *text)
     hu_text_printf(text, " result ");
     hu_text_quote(text, result->label);
     hu_text_printf(text, " ");
-    hu_text_append_clean(text, result->reason);
-    hu_render_cause_names(result, text);
-    hu_text_printf(text, ".");
+    hu_render_finding(result, text);
 }
 
 void hu_render_summary(const hu_result *results, size_t count, hu_text *text)
@@ -90,6 +134,19 @@ static void render_worst(const hu_result *result, hu_text *text)
     hu_text_printf(text, "\n");
 }
 
+static void render_causes(const hu_result *result, hu_text *text)
+{
+    for (int i = 0; i < result->cause_count; i++) {
+        start_line("cause", text);
+        hu_text_printf(text, "%s: %s\n", hu_cause_name(result->causes[i].id),
+                       result->causes[i].text);
+    }
+    if (result->verdict >= HU_IMPRECISE && !leading_cause(result)) {
+        start_line("cause", text);
+        hu_text_printf(text, "none was found\n");
+    }
+}
+
 void hu_render_result(const hu_result *result, bool names_tensor, bool was_summarised,
                       hu_text *text)
 {
@@ -109,16 +166,12 @@ void hu_render_result(const hu_result *result, bool names_tensor, bool was_summa
         hu_text_append_clean(text, result->reason);
         hu_text_printf(text, ".\n");
     }
+    render_causes(result, text);
     if (!hu_result_was_compared(result) || result->comparison.elements == 0)
         return;
     render_distances(result, text);
     if (result->worst.index >= 0)
         render_worst(result, text);
-    for (int i = 0; i < result->cause_count; i++) {
-        start_line("cause", text);
-        hu_text_printf(text, "%s: %s\n", hu_cause_name(result->causes[i].id),
-                       result->causes[i].text);
-    }
     if (result->tf32_would_pass) {
         start_line("note", text);
         hu_text_printf(text, "on this data, TF32 inputs would have passed too\n");

@@ -28,8 +28,8 @@ hu_status hu_report_unless_failed(hu_status status, hu_report **report);
 void hu_render_machine(const hu_machine *machine, hu_text *text);
 json_t *hu_json_machine(hu_context *ctx, const hu_machine *machine);
 
-/* " (a, b)", or nothing where there is no cause. */
-void hu_render_cause_names(const hu_result *result, hu_text *text);
+/* Completes the sentence "<the result> ...", with the words of its leading cause. */
+void hu_render_finding(const hu_result *result, hu_text *text);
 void hu_render_summary(const hu_result *results, size_t count, hu_text *text);
 void hu_render_result(const hu_result *result, bool names_tensor, bool was_summarised,
                       hu_text *text);

@@ -51,9 +51,7 @@ static void render_failure(const hu_model_report *about, const hu_layer *layer, 
     hu_text_printf(text, ", where ");
     hu_text_quote(text, result->label);
     hu_text_printf(text, " ");
-    hu_text_append_clean(text, result->reason);
-    hu_render_cause_names(result, text);
-    hu_text_printf(text, ".");
+    hu_render_finding(result, text);
 }
 
 static void render_growth(const hu_model_report *about, const hu_layer *layer, bool names_label,
