@@ -185,9 +185,12 @@ static void render_others(hu_text *page, const subject *about, const hu_gallery 
             hu_text_printf(page, " <b>");
             render_whose(page, about, result);
             hu_text_printf(page, "</b> ");
-            hu_html_text(page, result->reason, HU_SENTENCE_SIZE);
-            hu_render_cause_names(result, page);
-            hu_text_printf(page, ".\n");
+            hu_text finding = {.ctx = page->ctx};
+            hu_render_finding(result, &finding);
+            hu_html_text(page, hu_text_string(&finding), HU_LONGEST_SENTENCE);
+            page->status = page->status == HU_OK ? finding.status : page->status;
+            hu_text_free(&finding);
+            hu_text_printf(page, "\n");
         }
     }
     if (count > MOST_LISTED)

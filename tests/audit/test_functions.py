@@ -209,7 +209,7 @@ def test_16_bit_limits_keep_float32_sums():
     unbiased = evaluate("layer_norm", x, scale)
     for precision in (None, "bfloat16"):
         result = audit("layer_norm", x, scale, bias, got=unbiased, precision=precision)
-        assert outcome(result) == ("wrong",)
+        assert outcome(result) == ("wrong", "bias-missing")
 
 
 def test_the_text_report(halfulp):
@@ -234,4 +234,4 @@ def test_another_reading_passes_with_its_own_shape_but_hides_no_fault(pool):
     assert outcome(judged(np.append(floored, np.float32([[[5]]]), 2))) == ("exact",)
     result = judged(floored)
     assert (*outcome(result), result["shape"]) == ("rounding", "valid-floors", [1, 1, 2])
-    assert outcome(judged(floored + 1)) == ("wrong",)
+    assert outcome(judged(floored + 1))[0] == "wrong"

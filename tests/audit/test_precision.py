@@ -195,6 +195,7 @@ FAULTS = {
     "a stray NaN": lambda x, w, b: one_element(conv(x, w, b, 1), lambda y: np.nan),
     "a stray Inf": lambda x, w, b: one_element(conv(x, w, b, 1), lambda y: np.inf),
 }
+CONVENTIONS = {"flipped kernel": ["kernel-flipped"], "missing bias": ["bias-missing"]}
 
 
 @pytest.mark.parametrize("fault", FAULTS)
@@ -205,7 +206,8 @@ def test_gross_faults_are_wrong(stored, fault):
         inputs = [x, w, stored.array(np.array([1, -2, 3, -1]) * channels**0.5)]
         got = stored.array(FAULTS[fault](*map(widen, inputs)))
         result = judge(inputs, got)
-        assert (*outcome(result), result["proven"]) == ("wrong", True), channels
+        assert outcome(result) == ("wrong", *CONVENTIONS.get(fault, [])), channels
+        assert result["proven"], channels
 
 
 @pytest.mark.parametrize("scale", [1e-12, 1e-5, 1e3, 1e12])
@@ -213,7 +215,7 @@ def test_gross_faults_are_wrong(stored, fault):
 def test_gross_faults_are_wrong_at_any_scale(fault, scale):
     x, w, b = layer()
     inputs = [x * np.float32(scale), w * np.float32(scale), 0 * b]
-    assert outcome(judge(inputs, FAULTS[fault](*inputs))) == ("wrong",)
+    assert outcome(judge(inputs, FAULTS[fault](*inputs))) == ("wrong", *CONVENTIONS.get(fault, []))
 
 
 @pytest.mark.parametrize(("length", "used"), [(4, 3), (9, 8), (49, 42), (768, 384)])

@@ -1,4 +1,5 @@
-"""Faults reported against real frameworks: eval gives the right value, and the seen one fails."""
+"""Faults reported against real frameworks: eval gives the right value, and the audit of the
+seen one says why it fails."""
 
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ class Fault(NamedTuple):
     inputs: list
     right: np.ndarray
     seen: np.ndarray
+    cause: str
+    sentence: str
     verdict: str = "wrong"
 
 
@@ -34,18 +37,24 @@ FAULTS = {
         [count(1, 1, 1, 4, 4)],
         image([[6, 7.5], [12, 13.5]]),
         image([[6, 5], [8, 6]]),
+        "divisor-full-kernel",
+        "the last row and column were divided by 9, not by 6 or 4",
     ),
     "same_lower leaves the end padding uncounted": Fault(
         "avg_pool2d --kernel 5,1 --stride 1 --padding same_lower",
         [count(0, 1, 1, 6, 2)],
         image([[1.2, 1.8], [2.4, 3.2], [4, 5], [6, 7], [5.6, 6.4], [4.8, 5.4]]),
         image([[1.2, 1.8], [2.4, 3.2], [4, 5], [6, 7], [7, 8], [8, 9]]),
+        "divisor",
+        "row 4 were divided by 4, and those in the last row by 3, not by 5",
     ),
     "ceil mode keeps a window of padding": Fault(
         "avg_pool2d --kernel 2 --stride 2 --padding 1 --ceil-mode",
         [np.ones((1, 3, 17, 17), np.float32)],
         pooled_ones(0.5, *[1] * 8),
         pooled_ones(0.5, *[1] * 8, 0),
+        "ceil-keeps-last-window",
+        "[1,3,9,9]: ceil mode kept a last window that starts beyond the input",
     ),
     # The report gives no values; these are what a negative padding total would select.
     "a stride beyond the kernel": Fault(
@@ -53,24 +62,50 @@ FAULTS = {
         [count(1, 1, 1, 4, 4), image([[1]])],
         image([[1, 3], [9, 11]]),
         image([[6, 8], [14, 16]]),
+        "same-crops",
+        "the SAME padding came to less than nothing, and the first window started at [1,1]",
     ),
     "a strided 1x1 convolution reads the wrong channel": Fault(
         "conv2d --stride 2",
         [count(1, 1, 2, 2, 2), count(1, 1, 2, 1, 1)],
         image([[11]]),
         image([[5]]),
+        "layout",
+        "the input [1,2,2,2] was taken to be nhwc, not nchw",
+    ),
+    "a negative step reverses a range that it should leave empty": Fault(
+        "slice --starts 0 --ends 5 --steps -1",
+        [count(0, 5)],
+        np.zeros(0, np.float32),
+        count(0, 5)[::-1],
+        "slice-reversed",
+        "cut forwards and then reversed, so axis 0 gave indices 4, 3, 2, 1, 0, not nothing",
     ),
     "a shrunk axis becomes an empty range": Fault(
         "strided_slice --begin -1 --end 0 --shrink-axis-mask 1",
         [count(0, 4)],
         np.float32(3),
         np.zeros(0, np.float32),
+        "slice-shrink",
+        "a shrunk axis was cut from begin to end, so axis 0 gave nothing, not index 3",
     ),
     "a float16 sum and count overflow": Fault(
-        "reduce_mean", [np.ones(100_000, np.float16)], np.float16(1), np.float16("nan"), "imprecise"
+        "reduce_mean",
+        [np.ones(100_000, np.float16)],
+        np.float16(1),
+        np.float16("nan"),
+        "intermediate-overflow",
+        "overflow",
+        "imprecise",
     ),
     "a float16 sum stalls": Fault(
-        "reduce_mean", [np.ones(4096, np.float16)], np.float16(1), np.float16(0.5), "imprecise"
+        "reduce_mean",
+        [np.ones(4096, np.float16)],
+        np.float16(1),
+        np.float16(0.5),
+        "float16-accumulator",
+        "float16",
+        "imprecise",
     ),
 }
 
@@ -82,12 +117,13 @@ def test_eval_gives_the_right_value(halfulp, fault):
 
 
 @pytest.mark.parametrize("fault", FAULTS.values(), ids=FAULTS)
-def test_the_seen_value_fails(halfulp, fault):
-    result = halfulp.audit(*fault.command.split(), *fault.inputs, got=fault.seen)
-    assert (result["verdict"], result["exit"]) == (fault.verdict, 1)
-    overflowed = ["intermediate-overflow"] if np.isnan(fault.seen).any() else []
-    if fault.verdict == "imprecise":
-        assert [cause["id"] for cause in result["causes"]] == [*overflowed, "float16-accumulator"]
+def test_the_first_line_says_why_the_seen_value_fails(halfulp, fault):
+    got = ("--got", halfulp.save("got.npy", fault.seen))
+    report = halfulp.json("audit", *fault.command.split(), *fault.inputs, *got)
+    (result,) = report["results"]
+    assert (result["verdict"], report["exit"]) == (fault.verdict, 1)
+    assert fault.sentence in report["summary"]
+    assert (result["causes"][0]["id"], result["causes"][0]["explains"]) == (fault.cause, 1)
 
 
 @pytest.mark.parametrize(
@@ -111,3 +147,8 @@ def test_a_ceil_mode_pool_that_divides_by_9_everywhere(halfulp):
     result = halfulp.audit(*command, got=sums / np.float32(9))
     assert (result["verdict"], result["proven"], result["exit"]) == ("wrong", True, 1)
     assert (result["outside_bound"], result["elements"]) == (552, 3072)
+    cause = result["causes"][0]
+    assert (cause["id"], cause["explains"]) == ("divisor-full-kernel", 1)
+    assert cause["text"].startswith("the last row and column were divided by 9, not by 6 or 4. ")
+    assert "TVM up to 0.8" in cause["text"]
+    assert "pass --divisor-override 9" in cause["text"]

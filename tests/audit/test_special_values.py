@@ -36,7 +36,7 @@ def test_a_right_nan_does_not_hide_its_neighbours():
     x, w, b = inputs = layer()
     x[0, 0, 0, 0] = nan
     assert outcome(audit("conv2d", *inputs, got=conv(x, w, b))) == ("rounding",)
-    assert outcome(audit("conv2d", *inputs, got=conv(x, w))) == ("wrong",)
+    assert outcome(audit("conv2d", *inputs, got=conv(x, w))) == ("wrong", "bias-missing")
 
 
 @pytest.mark.parametrize("stored", [FLOAT32, FLOAT64, BFLOAT16], ids=str)
