@@ -50,6 +50,14 @@ void hu_html_text(hu_text *page, const char *string, size_t most)
     append_shortened(page, string, strlen(string), most);
 }
 
+void hu_html_sentence(hu_text *page, hu_text *sentence)
+{
+    hu_html_text(page, hu_text_string(sentence), HU_LONGEST_SENTENCE);
+    if (page->status == HU_OK)
+        page->status = sentence->status;
+    hu_text_free(sentence);
+}
+
 int64_t hu_html_lines(hu_text *page, const char *string, size_t most)
 {
     const size_t end = page->length + most;

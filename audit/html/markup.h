@@ -12,6 +12,9 @@ enum { HU_LONGEST_NAME = 100, HU_LONGEST_SENTENCE = 1400 };
  * loses its middle to an ellipsis. */
 void hu_html_text(hu_text *page, const char *string, size_t most);
 
+/* The same for a sentence, which it frees. */
+void hu_html_sentence(hu_text *page, hu_text *sentence);
+
 /* The same, line by line. Returns how many lines did not fit in `most` bytes. */
 int64_t hu_html_lines(hu_text *page, const char *string, size_t most);
 

@@ -43,9 +43,7 @@ static void render_head(hu_text *page, const subject *about, const hu_report *re
     const char *sentence = after + strspn(after, ": ");
     hu_text line = {.ctx = page->ctx};
     hu_text_printf(&line, "%.*s", (int)strcspn(sentence, "\n"), sentence);
-    hu_html_text(page, hu_text_string(&line), HU_LONGEST_SENTENCE);
-    page->status = page->status != HU_OK ? page->status : line.status;
-    hu_text_free(&line);
+    hu_html_sentence(page, &line);
     hu_text_printf(page, "</p></header>\n");
 }
 
@@ -69,7 +67,7 @@ static void render_causes(hu_text *page, const hu_result *result)
     for (const hu_cause *cause = result->causes; cause < result->causes + result->cause_count;
          cause++) {
         hu_text_printf(page, "<div class=\"cause%s\"><b>%s</b> <small>",
-                       cause->fails ? " band" : "", hu_cause_name(cause->id));
+                       cause->fails ? " fails" : "", hu_cause_name(cause->id));
         if (!hu_cause_is_certain(result, cause))
             hu_text_printf(page, cause->is_tentative ? "not certain" : "one of several that fit");
         else if (cause->fails && cause->explains == 1)
@@ -187,9 +185,7 @@ static void render_others(hu_text *page, const subject *about, const hu_gallery 
             hu_text_printf(page, "</b> ");
             hu_text finding = {.ctx = page->ctx};
             hu_render_finding(result, &finding);
-            hu_html_text(page, hu_text_string(&finding), HU_LONGEST_SENTENCE);
-            page->status = page->status == HU_OK ? finding.status : page->status;
-            hu_text_free(&finding);
+            hu_html_sentence(page, &finding);
             hu_text_printf(page, "\n");
         }
     }
@@ -200,7 +196,7 @@ static void render_others(hu_text *page, const subject *about, const hu_gallery 
         hu_text_printf(page, "</ul></section>\n");
 }
 
-static hu_status render_runners(hu_text *page, const hu_model_report *model)
+static void render_runners(hu_text *page, const hu_model_report *model)
 {
     hu_text_printf(page, "<section id=\"runners\"><h2>Runners</h2><ul>");
     for (int r = 0; r < model->labels && r < MOST_LISTED; r++) {
@@ -212,16 +208,12 @@ static hu_status render_runners(hu_text *page, const hu_model_report *model)
         hu_text_printf(page, " <b>");
         hu_html_name(page, label);
         hu_text_printf(page, "</b>: ");
-        hu_html_text(page, hu_text_string(&summary), HU_LONGEST_SENTENCE);
-        const hu_status status = summary.status;
-        hu_text_free(&summary);
-        HU_TRY(status);
+        hu_html_sentence(page, &summary);
     }
     if (model->labels > MOST_LISTED)
         hu_text_printf(page, "<li class=\"note\">%s more are left out; --json has them all.",
                        hu_count_text(model->labels - MOST_LISTED).text);
     hu_text_printf(page, "</ul></section>\n");
-    return HU_OK;
 }
 
 static void render_foot(hu_text *page, const hu_report *report)
@@ -255,7 +247,7 @@ static hu_status render_page(subject *about, const hu_gallery *gallery, hu_repor
         render_portrait(page, about, first,
                         strcspn(hu_text_string(&report->text), "\n") <= HU_LONGEST_SENTENCE);
     if (about->model && about->model->labels > 1)
-        HU_TRY(render_runners(page, about->model));
+        render_runners(page, about->model);
     if (about->model)
         HU_TRY(hu_html_by_layer(page, about->model));
     for (int i = leads; i < shown; i++)
