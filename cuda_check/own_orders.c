@@ -1,13 +1,12 @@
 /* The order of each of our kernels, as data. */
 #include "cuda_check/own.h"
 
-/* Each of `lanes` sums takes every lanes-th term; then they are halved. */
+#include "oracle/orders/cores.h"
+
 static int64_t add_by_lanes(hu_tree *tree, int lanes)
 {
-    int64_t sums[HU_TREE_THREADS];
-    for (int lane = 0; lane < lanes; lane++)
-        sums[lane] = hu_tree_chain(tree, lane, lanes, tree->terms);
-    return hu_tree_halve(tree, sums, lanes);
+    const hu_named_order order = hu_order_with((hu_named_order){{0}}, HU_ORDER_LANES, lanes);
+    return hu_add_block(&(hu_adder){tree, &order, HU_ZERO}, 0, tree->terms);
 }
 
 /* Consecutive parts, added to zero as they arrive. A float atomicAdd on global memory flushes. */

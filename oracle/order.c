@@ -3,12 +3,17 @@
 
 #include "oracle/base/memory.h"
 
+static bool has_room(hu_tree *tree)
+{
+    if (tree->status == HU_OK && tree->count == tree->capacity)
+        tree->status = hu_reserve(tree->ctx, tree->count + 1, sizeof *tree->additions,
+                                  &tree->additions, &tree->capacity);
+    return tree->status == HU_OK;
+}
+
 int64_t hu_tree_add(hu_tree *tree, hu_addition addition)
 {
-    if (tree->status == HU_OK)
-        tree->status = hu_reserve(tree->ctx, tree->count + 1, sizeof addition, &tree->additions,
-                                  &tree->capacity);
-    if (tree->status != HU_OK)
+    if (!has_room(tree))
         return HU_ZERO;
     tree->additions[tree->count++] = addition;
     return tree->terms + (int64_t)tree->count;
@@ -16,9 +21,21 @@ int64_t hu_tree_add(hu_tree *tree, hu_addition addition)
 
 int64_t hu_tree_chain(hu_tree *tree, int64_t first, int64_t step, int64_t end)
 {
-    int64_t sum = HU_ZERO;
-    for (int64_t term = first; term < end && tree->status == HU_OK; term += step)
-        sum = hu_tree_add(tree, (hu_addition){sum, term});
+    return hu_tree_extend(tree, HU_ZERO, first, step, end);
+}
+
+int64_t hu_tree_extend(hu_tree *tree, int64_t sum, int64_t first, int64_t step, int64_t end)
+{
+    for (int64_t term = first; term < end && has_room(tree);) {
+        hu_addition *next = tree->additions + tree->count;
+        const hu_addition *const full = tree->additions + tree->capacity;
+        for (int64_t node = tree->terms + (int64_t)tree->count; term < end && next < full;
+             term += step) {
+            *next++ = (hu_addition){sum, term};
+            sum = ++node;
+        }
+        tree->count = (size_t)(next - tree->additions);
+    }
     return sum;
 }
 

@@ -8,6 +8,8 @@
  * the bias, and each addition takes the next number. HU_ZERO is the +0 that a sum starts from. */
 enum { HU_ZERO = -1 };
 
+enum { HU_REPLAY_WIDTH = 8 }; /* outputs that can follow a tree together */
+
 typedef struct hu_addition {
     int64_t left;
     int64_t right;
@@ -46,6 +48,9 @@ int64_t hu_tree_add(hu_tree *tree, hu_addition addition);
 
 /* Adds the terms first, first + step, ... below `end` to zero, one at a time. */
 int64_t hu_tree_chain(hu_tree *tree, int64_t first, int64_t step, int64_t end);
+
+/* The same, to the node `sum`. */
+int64_t hu_tree_extend(hu_tree *tree, int64_t sum, int64_t first, int64_t step, int64_t end);
 
 /* Adds the upper half of `nodes` onto the lower half until one is left, and overwrites them.
  * `count` is a power of two. */

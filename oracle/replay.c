@@ -3,17 +3,19 @@
  * Values are doubles that hold values of the accumulator's format. For a format of at most 24 bits,
  * rounding a sum, product or quotient of two of them to float64 first changes nothing, since
  * 53 >= 2 * 24 + 2 (Figueroa, 1995). */
+#include "oracle/replay.h"
+
 #include <inttypes.h>
 #include <math.h>
 
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
-#include "oracle/order.h"
+#include "oracle/fast/kernels.h"
 #include "oracle/terms.h"
 
 /* A term is value * factor, not yet rounded. Any other node has a factor of 1. */
-typedef struct node {
+typedef struct hu_replay_node {
     double value;
     double factor;
     double correction; /* what the value is thought to lack */
@@ -82,6 +84,31 @@ static node add(const hu_order *order, const hu_addition *addition, const node *
     return (node){flushed(f, addition, sum), 1, 0};
 }
 
+static int64_t tree_of(const hu_order *order, int64_t output)
+{
+    return output / order->outputs_per_tree % order->tree_count;
+}
+
+/* `nodes` holds the terms and the bias, and has room for the node HU_ZERO before them. */
+static double add_up(const hu_order *order, const hu_tree *tree, node *nodes)
+{
+    nodes[HU_ZERO] = (node){0, 1, 0};
+    node *next = nodes + tree->terms + 1;
+    for (size_t i = 0; i < tree->count; i++)
+        *next++ = add(order, &tree->additions[i], nodes, tree->terms);
+    return order->compensation == HU_NEUMAIER
+               ? rounded(order->accumulator, next[-1].value + next[-1].correction)
+               : next[-1].value;
+}
+
+static double take_final_step(const hu_order *order, double total, int64_t whole_divisor)
+{
+    const hu_format *f = order->accumulator;
+    const double divisor = rounded(f, (double)whole_divisor);
+    return rounded(f, order->final_step == HU_DIVIDE ? total / divisor
+                                                     : total * rounded(f, 1 / divisor));
+}
+
 typedef struct replay_job {
     const hu_context *ctx;
     const hu_sum *sum;
@@ -92,30 +119,20 @@ typedef struct replay_job {
     node *nodes;
 } replay_job;
 
-/* `nodes` has room for the node HU_ZERO before it. */
 static double replay_element(const replay_job *job, int64_t index, node *nodes)
 {
     const hu_order *order = job->order;
     const hu_format *f = order->accumulator;
-    const hu_tree *tree = &order->trees[index / order->outputs_per_tree % order->tree_count];
+    const hu_tree *tree = &order->trees[tree_of(order, index)];
     const hu_element element = hu_element_at(job->sum, index);
-    nodes[HU_ZERO] = (node){0, 1, 0};
     node *next = nodes;
     hu_terms terms = hu_terms_of(job->ctx, job->sum, &element);
     for (hu_term term; hu_next_term(&terms, &term);)
         *next++ = (node){rounded(f, term.a), rounded(f, term.b), 0};
     if (next < nodes + tree->terms)
         return NAN; /* cancelled */
-    *next++ = (node){rounded(f, element.bias), 1, 0};
-    for (size_t i = 0; i < tree->count; i++)
-        *next++ = add(order, &tree->additions[i], nodes, tree->terms);
-
-    double total = next[-1].value;
-    if (order->compensation == HU_NEUMAIER)
-        total = rounded(f, total + next[-1].correction);
-    const double divisor = rounded(f, (double)element.divisor);
-    return rounded(f, order->final_step == HU_DIVIDE ? total / divisor
-                                                     : total * rounded(f, 1 / divisor));
+    *next = (node){rounded(f, element.bias), 1, 0};
+    return take_final_step(order, add_up(order, tree, nodes), element.divisor);
 }
 
 static void replay_range(void *shared, int worker, int64_t task)
@@ -187,4 +204,104 @@ hu_status hu_replay(hu_context *ctx, const hu_sum *sum, const hu_order *order, h
     const hu_status status = hu_parallel(ctx, "replaying", workers, tasks, replay_range, &job);
     hu_free(ctx, job.nodes);
     return status;
+}
+
+typedef struct hu_factors {
+    double a;
+    double b;
+} hu_factors;
+
+hu_status hu_replayer_load(hu_replayer *replayer, const int64_t *outputs, int count)
+{
+    const int64_t length = hu_sum_terms(replayer->sum) + 1;
+    if (!replayer->factors)
+        HU_TRY(hu_alloc(replayer->ctx, (size_t)length, HU_REPLAY_WIDTH * sizeof(hu_factors),
+                        &replayer->factors));
+    replayer->count = count;
+    replayer->has_rows = false;
+    for (int i = 0; i < count; i++) {
+        const hu_element element = hu_element_at(replayer->sum, outputs[i]);
+        replayer->outputs[i] = outputs[i];
+        replayer->divisors[i] = element.divisor;
+        hu_factors *next = replayer->factors + i * length;
+        hu_terms terms = hu_terms_of(replayer->ctx, replayer->sum, &element);
+        for (hu_term term; hu_next_term(&terms, &term);)
+            *next++ = (hu_factors){term.a, term.b};
+        *next = (hu_factors){element.bias, 1};
+    }
+    return hu_check_cancelled(replayer->ctx);
+}
+
+/* `a` and `b` have a row for each term and the bias, and `nodes` one for HU_ZERO before those. */
+static void fill_rows(const hu_replayer *replayer, int64_t length, float *a, float *b, float *nodes)
+{
+    memset(nodes - HU_REPLAY_WIDTH, 0, HU_REPLAY_WIDTH * sizeof *nodes);
+    for (int64_t term = 0; term < length; term++) {
+        for (int lane = 0; lane < HU_REPLAY_WIDTH; lane++) {
+            const hu_factors *factors =
+                &replayer->factors[(lane < replayer->count ? lane : 0) * length + term];
+            *a = (float)factors->a;
+            *b = (float)factors->b;
+            *nodes++ = *a++ * *b++;
+        }
+    }
+}
+
+static hu_status add_up_rows(hu_replayer *replayer, const hu_order *order, const hu_tree *tree,
+                             const float **totals)
+{
+    hu_context *ctx = replayer->ctx;
+    const int64_t length = tree->terms + 1;
+    HU_TRY(hu_choose_kernels(ctx));
+    HU_TRY(hu_reserve(ctx, 3 * (size_t)length + 1 + tree->count, HU_REPLAY_WIDTH * sizeof(float),
+                      &replayer->rows, &replayer->row_capacity));
+    float *a = replayer->rows;
+    float *b = a + length * HU_REPLAY_WIDTH;
+    float *nodes = b + (length + 1) * HU_REPLAY_WIDTH;
+    if (!replayer->has_rows)
+        fill_rows(replayer, length, a, b, nodes);
+    replayer->has_rows = true;
+    ctx->kernels->follow_tree(tree, order->fused, a, b, nodes);
+    *totals = nodes + (tree->terms + (int64_t)tree->count) * HU_REPLAY_WIDTH;
+    return HU_OK;
+}
+
+static hu_status add_up_one(hu_replayer *replayer, const hu_order *order, const hu_tree *tree,
+                            int lane, double *total)
+{
+    const hu_format *f = order->accumulator;
+    const int64_t length = tree->terms + 1;
+    HU_TRY(hu_reserve(replayer->ctx, (size_t)length + 1 + tree->count, sizeof(node),
+                      &replayer->nodes, &replayer->node_capacity));
+    const hu_factors *factors = replayer->factors + lane * length;
+    for (int64_t i = 0; i < length; i++)
+        replayer->nodes[1 + i] = (node){rounded(f, factors[i].a), rounded(f, factors[i].b), 0};
+    *total = add_up(order, tree, replayer->nodes + 1);
+    return HU_OK;
+}
+
+hu_status hu_replayer_run(hu_replayer *replayer, const hu_order *order, double *values)
+{
+    const bool goes_by_rows = order->accumulator == &hu_float32;
+    for (int64_t t = 0; t < order->tree_count; t++) {
+        const float *totals = NULL;
+        for (int lane = 0; lane < replayer->count; lane++) {
+            if (tree_of(order, replayer->outputs[lane]) != t)
+                continue;
+            if (!goes_by_rows)
+                HU_TRY(add_up_one(replayer, order, &order->trees[t], lane, &values[lane]));
+            else if (!totals)
+                HU_TRY(add_up_rows(replayer, order, &order->trees[t], &totals));
+            values[lane] = take_final_step(order, totals ? totals[lane] : values[lane],
+                                           replayer->divisors[lane]);
+        }
+    }
+    return hu_check_cancelled(replayer->ctx);
+}
+
+void hu_replayer_free(hu_replayer *replayer)
+{
+    hu_free(replayer->ctx, replayer->factors);
+    hu_free(replayer->ctx, replayer->rows);
+    hu_free(replayer->ctx, replayer->nodes);
 }

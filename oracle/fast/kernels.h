@@ -128,6 +128,13 @@ typedef void hu_drift_kernel(const double *terms, int64_t count, hu_drift *drift
 /* Ascending. Needs values of float32 that are neither NaN nor zero. */
 typedef void hu_sort_kernel(double *values, int64_t count);
 
+struct hu_tree;
+
+/* Makes the tree's additions in float32. Each array has an aligned row of HU_REPLAY_WIDTH values
+ * for each node. `nodes` starts with the rounded products and the bias, after a row of zeros. */
+typedef void hu_tree_kernel(const struct hu_tree *tree, bool fused, const float *a, const float *b,
+                            float *nodes);
+
 typedef struct hu_kernels {
     const char *name;
     hu_load_kernel *load;
@@ -147,6 +154,7 @@ typedef struct hu_kernels {
     hu_shifts_kernel *add_shifts;
     hu_drift_kernel *add_drift;
     hu_sort_kernel *sort_row;
+    hu_tree_kernel *follow_tree;
     const struct hu_elementary_kernels *elementary;
     const struct hu_row_kernels *rows;
 } hu_kernels;

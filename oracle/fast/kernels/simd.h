@@ -38,6 +38,7 @@ hu_products_kernel AT_LEVEL(hu_round_products);
 hu_shifts_kernel AT_LEVEL(hu_add_shifts);
 hu_drift_kernel AT_LEVEL(hu_add_drift);
 hu_sort_kernel AT_LEVEL(hu_sort_row);
+hu_tree_kernel AT_LEVEL(hu_follow_tree);
 
 typedef double doubles __attribute__((vector_size(8 * HU_LANES)));
 typedef int64_t masks __attribute__((vector_size(8 * HU_LANES)));

@@ -25,6 +25,7 @@ const hu_kernels AT_LEVEL(hu_kernels) = {
     .add_shifts = AT_LEVEL(hu_add_shifts),
     .add_drift = AT_LEVEL(hu_add_drift),
     .sort_row = AT_LEVEL(hu_sort_row),
+    .follow_tree = AT_LEVEL(hu_follow_tree),
     .elementary = &AT_LEVEL(hu_elementary),
     .rows = &AT_LEVEL(hu_row_kernels),
 };
