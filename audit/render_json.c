@@ -1,17 +1,21 @@
 /* An audit's results as JSON. docs/reports.md lists the keys. */
 #include <math.h>
 
+#include "audit/causes/order.h"
 #include "audit/report.h"
 
 static json_t *render_causes(const hu_result *result)
 {
     json_t *causes = json_array();
     for (const hu_cause *cause = result->causes; cause < result->causes + result->cause_count;
-         cause++)
-        causes = hu_json_append(causes,
-                                json_pack("{s:s, s:b, s:o, s:s}", "id", hu_cause_name(cause->id),
-                                          "certain", hu_cause_is_certain(result, cause), "explains",
-                                          hu_json_measure(cause->explains), "text", cause->text));
+         cause++) {
+        json_t *entry = json_pack("{s:s, s:b, s:o, s:s}", "id", hu_cause_name(cause->id), "certain",
+                                  hu_cause_is_certain(result, cause), "explains",
+                                  hu_json_measure(cause->explains), "text", cause->text);
+        if (cause->id == HU_CAUSE_ORDER)
+            entry = hu_json_merge(entry, hu_json_order(&result->order));
+        causes = hu_json_append(causes, entry);
+    }
     return causes;
 }
 

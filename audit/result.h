@@ -2,6 +2,7 @@
 #ifndef HU_AUDIT_RESULT_H
 #define HU_AUDIT_RESULT_H
 
+#include "audit/causes/order_match.h"
 #include "ops/causes.h"
 #include "ops/liberty.h"
 #include "oracle/ulp.h"
@@ -84,6 +85,7 @@ typedef struct hu_result {
 
     bool is_sum;
     hu_scaled_errors scaled;
+    hu_order_match order;
     int64_t sampled;
     double tensor_score; /* the sample's RMS of error / allowance */
     bool tf32_would_pass;

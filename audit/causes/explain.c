@@ -2,6 +2,7 @@
 
 #include "audit/causes/convention.h"
 #include "audit/causes/inferred.h"
+#include "audit/causes/order.h"
 #include "audit/causes/precision_words.h"
 
 static bool fails(const hu_result *result)
@@ -23,8 +24,7 @@ hu_status hu_explain(hu_context *ctx, const hu_evaluated *evaluated, hu_tensor *
         HU_TRY(hu_infer_faults(&(hu_suspect){ctx, evaluated, got, declaration, result}));
     hu_drop_resemblances(result);
 
-    if (result->is_sum && hu_result_was_compared(result)) {
-        /* The order of the additions. */
-    }
+    if (result->is_sum && hu_result_was_compared(result))
+        HU_TRY(hu_explain_order(ctx, evaluated, got, declaration, result));
     return HU_OK;
 }

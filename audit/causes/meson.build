@@ -5,6 +5,8 @@ sources += files(
   'divisor.c',
   'explain.c',
   'inferred.c',
+  'order.c',
+  'order_search.c',
   'places.c',
   'precision_accumulator.c',
   'precision_clues.c',

@@ -19,6 +19,7 @@ void hu_findings_free(hu_findings *findings)
         hu_free(ctx, findings->layers[i].result);
     hu_free(ctx, findings->layers);
     hu_free(ctx, findings->misfits);
+    hu_free(ctx, findings->pairs);
     hu_exhibit_free(ctx, &findings->exhibit);
     hu_gallery_free(&findings->gallery);
 }

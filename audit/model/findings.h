@@ -52,7 +52,10 @@ typedef struct hu_findings {
     hu_layer *layers;
     size_t count;
     size_t capacity;
-    hu_misfit *misfits; /* for each value, if a runner declares float16 */
+    hu_misfit *misfits;    /* for each value, if a runner declares float16 */
+    struct hu_pair *pairs; /* see pairs.h */
+    size_t pair_count;
+    size_t pair_capacity;
     bool wants_exhibit;
     hu_exhibit exhibit;
     hu_gallery gallery; /* of the layers that fail, and the outputs */

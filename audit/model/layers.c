@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "audit/model/misfits.h"
+#include "audit/model/pairs.h"
 #include "audit/model/track.h"
 #include "audit/model/wider.h"
 #include "oracle/base/memory.h"
@@ -306,7 +307,7 @@ static hu_status portray_stretches(hu_findings *findings, const hu_track *track)
     return HU_OK;
 }
 
-static hu_status follow_tracks(hu_findings *findings, hu_track *tracks, int count)
+static hu_status follow_tracks(hu_findings *findings, hu_track *tracks, int count, hu_pair *pending)
 {
     const hu_graph *graph = findings->graph;
     hu_layer *layers;
@@ -316,6 +317,7 @@ static hu_status follow_tracks(hu_findings *findings, hu_track *tracks, int coun
             HU_TRY(hu_sweep_progress(graph->ctx, "auditing", (double)n / graph->node_count));
         for (int r = 0; r < count; r++)
             HU_TRY(visit_node(findings, &tracks[r], n, layers + r, count));
+        HU_TRY(hu_compare_runners(findings, tracks, count, layers, pending));
         if (findings->misfits)
             note_misfits(findings, &tracks->global);
         layers += (ptrdiff_t)count_outputs(&graph->nodes[n]) * count;
@@ -350,14 +352,17 @@ hu_status hu_audit_layers(hu_findings *findings, hu_tensor *const *given, const 
     HU_TRY(look_for_misfits(findings, given, runners, runner_count));
     hu_track *tracks;
     HU_TRY(hu_alloc_zeroed(graph->ctx, (size_t)runner_count, sizeof *tracks, &tracks));
-    hu_status status = HU_OK;
+    hu_pair *pending;
+    hu_status status = hu_alloc_zeroed(graph->ctx, (size_t)runner_count,
+                                       HU_MOST_CROSSED * sizeof *pending, &pending);
     for (int r = 0; r < runner_count && status == HU_OK; r++)
         status = hu_track_start(&tracks[r], graph, given, &runners[r], r > 0 ? tracks : NULL,
                                 r == 0 && findings->misfits);
     if (status == HU_OK)
-        status = follow_tracks(findings, tracks, runner_count);
+        status = follow_tracks(findings, tracks, runner_count, pending);
     for (int r = 0; r < runner_count; r++)
         hu_track_free(&tracks[r]);
+    hu_free(graph->ctx, pending);
     hu_free(graph->ctx, tracks);
     return status;
 }

@@ -4,6 +4,7 @@ sources += files(
   'findings.c',
   'layers.c',
   'misfits.c',
+  'pairs.c',
   'render.c',
   'render_summary.c',
   'render_table.c',

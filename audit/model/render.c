@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "audit/model/misfits.h"
+#include "audit/model/pairs.h"
 #include "oracle/base/memory.h"
 
 static json_t *json_difference(hu_difference difference)
@@ -126,6 +127,7 @@ static hu_status render_operator(const hu_findings *findings, hu_text *text, jso
         if (findings->layers[i].result)
             results[count++] = *findings->layers[i].result;
     hu_render_text(results, count, text);
+    hu_render_pairs(findings, text);
     *fields = hu_render_json(ctx, results, count);
     hu_free(ctx, results);
     return HU_OK;
@@ -165,6 +167,7 @@ hu_status hu_report_model(const hu_model_report *about, hu_report **report)
     } else {
         HU_TRY(render_operator(findings, &text, &fields));
     }
+    fields = hu_json_merge(fields, json_pack("{s:o}", "pairs", hu_json_pairs(findings)));
     render_extraction(about, &text);
     if (findings->wants_exhibit)
         fields =

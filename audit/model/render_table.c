@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "audit/model/misfits.h"
+#include "audit/model/pairs.h"
 #include "audit/model/render.h"
 #include "oracle/base/integers.h"
 
@@ -109,6 +110,27 @@ static void render_unmatched(const hu_runner *runner, hu_text *text)
     hu_text_printf(text, "\n");
 }
 
+/* The first few that are certain, each with its number of layers. */
+static void render_orders(const hu_findings *findings, const char *label, hu_text *text)
+{
+    hu_order_name names[MOST_LISTED];
+    int64_t counts[MOST_LISTED] = {0};
+    for (size_t i = 0; i < findings->count; i++) {
+        const hu_result *result = findings->layers[i].result;
+        if (!result || !hu_order_is_certain(&result->order) || strcmp(result->label, label) != 0)
+            continue;
+        const hu_order_name name = hu_name_of_order(result->order.orders);
+        int place = 0;
+        while (place < MOST_LISTED && counts[place] > 0 &&
+               strcmp(names[place].text, name.text) != 0)
+            place++;
+        if (place < MOST_LISTED && counts[place]++ == 0)
+            names[place] = name;
+    }
+    for (int i = 0; i < MOST_LISTED && counts[i] > 0; i++)
+        hu_text_printf(text, "    %s: %" PRId64 "\n", names[i].text, counts[i]);
+}
+
 static void render_liberties(const hu_findings *findings, const char *label, hu_text *text)
 {
     int64_t counts[HU_CAUSES] = {0};
@@ -118,10 +140,13 @@ static void render_liberties(const hu_findings *findings, const char *label, hu_
             for (int c = 0; c < result->cause_count; c++)
                 counts[result->causes[c].id]++;
     }
-    for (hu_cause_id id = 0; id < HU_CAUSES; id++)
+    for (hu_cause_id id = 0; id < HU_CAUSES; id++) {
         if (counts[id] > 0)
             hu_text_printf(text, "  Passed with the cause %s: %" PRId64 "\n", hu_cause_name(id),
                            counts[id]);
+        if (id == HU_CAUSE_ORDER && counts[id] > 0)
+            render_orders(findings, label, text);
+    }
 }
 
 static void render_runner(const hu_model_report *about, const hu_runner *runner, hu_text *text)
@@ -190,6 +215,7 @@ void hu_render_model_text(const hu_model_report *about, hu_text *text)
     const int rows = render_table(about, text);
     for (int i = 0; i < about->labels; i++)
         render_runner(about, &about->runners[i], text);
+    hu_render_pairs(about->findings, text);
     render_failures(about->findings, text);
     if (about->findings->misfits)
         render_misfits(about->findings, text);

@@ -11,8 +11,13 @@ def passes(result):
 
 
 def outcome(result):
-    """The verdict, then the causes' ids."""
-    return (result["verdict"], *(cause["id"] for cause in result["causes"]))
+    """The verdict, then the causes' ids but for `order`, which any sum may have."""
+    return (result["verdict"], *(c["id"] for c in result["causes"] if c["id"] != "order"))
+
+
+def order_of(result):
+    """The cause `order`, or None."""
+    return next((cause for cause in result["causes"] if cause["id"] == "order"), None)
 
 
 def gaussian(seed, *shapes, stored=FLOAT32):
