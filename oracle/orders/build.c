@@ -8,13 +8,14 @@
 static int64_t end_of_block(const hu_named_order *named, int64_t block, int64_t first,
                             int64_t terms)
 {
-    enum { BALANCED_MULTIPLE = 8 };
+    const int64_t multiple = named->sizes[HU_PART_MULTIPLE];
     const int64_t size = named->sizes[HU_PART_CUT];
     const int64_t left = terms - first;
     switch (named->words[HU_PART_CUT]) {
     case HU_ORDER_BALANCED:
         if (left > size && left < 2 * size)
-            return first + hu_min(hu_round_up(left / 2, BALANCED_MULTIPLE), size);
+            return first +
+                   hu_clamp(multiple ? hu_round_up(left / 2, multiple) : left - left / 2, 1, size);
         return first + hu_min(size, left);
     case HU_ORDER_BLOCKED:
         return first + hu_min(size, left);
@@ -101,20 +102,38 @@ static hu_status follow_walk(hu_order_builder *builder, const hu_named_order *na
     return HU_OK;
 }
 
-/* Rows follow each other in memory, so output i starts i * terms after the first. */
+/* How many outputs in a row read the same terms of `a`. */
+static int64_t outputs_per_row(const hu_sum *sum)
+{
+    int64_t outputs = 1;
+    for (int axis = sum->output_rank - 1; axis >= 0; axis--) {
+        const hu_sum_axis *loop = &sum->output_axes[axis];
+        bool moves = loop->strides[HU_ROLE_A] != 0;
+        for (int w = 0; w < sum->window_count; w++)
+            moves |= sum->windows[w].output_axis == axis;
+        if (moves && loop->extent > 1)
+            break;
+        outputs *= hu_max(loop->extent, 1);
+    }
+    return outputs;
+}
+
+/* Rows are taken to follow each other in memory: row i starts i * terms after the first. */
 static hu_status build_trees(hu_order_builder *builder, const hu_named_order *named)
 {
     const int64_t terms = hu_sum_terms(builder->sum);
     const hu_format *format = builder->order.accumulator;
     const int vector_terms = format->precision > 24 ? 2 : format->precision > 11 ? 4 : 8;
-    builder->order.tree_count = named->words[HU_PART_CORE] == HU_ORDER_ONNXRUNTIME
+    const bool is_aligned = named->words[HU_PART_ALIGNMENT] == HU_ORDER_ALIGNED;
+    builder->order.outputs_per_tree = is_aligned ? outputs_per_row(builder->sum) : 1;
+    builder->order.tree_count = is_aligned || named->words[HU_PART_CORE] == HU_ORDER_ONNXRUNTIME
                                     ? vector_terms / hu_gcd(terms, vector_terms)
                                     : 1;
     for (int64_t i = 0; i < builder->order.tree_count; i++) {
         hu_tree *tree = &builder->trees[i];
         *tree = (hu_tree){builder->ctx, terms, tree->additions, .capacity = tree->capacity};
         hu_adder adder = {tree, named, HU_ZERO, vector_terms,
-                          (named->sizes[HU_PART_OFFSET] + i * terms) % vector_terms};
+                          (named->sizes[HU_PART_ALIGNMENT] + i * terms) % vector_terms};
         add_blocks(&adder, builder->sum->operands[HU_ROLE_BIAS].data);
         HU_TRY(tree->status);
         HU_TRY(follow_walk(builder, named, tree));
@@ -127,7 +146,7 @@ hu_status hu_build_order(hu_order_builder *builder, const hu_named_order *named)
     builder->order = (hu_order){
         .trees = builder->trees,
         .tree_count = builder->order.tree_count,
-        .outputs_per_tree = 1,
+        .outputs_per_tree = builder->order.outputs_per_tree,
         .accumulator = named->words[HU_PART_ACCUMULATOR] ? &hu_float64 : builder->accumulator,
         .fused = named->words[HU_PART_PRODUCT],
         .final_step = named->words[HU_PART_DIVISION] ? HU_MULTIPLY_BY_RECIPROCAL : HU_DIVIDE};

@@ -44,9 +44,21 @@ static void offer(lister *list, hu_named_order order)
 
 static void offer_blocks(lister *list, hu_named_order order, hu_order_word cut, int64_t size)
 {
-    const bool is_uneven = cut != HU_ORDER_BALANCED || list->terms % size != 0;
-    if (size > 1 && size < list->terms && size <= INT32_MAX && is_uneven)
+    if (size > 1 && size < list->terms && size <= INT32_MAX)
         offer(list, hu_order_with(order, cut, size));
+}
+
+/* OpenBLAS halves the last two blocks, and on one thread rounds the half up. */
+static void offer_balanced(lister *list, hu_named_order order, int64_t size)
+{
+    enum { MULTIPLE = 8 };
+    const int64_t last_two = size + list->terms % size;
+    if (last_two == size)
+        return;
+    offer_blocks(list, order, HU_ORDER_BALANCED, size);
+    if (last_two % (2 * MULTIPLE) != 0)
+        offer_blocks(list, hu_order_with(order, HU_ORDER_MULTIPLE, MULTIPLE), HU_ORDER_BALANCED,
+                     size);
 }
 
 static void offer_libraries(lister *list, hu_named_order base)
@@ -66,15 +78,12 @@ static void offer_cuts(lister *list, hu_named_order walk)
         offer_blocks(list, walk, HU_ORDER_BLOCKED, sizes[i]);
     for (size_t i = 0; i < HU_COUNT(parts) && 2 * parts[i] <= list->terms; i++) {
         offer_blocks(list, walk, HU_ORDER_SPLIT, parts[i]);
-        const int64_t longest = hu_ceil_div(list->terms, parts[i]);
-        bool is_offered = list->terms % parts[i] == 0;
-        for (size_t j = 0; j < HU_COUNT(sizes); j++)
-            is_offered |= sizes[j] == longest;
-        if (!is_offered)
-            offer_blocks(list, walk, HU_ORDER_BLOCKED, longest);
+        /* Uneven parts may instead be all of the shorter length, or all of the longer. */
+        for (int longer = 0; longer <= 1 && list->terms % parts[i] != 0; longer++)
+            offer_blocks(list, walk, HU_ORDER_BLOCKED, list->terms / parts[i] + longer);
     }
     for (int size = 256; size <= 512; size += 64)
-        offer_blocks(list, walk, HU_ORDER_BALANCED, size);
+        offer_balanced(list, walk, size);
 }
 
 /* With each of the usual merges and tails. */
@@ -116,25 +125,37 @@ static void offer_convolutions(lister *list, hu_named_order base)
     }
 }
 
-/* OpenBLAS's AVX2 kernel keeps two running sums in some of its tiles. */
-static void offer_two_lane_tiles(lister *list, hu_named_order base)
+/* OpenBLAS's AVX2 kernel keeps two running sums in some of its tiles, and MKL takes a narrow
+ * product as dot products on aligned vectors. */
+static void offer_blas_kernels(lister *list, hu_named_order base)
 {
     enum { BLOCK = 320, STEP = 8 };
     const hu_named_order tile =
         hu_order_with(hu_order_with(base, HU_ORDER_LANES, 2), HU_ORDER_TAIL_FIRST_LANE, STEP);
-    if (list->terms > BLOCK)
-        offer(list, hu_order_with(tile, HU_ORDER_BALANCED, BLOCK));
-    else if (list->terms > STEP && list->terms % STEP > 1)
+    if (list->terms % BLOCK == 0)
+        offer_blocks(list, tile, HU_ORDER_BLOCKED, BLOCK);
+    offer_balanced(list, tile, BLOCK);
+    if (list->terms > STEP && list->terms < BLOCK && list->terms % STEP > 1)
         offer(list, tile);
+    const hu_named_order dot =
+        hu_order_with(hu_order_with(base, HU_ORDER_LANES, 4), HU_ORDER_TAIL_LAST, 0);
+    if (list->terms > 4 && list->terms % 4 != 0)
+        offer(list, hu_order_with(dot, HU_ORDER_ALIGNED, 0));
 }
 
-/* A reduction over several axes that takes the last of them by itself. */
+/* A sum over several axes that takes each row, or each column, by itself. */
 static void offer_rows(lister *list, hu_named_order base)
 {
     const int64_t row = list->sum->term_axes[list->sum->term_rank - 1].extent;
     offer_blocks(list, base, HU_ORDER_BLOCKED, row);
     offer_blocks(list, hu_order_with(base, HU_ORDER_NUMPY, 0), HU_ORDER_BLOCKED, row);
     offer_blocks(list, hu_order_with(base, HU_ORDER_PYTORCH, 0), HU_ORDER_BLOCKED, row);
+    const int64_t column = list->sum->term_axes[0].extent;
+    if (column > 1 && column < list->terms) {
+        offer(list, hu_order_with(base, HU_ORDER_COLUMNS_FIRST, 0));
+        offer_blocks(list, hu_order_with(base, HU_ORDER_COLUMNS_FIRST, 0), HU_ORDER_BLOCKED,
+                     column);
+    }
 }
 
 static void offer_rare_orders(lister *list, hu_named_order base)
@@ -193,7 +214,7 @@ hu_status hu_list_orders(hu_context *ctx, const hu_sum *sum, hu_named_order base
     offer_cuts(&list, base);
     if (has_channels)
         offer_cuts(&list, hu_order_with(base, HU_ORDER_CHANNELS_LAST, 0));
-    else if (sum->term_rank > 1)
+    else if (sum->term_rank > 1 && !has_products)
         offer_rows(&list, base);
     for (int lanes = 2; lanes <= 16; lanes *= 2)
         offer_lanes(&list, base, lanes, 1);
@@ -204,7 +225,7 @@ hu_status hu_list_orders(hu_context *ctx, const hu_sum *sum, hu_named_order base
         else if (lanes > 16)
             offer_lanes(&list, base, lanes, 1);
     if (has_products) {
-        offer_two_lane_tiles(&list, base);
+        offer_blas_kernels(&list, base);
         offer_libraries(&list, base);
     }
     offer_rare_orders(&list, base);

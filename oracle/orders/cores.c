@@ -72,9 +72,19 @@ static int64_t end_of_steps(int64_t first, int64_t step, int64_t end)
     return end - (end - first) % step;
 }
 
+static int64_t first_aligned(const hu_adder *adder, int64_t first)
+{
+    return hu_round_up(adder->alignment + first, adder->vector_terms) - adder->alignment;
+}
+
 static int64_t add_by_lanes(hu_adder *adder, int64_t first, int64_t end)
 {
     const hu_named_order *order = adder->order;
+    if (order->words[HU_PART_ALIGNMENT]) {
+        const int64_t aligned = hu_min(first_aligned(adder, first), end);
+        adder->seed = running_sum(adder, first, 1, aligned);
+        first = aligned;
+    }
     const hu_order_word tail = order->words[HU_PART_TAIL];
     const int lanes = order->sizes[HU_PART_CORE];
     const int64_t step = lanes * hu_max(order->sizes[HU_PART_VECTORS], 1);
@@ -187,7 +197,7 @@ static int64_t add_as_onnxruntime(hu_adder *adder, int64_t first, int64_t end)
 {
     enum { MOST_LANES = 8 };
     const int lanes = adder->vector_terms;
-    const int64_t aligned = hu_round_up(adder->alignment + first, lanes) - adder->alignment;
+    const int64_t aligned = first_aligned(adder, first);
     if (end - aligned < lanes)
         return running_sum(adder, first, 1, end);
     const int64_t pairs_end = end_of_steps(aligned, 2 * lanes, end);

@@ -21,10 +21,13 @@ static const struct {
                                 "tap by tap, through all channels at each"},
     [HU_ORDER_CHANNEL_BLOCKS] = {HU_PART_WALK, "channel-blocks",
                                  "# channels at a time, and those tap by tap", INT32_MAX},
+    [HU_ORDER_COLUMNS_FIRST] = {HU_PART_WALK, "columns-first", "column by column"},
     [HU_ORDER_BLOCKED] = {HU_PART_CUT, "blocked", "in blocks of # terms", INT32_MAX},
     [HU_ORDER_BALANCED] = {HU_PART_CUT, "balanced", "in blocks of # terms, the last two evened out",
                            INT32_MAX},
     [HU_ORDER_SPLIT] = {HU_PART_CUT, "split", "in # equal blocks", 1 << 14},
+    [HU_ORDER_MULTIPLE] = {HU_PART_MULTIPLE, "multiple", "to a multiple of #", INT32_MAX,
+                           HU_ORDER_BALANCED},
     [HU_ORDER_JOIN_PAIRWISE] = {HU_PART_JOIN, "join-pairwise", "whose sums are added in pairs",
                                 .needs = HU_ORDER_BLOCKED},
     [HU_ORDER_PAIRWISE] = {HU_PART_CORE, "pairwise", "neighbours in pairs, then pairs of pairs"},
@@ -56,7 +59,10 @@ static const struct {
     [HU_ORDER_TAIL_FIRST_LANE] = {HU_PART_TAIL, "tail-first-lane",
                                   "what steps of # terms leave over in the first lane", INT32_MAX,
                                   HU_ORDER_LANES},
-    [HU_ORDER_OFFSET] = {HU_PART_OFFSET, "offset", "the first row # past a boundary", 3,
+    [HU_ORDER_ALIGNED] = {HU_PART_ALIGNMENT, "aligned",
+                          "the first lane starting with the terms before a 16-byte boundary",
+                          .needs = HU_ORDER_LANES},
+    [HU_ORDER_OFFSET] = {HU_PART_ALIGNMENT, "offset", "the first row # past a boundary", 3,
                          HU_ORDER_ONNXRUNTIME},
     [HU_ORDER_FMA] = {HU_PART_PRODUCT, "fma", "with fused multiply-adds"},
     [HU_ORDER_BIAS_FIRST] = {HU_PART_BIAS, "bias-first", "starting from the bias"},
@@ -133,7 +139,8 @@ static hu_status check_words(hu_context *ctx, const char *name, const hu_named_o
         return hu_fail(ctx, HU_INVALID, "%s does not go with " SEQUENTIAL, words[core].name);
     for (hu_order_part part = 0; part < HU_ORDER_PARTS; part++) {
         const hu_order_word needed = words[order->words[part]].needs;
-        if (needed == HU_ORDER_BLOCKED ? !order->words[HU_PART_CUT] : needed && needed != core)
+        const hu_order_word found = order->words[words[needed].part];
+        if (needed == HU_ORDER_BLOCKED ? !found : needed && needed != found)
             return hu_fail(ctx, HU_INVALID, "%s needs %s", words[order->words[part]].name,
                            words[needed].name);
     }

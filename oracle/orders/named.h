@@ -8,12 +8,13 @@
 typedef enum hu_order_part {
     HU_PART_WALK, /* the sequence in which the terms are taken */
     HU_PART_CUT,  /* of that sequence into blocks */
+    HU_PART_MULTIPLE,
     HU_PART_JOIN, /* of the blocks' sums */
     HU_PART_CORE, /* how one block is added up */
     HU_PART_VECTORS,
     HU_PART_MERGE,
     HU_PART_TAIL,
-    HU_PART_OFFSET,
+    HU_PART_ALIGNMENT,
     HU_PART_PRODUCT,
     HU_PART_BIAS,
     HU_PART_DIVISION,
@@ -27,9 +28,11 @@ typedef enum hu_order_word {
     HU_ORDER_CHANNELS_FIRST,
     HU_ORDER_CHANNELS_LAST,
     HU_ORDER_CHANNEL_BLOCKS,
+    HU_ORDER_COLUMNS_FIRST,
     HU_ORDER_BLOCKED,
     HU_ORDER_BALANCED,
     HU_ORDER_SPLIT,
+    HU_ORDER_MULTIPLE,
     HU_ORDER_JOIN_PAIRWISE,
     HU_ORDER_PAIRWISE,
     HU_ORDER_HALVES,
@@ -44,6 +47,7 @@ typedef enum hu_order_word {
     HU_ORDER_MERGE_IN_TURN,
     HU_ORDER_TAIL_LAST,
     HU_ORDER_TAIL_FIRST_LANE,
+    HU_ORDER_ALIGNED,
     HU_ORDER_OFFSET,
     HU_ORDER_FMA,
     HU_ORDER_BIAS_FIRST,
