@@ -166,17 +166,19 @@ static hu_status judge(const search *find, const hu_candidate *candidate, uint8_
     return status;
 }
 
-/* Less precision may come on top of a convention, if it has a cause of its own, and does not
- * explain the result without the convention. */
+static bool has_known_precision(const hu_result *result)
+{
+    for (int i = 0; i < result->cause_count; i++)
+        if (result->causes[i].is_resemblance)
+            return false;
+    return result->verdict == HU_IMPRECISE && !result->has_unnamed_fault;
+}
+
+/* Less precision may come on top of a convention, if it does not explain the result by itself. */
 static bool fits(const search *find, const hu_result *judged)
 {
-    if (judged->verdict != HU_IMPRECISE || judged->has_unnamed_fault ||
-        (find->result->verdict == HU_IMPRECISE && !find->result->has_unnamed_fault))
-        return judged->verdict <= HU_ROUNDING;
-    for (int i = 0; i < judged->cause_count; i++)
-        if (judged->causes[i].id == HU_CAUSE_FAST_CONVOLUTION)
-            return false;
-    return true;
+    return judged->verdict <= HU_ROUNDING ||
+           (has_known_precision(judged) && !has_known_precision(find->result));
 }
 
 /* The untried candidate with the least score, if that is at most `limit`; the first of equals. */

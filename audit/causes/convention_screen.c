@@ -24,11 +24,13 @@ hu_screen hu_screen_for(hu_context *ctx, const hu_evaluated *evaluated, const hu
     if (elements == 0)
         return screen;
     const uint8_t *failing = hu_result_was_compared(result) ? result->failing : NULL;
-    hu_screen_add(&screen, result->worst.index);
+    /* Among many that fail, the worst may well have a fault of its own. */
+    if (result->outside_bound < FIRST_PROBES)
+        hu_screen_add(&screen, result->worst.index);
     hu_screen_add(&screen, elements - 1);
     /* Multiples of the golden ratio keep in step with no axis. */
     const int64_t wanted = hu_clamp(elements / ELEMENTS_PER_PROBE, FEWEST_PROBES, FIRST_PROBES);
-    for (int i = 0; i < wanted - 2; i++) {
+    for (int i = 0; i < wanted - 1; i++) {
         const int64_t start = (int64_t)(fmod(i * 0.6180339887498949, 1) * (double)elements);
         const uint8_t *next =
             failing && i % 4 != 0 ? memchr(failing + start, 1, (size_t)(elements - start)) : NULL;

@@ -2,8 +2,12 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "oracle/base/text.h"
+
+/* The first slips of readings that fit alike are alternatives, and so are the second. */
+enum { FIRST_GROUP = 100 };
 
 static void write_value(const hu_attribute *attribute, const hu_value *value, bool in_model,
                         hu_text *text)
@@ -108,8 +112,6 @@ static hu_status name_slip(hu_context *ctx, const hu_candidate *candidate, int n
     write_advice(&candidate->variant.node, slip, &text);
     if (other && other->cause == slip->cause)
         write_advice(&candidate->variant.node, other, &text);
-    if (alternatives)
-        hu_text_printf(&text, ". The data cannot tell this from another cause that is named");
     hu_result_add_cause(result, slip->cause, 1, "%s", hu_text_string(&text));
     result->causes[result->cause_count - 1].fails = !slip->is_liberty;
     result->causes[result->cause_count - 1].group = alternatives;
@@ -118,28 +120,43 @@ static hu_status name_slip(hu_context *ctx, const hu_candidate *candidate, int n
     return status;
 }
 
-/* Of the failing causes so far, only one that explains everything stays, as an alternative. A fast
- * convolution is a guess from the error's size, so it gives way. Says whether one stayed. */
-static bool keep_equal_causes(int group, hu_result *result)
+/* Of the failing causes so far, only one that was run and explains everything stays, as an
+ * alternative. Says whether one did. */
+static bool keep_equal_causes(const hu_result *judged, hu_result *result)
 {
     int kept = 0;
     bool any = false;
     for (int i = 0; i < result->cause_count; i++) {
         hu_cause *cause = &result->causes[i];
-        if (cause->fails && (cause->explains < 1 || result->has_unnamed_fault ||
-                             cause->id == HU_CAUSE_FAST_CONVOLUTION))
+        if (cause->fails && (cause->explains < 1 || judged->verdict == HU_IMPRECISE ||
+                             result->has_unnamed_fault || cause->is_resemblance))
             continue;
         any |= cause->fails;
-        cause->group = cause->fails ? group : 0;
+        cause->group = cause->fails ? FIRST_GROUP : cause->group;
         result->causes[kept++] = *cause;
     }
     result->cause_count = kept;
     return any;
 }
 
-static void move_to_end(int first_kept, hu_result *result)
+static void name_alternatives(hu_cause *cause, const hu_result *result)
 {
-    for (int moved = 0; moved < first_kept; moved++) {
+    const char *lead = ". The data cannot tell this from ";
+    for (const hu_cause *other = result->causes; other < result->causes + result->cause_count;
+         other++) {
+        if (!hu_are_alternatives(cause, other))
+            continue;
+        const size_t length = strlen(cause->text);
+        snprintf(cause->text + length, sizeof cause->text - length, "%s%s", lead,
+                 hu_cause_name(other->id));
+        lead = " or ";
+    }
+}
+
+/* Puts the first `count` causes after the others. */
+static void move_to_end(int count, hu_result *result)
+{
+    for (int moved = 0; moved < count; moved++) {
         const hu_cause cause = result->causes[0];
         memmove(result->causes, result->causes + 1,
                 (size_t)(result->cause_count - 1) * sizeof cause);
@@ -184,11 +201,7 @@ hu_status hu_name_conventions(hu_context *ctx, const hu_candidate *const *fittin
                               const hu_result *judged, const hu_declaration *declaration,
                               hu_result *result)
 {
-    /* Past those that the causes of `judged` can have. */
-    const int first_group = HU_MOST_CAUSES + 1;
-    if (judged->verdict == HU_IMPRECISE)
-        result->has_unnamed_fault = true;
-    const bool has_equals = keep_equal_causes(first_group, result);
+    const bool has_equals = keep_equal_causes(judged, result);
     const int earlier = result->cause_count;
     bool allowed = false;
     for (int i = 0; i < count; i++) {
@@ -198,9 +211,11 @@ hu_status hu_name_conventions(hu_context *ctx, const hu_candidate *const *fittin
             for (int other = 0; other < count; other++)
                 is_shared &= has_cause(fitting[other], fitting[i]->slips[number].cause);
             HU_TRY(
-                name_slip(ctx, fitting[i], number, is_shared ? 0 : first_group + number, result));
+                name_slip(ctx, fitting[i], number, is_shared ? 0 : FIRST_GROUP + number, result));
         }
     }
+    for (int i = earlier; i < result->cause_count; i++)
+        name_alternatives(&result->causes[i], result);
     move_to_end(earlier, result);
     for (int i = 0; i < judged->cause_count && result->cause_count < HU_MOST_CAUSES; i++)
         if (!is_named(result, judged->causes[i].id))

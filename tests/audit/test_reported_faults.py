@@ -95,7 +95,7 @@ FAULTS = {
         np.float16(1),
         np.float16("nan"),
         "intermediate-overflow",
-        "overflow",
+        "a sum or a count can pass 65504",
         "imprecise",
     ),
     "a float16 sum stalls": Fault(
@@ -104,7 +104,7 @@ FAULTS = {
         np.float16(1),
         np.float16(0.5),
         "float16-accumulator",
-        "float16",
+        "a sum of 4096 stalls at 2048",
         "imprecise",
     ),
 }
