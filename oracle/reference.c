@@ -37,8 +37,10 @@ static void add_product(mpfr_t total, double a, double b)
     MPFR_DECL_INIT(product, 2 * 53);
     MPFR_DECL_INIT(factor, 53);
     mpfr_set_d(product, a, MPFR_RNDN);
-    mpfr_set_d(factor, b, MPFR_RNDN);
-    mpfr_mul(product, product, factor, MPFR_RNDN);
+    if (b != 1) {
+        mpfr_set_d(factor, b, MPFR_RNDN);
+        mpfr_mul(product, product, factor, MPFR_RNDN);
+    }
     mpfr_add(total, total, product, MPFR_RNDN);
 }
 
@@ -46,14 +48,11 @@ static uint64_t rounded_quotient(const mpfr_t total, int64_t by, const hu_format
 {
     if (mpfr_zero_p(total) && by != 0)
         return 0;
-    MPFR_DECL_INIT(divisor, 64);
-    mpfr_t result;
-    mpfr_init2(result, format->precision);
-    mpfr_set_sj(divisor, by, MPFR_RNDN);
-    const int ternary = mpfr_div(result, total, divisor, MPFR_RNDN);
-    const uint64_t bits = hu_round_mpfr(format, result, ternary);
-    mpfr_clear(result);
-    return bits;
+    if (by == 1)
+        return hu_round_mpfr(format, total, 0);
+    MPFR_DECL_INIT(quotient, 64);
+    const int ternary = mpfr_div_si(quotient, total, by, MPFR_RNDN);
+    return hu_round_mpfr(format, quotient, ternary);
 }
 
 static void store(const reference_job *job, int64_t index, const mpfr_t total, int64_t divisor)

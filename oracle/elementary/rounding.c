@@ -15,14 +15,16 @@ uint64_t hu_round_mpfr(const hu_format *format, mpfr_srcptr value, int ternary)
     if (!mpfr_regular_p(value))
         return hu_encode(format, mpfr_get_d(value, MPFR_RNDN));
     const bool negative = mpfr_signbit(value);
-    MPFR_DECL_INIT(leading, 64);
+    /* Its one limb is read directly, since MPFR's conversions to integers allocate. */
+    _Static_assert(GMP_NUMB_BITS == 64, "a limb has 64 bits");
+    mp_limb_t significand = 0;
+    mpfr_t leading;
+    mpfr_custom_init_set(leading, MPFR_ZERO_KIND, 0, 64, &significand);
     const bool has_more = mpfr_abs(leading, value, MPFR_RNDZ) != 0;
     const int64_t exponent = hu_clamp(mpfr_get_exp(leading), -FARTHEST_EXPONENT, FARTHEST_EXPONENT);
-    mpfr_set_exp(leading, 64);
     const bool falls_short = !has_more && (negative ? ternary < 0 : ternary > 0);
-    return hu_round_scaled(format, HU_NEAREST_EVEN, negative,
-                           mpfr_get_uj(leading, MPFR_RNDZ) - falls_short, (int)exponent - 64,
-                           has_more || ternary != 0);
+    return hu_round_scaled(format, HU_NEAREST_EVEN, negative, significand - falls_short,
+                           (int)exponent - 64, has_more || ternary != 0);
 }
 
 static uint64_t round_end(const hu_format *format, mpfr_srcptr end, int ternary)
