@@ -57,6 +57,12 @@ double hu_spacing_at(const hu_format *format, double x)
     return power_of_two(last_bit_exponent(format, hu_split_double(x).exponent + 52));
 }
 
+double hu_grain(double x)
+{
+    const hu_parts parts = hu_split_double(x);
+    return x == 0 ? INFINITY : ldexp(1.0, parts.exponent + __builtin_ctzll(parts.significand));
+}
+
 bool hu_format_holds(const hu_format *wide, const hu_format *narrow)
 {
     return wide->precision >= narrow->precision && wide->exponent_bits >= narrow->exponent_bits;

@@ -36,6 +36,9 @@ double hu_largest_value(const hu_format *format);
 /* The gap between values of the format at the size of finite `x`. */
 double hu_spacing_at(const hu_format *format, double x);
 
+/* The value of the lowest set bit of finite `x`; Inf for 0, which every power of two divides. */
+double hu_grain(double x);
+
 /* Whether every value of `narrow` is a value of `wide`. */
 bool hu_format_holds(const hu_format *wide, const hu_format *narrow);
 

@@ -150,18 +150,29 @@ static hu_status imitate(hu_context *ctx, const hu_meaning *meaning, const hu_wo
     return hu_check_cancelled(ctx);
 }
 
+/* Below this, the format has every multiple of `grain` as a normal number, or overflows. */
+static double exact_below(const hu_format *format, double grain)
+{
+    return grain < hu_smallest_normal(format) ? 0 : grain / hu_unit_roundoff(format);
+}
+
 /* With M the larger of |start| and |y|, i additions err by at most ((1 + u)^i - 1) M, and by at
  * most |i delta| <= 2 M; one of the two is below i u (1 + i u) M. A rounded product and one
- * addition err by less than 4 u M. */
+ * addition err by less than 4 u M. Nothing rounds while |start| + i |delta| is exact_below. */
 static hu_status limit(hu_context *ctx, const hu_meaning *meaning, const hu_limits *limits)
 {
     (void)ctx;
     const double start = fabs(real_input(&meaning->call, START));
+    const double delta = fabs(real_input(&meaning->call, DELTA));
+    const double grain = fmin(hu_grain(start), hu_grain(delta));
+    const double exact =
+        fmin(exact_below(limits->arithmetic, grain), exact_below(limits->sums, grain));
     const hu_tensor *y = limits->reference;
     for (int64_t i = 0; i < y->shape.dims[0]; i++) {
         const double drift = (double)i * hu_unit_roundoff(limits->sums);
-        limits->allowed[i] = (drift * (1 + drift) + 4 * hu_unit_roundoff(limits->arithmetic)) *
-                             fmax(start, fabs(hu_load_real(y->data, y->dtype, i)));
+        const double relative = drift * (1 + drift) + 4 * hu_unit_roundoff(limits->arithmetic);
+        const double size = fmax(start, fabs(hu_load_real(y->data, y->dtype, i)));
+        limits->allowed[i] = start + (double)i * delta < exact ? 0 : relative * size;
     }
     return HU_OK;
 }

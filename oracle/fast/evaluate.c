@@ -11,19 +11,12 @@
 #include "oracle/fast/running.h"
 #include "oracle/piece.h"
 
-static double grain_of_alpha(const hu_sum *sum)
-{
-    const hu_parts alpha = hu_split_double(hu_sum_alpha(sum));
-    return alpha.significand == 0 ? INFINITY
-                                  : ldexp(1.0, alpha.exponent + __builtin_ctzll(alpha.significand));
-}
-
 /* Settles the block's rows, or with grains those that have open outputs; returns how many remain.
  */
 static int64_t settle_rows(hu_worker *worker, const hu_block *block, const hu_format *format,
                            const double *divisors, const double *grains)
 {
-    const double alpha_grain = grains ? grain_of_alpha(worker->plan->sum) : 1;
+    const double alpha_grain = grains ? hu_grain(hu_sum_alpha(worker->plan->sum)) : 1;
     int64_t open = 0;
     for (int64_t i = 0; i < block->rows; i++) {
         if (grains && worker->open_in_row[i] == 0)

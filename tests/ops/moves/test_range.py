@@ -68,6 +68,22 @@ def test_repeated_addition_passes_and_a_slip_does_not():
         assert not passes(audit("range", *inputs, got=multiplied + 8 * inputs[2]))
 
 
+@pytest.mark.parametrize("case", [(0, 50000, 1), (9000, -9000, -0.25)])
+def test_no_drift_is_allowed_where_no_addition_rounds(case):
+    inputs = np.float32(case)
+    got = np.arange(*case, dtype=np.float32)
+    assert audit("range", *inputs, got=got)["verdict"] == "exact"
+    got[20000:] += inputs[2]
+    assert not passes(audit("range", *inputs, got=got))
+
+
+def test_whole_numbers_may_round_in_a_declared_float16():
+    inputs = np.float32([0, 5000, 1])
+    got = np.arange(5000).astype(np.float16).astype(np.float32)
+    assert not passes(audit("range", *inputs, got=got))
+    assert passes(audit("range", *inputs, got=got, precision="float16"))
+
+
 def test_a_count_from_a_rounded_quotient_passes():
     inputs = np.float64([0, 0.9, 0.3])
     assert evaluate("range", *inputs).size == 4
