@@ -122,15 +122,18 @@ hu_status hu_list_sources(hu_context *ctx, const hu_sampling *axis, int64_t *sou
 }
 
 /* Whether float32 gets the place exactly, however the formula is arranged: each step scales a small
- * number of halves by a power of two. */
+ * number of halves by a power of two. Only the modes that align corners multiply by a length; the
+ * others have just the scale. */
 static bool is_exact_in_float32(const hu_sampling *axis, const line *map, double reach)
 {
     int exponent;
     const bool is_centred =
         (double)axis->outputs * axis->denominator == (double)axis->inputs * axis->numerator;
+    const bool uses_lengths = axis->transform == HU_ALIGN_CORNERS || axis->transform == HU_TF_CROP;
+    const double common = uses_lengths ? 1 : fmin(map->span, map->steps);
     return map->from == 0 && map->to == 1 &&
            frexp(map->span, &exponent) == frexp(map->steps, &exponent) &&
-           fmax(reach * map->span, map->steps) < 0x1p22 &&
+           fmax(reach * map->span, map->steps) < 0x1p22 * common &&
            (is_centred || axis->transform != HU_HALF_PIXEL_SYMMETRIC);
 }
 

@@ -121,6 +121,16 @@ def test_the_wrong_neighbour_fails_where_float32_leaves_no_doubt(scale, transfor
     assert audit("resize", x, got=got, nearest_mode=asked, **flags)["verdict"] == "wrong"
 
 
+@pytest.mark.parametrize(("inputs", "outputs"), [(3000, 3000), (3000, 6000), (6000, 3000)])
+def test_long_axes_given_by_sizes_leave_no_doubt_either(inputs, outputs):
+    x = np.arange(inputs, dtype=np.float32)
+    flags = {"coordinate_transformation_mode": "asymmetric", "nearest_mode": "floor"}
+    (got,) = Node("Resize", x, None, None, ints(outputs), opset=19, **flags).run_onnxruntime()
+    assert audit("resize", x, got=got, sizes=outputs, **flags)["verdict"] == "exact"
+    got[-2] -= 1
+    assert audit("resize", x, got=got, sizes=outputs, **flags)["verdict"] == "wrong"
+
+
 def test_other_readings_of_a_scale():
     x = np.arange(10, dtype=np.float32)
     assert evaluate("resize", x, scales=0.7).tolist() == [0, 1, 2, 4, 5, 7]
