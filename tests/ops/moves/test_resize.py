@@ -136,10 +136,10 @@ def test_other_readings_of_a_scale():
     assert evaluate("resize", x, scales=0.7).tolist() == [0, 1, 2, 4, 5, 7]
     for scale, got, wanted in [
         (0.7, [0, 1, 2, 4, 5, 7, 8], ("rounding", "rounded-length")),
-        (0.7, [0, 1, 2, 4, 5, 7, 9], ("wrong",)),
+        (0.7, [0, 1, 2, 4, 5, 7, 9], ("wrong", "source")),
         (0.39, [0, 2, 5], ("exact",)),
         (0.39, [0, 3, 6], ("rounding", "scale-of-lengths")),
-        (0.39, [0, 2, 5, 7], ("wrong",)),
+        (0.39, [0, 2, 5, 7], ("wrong", "source")),
     ]:
         assert outcome(audit("resize", x, got=floats(*got), scales=scale)) == wanted
 
