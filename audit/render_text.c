@@ -19,8 +19,7 @@ static void render_cause_names(const hu_result *result, hu_text *text)
     }
 }
 
-/* The first of the failing causes that explain most; without any, the order of a sum, or NULL. */
-static const hu_cause *leading_cause(const hu_result *result)
+const hu_cause *hu_leading_cause(const hu_result *result)
 {
     const hu_cause *leading = NULL;
     const hu_cause *order = NULL;
@@ -42,7 +41,7 @@ static void render_first_sentence(const hu_cause *cause, hu_text *text)
 
 void hu_render_finding(const hu_result *result, hu_text *text)
 {
-    const hu_cause *cause = leading_cause(result);
+    const hu_cause *cause = hu_leading_cause(result);
     const bool explains_all = cause && cause->fails && cause->explains == 1;
     if (!explains_all || result->verdict < HU_IMPRECISE || !hu_result_was_compared(result))
         hu_text_append_clean(text, result->reason);
@@ -141,7 +140,7 @@ static void render_causes(const hu_result *result, hu_text *text)
         hu_text_printf(text, "%s: %s\n", hu_cause_name(result->causes[i].id),
                        result->causes[i].text);
     }
-    if (result->verdict >= HU_IMPRECISE && !leading_cause(result)) {
+    if (result->verdict >= HU_IMPRECISE && !hu_leading_cause(result)) {
         start_line("cause", text);
         hu_text_printf(text, "none was found\n");
     }

@@ -28,6 +28,9 @@ hu_status hu_report_unless_failed(hu_status status, hu_report **report);
 void hu_render_machine(const hu_machine *machine, hu_text *text);
 json_t *hu_json_machine(hu_context *ctx, const hu_machine *machine);
 
+/* The first of the failing causes that explain most; without any, the order of a sum, or NULL. */
+const hu_cause *hu_leading_cause(const hu_result *result);
+
 /* Completes the sentence "<the result> ...", with the words of its leading cause. */
 void hu_render_finding(const hu_result *result, hu_text *text);
 void hu_render_summary(const hu_result *results, size_t count, hu_text *text);

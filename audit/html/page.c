@@ -62,23 +62,29 @@ static void render_whose(hu_text *page, const subject *about, const hu_result *r
         hu_text_printf(page, " <small>sample</small> %d", result->sample);
 }
 
+static void render_cause(hu_text *page, const hu_result *result, const hu_cause *cause)
+{
+    hu_text_printf(page, "<div class=\"cause%s\"><b>%s</b> <small>", cause->fails ? " fails" : "",
+                   hu_cause_name(cause->id));
+    if (!hu_cause_is_certain(result, cause))
+        hu_text_printf(page, cause->is_tentative ? "not certain" : "one of several that fit");
+    else if (cause->fails && cause->explains == 1)
+        hu_text_printf(page, "explains all that fails");
+    else if (cause->fails && cause->explains > 0)
+        hu_text_printf(page, "explains %.3g%% of what fails", fmin(100 * cause->explains, 99.9));
+    hu_text_printf(page, "</small><p>");
+    hu_html_text(page, cause->text, HU_SENTENCE_SIZE);
+    hu_text_printf(page, ".</p></div>\n");
+}
+
 static void render_causes(hu_text *page, const hu_result *result)
 {
-    for (const hu_cause *cause = result->causes; cause < result->causes + result->cause_count;
-         cause++) {
-        hu_text_printf(page, "<div class=\"cause%s\"><b>%s</b> <small>",
-                       cause->fails ? " fails" : "", hu_cause_name(cause->id));
-        if (!hu_cause_is_certain(result, cause))
-            hu_text_printf(page, cause->is_tentative ? "not certain" : "one of several that fit");
-        else if (cause->fails && cause->explains == 1)
-            hu_text_printf(page, "explains all that fails");
-        else if (cause->fails && cause->explains > 0)
-            hu_text_printf(page, "explains %.3g%% of what fails",
-                           fmin(100 * cause->explains, 99.9));
-        hu_text_printf(page, "</small><p>");
-        hu_html_text(page, cause->text, HU_SENTENCE_SIZE);
-        hu_text_printf(page, ".</p></div>\n");
-    }
+    const hu_cause *leading = hu_leading_cause(result);
+    if (leading)
+        render_cause(page, result, leading);
+    for (int i = 0; i < result->cause_count; i++)
+        if (&result->causes[i] != leading)
+            render_cause(page, result, &result->causes[i]);
 }
 
 static void start_fact(hu_text *page, const char *name)
