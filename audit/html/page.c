@@ -5,14 +5,16 @@
 #include "audit/html/by_layer.h"
 #include "audit/html/figures.h"
 #include "audit/html/markup.h"
+#include "audit/model/pairs.h"
 #include "oracle/base/memory.h"
 
-enum { MOST_FAILING_LAYERS = 4, MOST_LISTED = 40, LONGEST_TEXT = 200000 };
+enum { MOST_FAILING_LAYERS = 4, MOST_LISTED = 40, LONGEST_TEXT = 200000, LONGEST_PAIRS = 50000 };
 
 /* The results that a page is about, in the order of the text report. */
 typedef struct subject {
     const char *name;
     const hu_model_report *model; /* NULL if they stand by themselves */
+    const hu_findings *findings;  /* NULL for a GPU's results */
     const hu_result **results;
     size_t count;
     bool names_nodes;
@@ -222,14 +224,34 @@ static void render_runners(hu_text *page, const hu_model_report *model)
     hu_text_printf(page, "</ul></section>\n");
 }
 
-static void render_foot(hu_text *page, const hu_report *report)
+static void render_lines(hu_text *page, const char *lines, size_t most)
 {
-    hu_text_printf(page, "<footer><details><summary>The report as text</summary><pre>");
-    const int64_t left_out = hu_html_lines(page, hu_text_string(&report->text), LONGEST_TEXT);
+    hu_text_printf(page, "<pre>");
+    const int64_t left_out = hu_html_lines(page, lines, most);
     hu_text_printf(page, "</pre>");
     if (left_out > 0)
         hu_text_printf(page, "<p class=\"note\">%s more lines are left out.</p>",
                        hu_count_text(left_out).text);
+}
+
+static void render_pairs(hu_text *page, const hu_findings *findings)
+{
+    hu_text pairs = {.ctx = page->ctx};
+    hu_render_pairs(findings, &pairs);
+    if (pairs.length > 0) {
+        hu_text_printf(page, "<section id=\"pairs\"><h2>Against each other</h2>");
+        render_lines(page, pairs.data, LONGEST_PAIRS);
+        hu_text_printf(page, "</section>\n");
+    }
+    if (page->status == HU_OK)
+        page->status = pairs.status;
+    hu_text_free(&pairs);
+}
+
+static void render_foot(hu_text *page, const hu_report *report)
+{
+    hu_text_printf(page, "<footer><details><summary>The report as text</summary>");
+    render_lines(page, hu_text_string(&report->text), LONGEST_TEXT);
     hu_text_printf(page, "</details></footer></main></body></html>\n");
 }
 
@@ -259,6 +281,8 @@ static hu_status render_page(subject *about, const hu_gallery *gallery, hu_repor
     for (int i = leads; i < shown; i++)
         render_portrait(page, about, gallery->items[i].portrait, false);
     render_others(page, about, gallery, shown);
+    if (about->findings)
+        render_pairs(page, about->findings);
     render_foot(page, report);
     return page->status;
 }
@@ -273,7 +297,7 @@ hu_status hu_add_model_page(const hu_model_report *about, const hu_gallery *gall
 {
     const hu_findings *findings = about->findings;
     const hu_graph *graph = findings->graph;
-    subject all = {name_of(graph), graph->file ? about : NULL};
+    subject all = {name_of(graph), graph->file ? about : NULL, findings};
     HU_TRY(hu_alloc(graph->ctx, findings->count, sizeof(hu_result *), &all.results));
     for (size_t i = 0; i < findings->count; i++)
         if (findings->layers[i].result)

@@ -74,7 +74,7 @@ const char hu_page_style[] =
     ".name{white-space:normal;min-width:9em}"
     "details{margin-top:12px}"
     "summary{cursor:pointer}"
-    "pre{font-size:12px}"
+    "pre{font-size:13px;margin:8px 0 0}"
     "@media(max-width:900px){.figures{display:flex;flex-direction:column}}"
     "@media(max-width:520px){main{padding:16px 0}header,footer{padding:0 14px}"
     "section{padding:14px;border-radius:0;border-width:1px 0}dl{gap:8px 24px}"

@@ -94,6 +94,14 @@ def test_the_histogram_and_the_worst_elements_are_those_of_the_data():
     assert page.pieces[first : first + 6] == ["[2000]", "3", "1", "2", "12,582,912\n", "[2500]"]
 
 
+def test_two_results_that_pass_are_compared():
+    a, b = normal(20, 300), normal(300, 20)
+    with library.Job("matmul", a, b) as job:
+        page = pages.Page(job.page(numpy=a @ b, right=library.evaluate("matmul", a, b)))
+    comparison = page.pieces[page.pieces.index("Against each other") + 1]
+    assert "numpy against right: both pass" in comparison
+
+
 def test_a_result_is_drawn_against_the_reading_that_it_passes_under(halfulp):
     x = np.arange(5, dtype="f4").reshape(1, 1, 5)
     flags = {"kernel_shape": [2], "strides": [2], "pads": [1, 1], "ceil_mode": 1}
