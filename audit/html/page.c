@@ -116,8 +116,8 @@ static void render_facts(hu_text *page, const hu_result *result)
     if (result->has_bits) {
         start_fact(page, "Effective bits");
         hu_text_printf(page, "%.1f</dd></div>", result->effective_bits);
-        start_fact(page, "Bias");
-        hu_text_printf(page, "%+.2f <small>-1 is all toward zero</small></dd></div>", result->bias);
+        start_fact(page, "Bias (-1: all toward zero)");
+        hu_text_printf(page, "%+.2f</dd></div>", result->bias);
     }
     hu_text_printf(page, "</dl>\n");
 }

@@ -77,7 +77,8 @@ class Browser:
         ]
 
     def look_at(self, selector):
-        box = self.value(f"document.querySelector('{selector}').getBoundingClientRect().toJSON()")
+        element = f"document.querySelector('{selector}')"
+        box = self.value(f"{element}.scrollIntoView(), {element}.getBoundingClientRect().toJSON()")
         image = pages.pixels(io.BytesIO(base64.b64decode(self("Page.captureScreenshot")["data"])))
         top, bottom, left, right = (round(box[side]) for side in ("top", "bottom", "left", "right"))
         return image[top:bottom, left:right]
