@@ -117,7 +117,7 @@ def test_tf32_inputs_are_named():
 def test_factors_of_zero():
     one, inf, nan = (np.full((1, 1), x, F) for x in (1, np.inf, np.nan))
     assert evaluate("gemm", one, one, nan, beta=0) == 1
-    assert outcome(audit("gemm", one, one, nan, got=nan, beta=0)) == ("wrong",)
+    assert outcome(audit("gemm", one, one, nan, got=nan, beta=0)) == ("wrong", "factor-ignored")
     assert np.isnan(evaluate("gemm", inf, one, one, alpha=0))
     assert outcome(audit("gemm", inf, one, one, got=one, alpha=0)) == (
         "rounding",
