@@ -52,6 +52,7 @@ struct hu_job {
     size_t declared_capacity;
     bool allowed[HU_CAUSES];
     char *extract_folder;
+    char *element; /* as --at gives it */
     bool wants_page;
     char *html_path;
     char *heatmap_path;

@@ -2,6 +2,7 @@
 #include "api/entry.h"
 #include "api/pictures.h"
 #include "api/runners.h"
+#include "audit/model/focus.h"
 #include "audit/model/layers.h"
 #include "audit/model/render.h"
 #include "io/onnx/onnx.h"
@@ -22,6 +23,10 @@ static hu_status judge(const hu_job *job, hu_bound_job *bound, hu_runners *runne
 {
     if (job->extract_folder)
         HU_TRY(hu_check_case_folder(job->ctx, job->extract_folder));
+    if (findings->focus) {
+        hu_bound_sample(bound, 0);
+        HU_TRY(hu_focus_start(findings->focus, bound->graph, job->element, bound->given));
+    }
     HU_TRY(hu_read_runners(job, bound, runners));
     for (int sample = 0; sample < bound->samples; sample++) {
         hu_bound_sample(bound, sample);
@@ -46,11 +51,13 @@ static hu_status audit(hu_job *job, hu_report **report)
     hu_bound_job bound;
     hu_runners runners = {0};
     hu_status status = hu_job_bind(job, (hu_bind_options){0}, &bound);
-    hu_findings findings = {bound.graph, .wants_exhibit = job->extract_folder,
-                            .gallery = hu_job_gallery(job)};
+    hu_focus focus = {0};
+    hu_findings findings = {bound.graph, .focus = job->element ? &focus : NULL,
+                            .wants_exhibit = job->extract_folder, .gallery = hu_job_gallery(job)};
     if (status == HU_OK)
         status = judge(job, &bound, &runners, &findings, report);
     hu_findings_free(&findings);
+    hu_closeup_clear(&focus.closeup);
     hu_runners_free(job->ctx, &runners);
     hu_bound_job_release(&bound);
     return hu_report_unless_failed(status, report);

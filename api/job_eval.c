@@ -1,7 +1,7 @@
 /* Evaluates a job, and writes its outputs. */
 #include "api/bind.h"
 #include "api/entry.h"
-#include "audit/report.h"
+#include "audit/model/focus.h"
 #include "io/save.h"
 #include "ops/sweep.h"
 #include "oracle/base/memory.h"
@@ -14,6 +14,7 @@ typedef struct evaluation {
     hu_indices order; /* of the values that are wanted: the graph's outputs come first */
     hu_tensor **kept; /* for each value */
     hu_tier_counts counts;
+    hu_focus focus;
 } evaluation;
 
 static hu_status want(evaluation *work, int value)
@@ -134,6 +135,11 @@ static hu_status compute(evaluation *work, const char *path)
     const size_t samples = (size_t)work->bound.samples;
     if (path)
         HU_TRY(hu_check_output_fits(job->ctx, path, samples, (size_t)work->order.count));
+    if (job->element) {
+        hu_bound_sample(&work->bound, 0);
+        HU_TRY(hu_focus_start(&work->focus, work->bound.graph, job->element, work->bound.given));
+        HU_TRY(hu_focus_on_reference(&work->focus, work->bound.given, work->bound.first_sample));
+    }
     for (int sample = 0; sample < work->bound.samples; sample++)
         HU_TRY(evaluate_sample(work, sample));
     return job->inputs_path ? save_inputs(work) : HU_OK;
@@ -178,9 +184,10 @@ static json_t *list_outputs(hu_context *ctx, const hu_dump *outputs)
     return list;
 }
 
-static hu_status report_evaluation(const hu_job *job, const char *path,
-                                   const hu_tier_counts *counts, hu_report **report)
+static hu_status report_evaluation(const evaluation *work, const char *path, hu_report **report)
 {
+    const hu_job *job = work->job;
+    const hu_tier_counts *counts = &work->counts;
     hu_context *ctx = job->ctx;
     hu_text text = {.ctx = ctx};
     render_outputs(&job->outputs, path, &text);
@@ -193,6 +200,8 @@ static hu_status report_evaluation(const hu_job *job, const char *path,
         "{s:o, s:o, s:s, s:s?, s:i, s:o}", "outputs", list_outputs(ctx, &job->outputs), "path",
         path ? hu_json_string(ctx, path) : json_null(), "engine", fast ? "fast" : "mpfr", "cpu",
         fast && ctx->kernels ? ctx->kernels->name : NULL, "threads", ctx->threads, "tiers", tiers);
+    if (job->element)
+        fields = hu_render_closeup(&work->focus.closeup, &text, fields);
     return hu_report_new(ctx, HU_UNCHECKED, &text, fields, report);
 }
 
@@ -206,14 +215,13 @@ static hu_status evaluate(hu_job *job, const char *path, hu_report **report)
     hu_free(ctx, work.wanted);
     hu_free(ctx, work.order.items);
     hu_free(ctx, (void *)work.kept);
-    if (status != HU_OK) {
+    if (status != HU_OK)
         hu_dump_free(ctx, &job->outputs);
-        return status;
-    }
-
     /* The report comes first, so that a failure never follows a file that was written. */
-    if (report)
-        HU_TRY(report_evaluation(job, path, &work.counts, report));
+    if (status == HU_OK && report)
+        status = report_evaluation(&work, path, report);
+    hu_closeup_clear(&work.focus.closeup);
+    HU_TRY(status);
     status = path ? hu_save_dump(ctx, path, &job->outputs, HU_SIDE_OUTPUT) : HU_OK;
     if (status != HU_OK && report) {
         hu_report_free(*report);

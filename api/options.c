@@ -145,6 +145,11 @@ static hu_status set_heatmap(hu_job *job, const char *value)
     return replace_string(job, value, &job->heatmap_path);
 }
 
+static hu_status set_at(hu_job *job, const char *value)
+{
+    return replace_string(job, value, &job->element);
+}
+
 static hu_status set_only(hu_job *job, const char *value)
 {
     return add_string(job, value, &job->only);
@@ -245,6 +250,7 @@ static const setting settings[] = {
      {"save-inputs", "FILE", "write the inputs too; .json is Polygraphy's"},
      NULL,
      set_save_inputs},
+    {"eval", {"at", "[TENSOR:]I,J,...", "show one exact value; -o may be left out"}, NULL, set_at},
     {"audit",
      {"precision", "[LABEL=]TYPE", "inputs are meant to be tf32, float16, bfloat16 or float32"},
      NULL,
@@ -258,6 +264,10 @@ static const setting settings[] = {
      {"extract", "DIR", "write the first failing node there, as an ONNX case"},
      NULL,
      set_extract},
+    {"audit",
+     {"at", "[TENSOR:]I,J,...", "show one element: its exact value, and each result"},
+     NULL,
+     set_at},
     {"audit", {"html", "FILE", "write the report as one page, with error maps"}, NULL, set_html},
     {"audit", {"heatmap", "FILE.png", "write the deciding result's error map"}, NULL, set_heatmap},
     {"mark",

@@ -329,3 +329,19 @@ hu_status hu_audit_function(hu_context *ctx, const hu_evaluated *evaluated, cons
     hu_marking_free(&judged);
     return status;
 }
+
+hu_status hu_function_limit_at(hu_context *ctx, const hu_evaluated *evaluated, const hu_tensor *got,
+                               int64_t index, double *limit)
+{
+    const hu_function_case audited = {ctx, evaluated, got, working_type(evaluated->meaning)};
+    hu_standard standard;
+    const hu_status status = hu_standard_new(&audited, &(hu_manner){0}, &standard);
+    if (status == HU_OK) {
+        const double centre = hu_load_real(standard.centres->data, standard.centres->dtype, index);
+        *limit = isfinite(centre) ? hu_standard_limit(&standard, index, centre) : NAN;
+        if (isfinite(centre) && standard.centres->dtype != got->dtype)
+            *limit += hu_spacing_at(standard.output, centre) / 2;
+    }
+    hu_standard_free(&standard);
+    return status;
+}

@@ -9,4 +9,8 @@
 hu_status hu_audit_function(hu_context *ctx, const hu_evaluated *evaluated, const hu_tensor *got,
                             const hu_declaration *declaration, hu_result *result);
 
+/* The distance that one element is allowed in the tensors' own precision; NaN if it has none. */
+hu_status hu_function_limit_at(hu_context *ctx, const hu_evaluated *evaluated, const hu_tensor *got,
+                               int64_t index, double *limit);
+
 #endif

@@ -5,6 +5,8 @@ sources += files(
   'bound.c',
   'case.c',
   'diff.c',
+  'element.c',
+  'element_digits.c',
   'elements.c',
   'excerpt.c',
   'function_audit.c',

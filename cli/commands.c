@@ -86,7 +86,9 @@ static hu_status write_output(invocation *call, hu_job *job,
                               hu_status (*write)(hu_job *job, const char *path, hu_report **report))
 {
     const char *path = NULL;
+    bool shows_element = false;
     for (int i = 0; i < call->given->flag_count; i++) {
+        shows_element |= strcmp(call->given->flags[i].name, "at") == 0;
         if (strcmp(call->given->flags[i].name, "output") != 0)
             continue;
         if (path)
@@ -94,7 +96,7 @@ static hu_status write_output(invocation *call, hu_job *job,
         path = call->given->flags[i].value;
     }
     if (!path)
-        return fail_usage(call, "-o is missing");
+        return shows_element ? write(job, NULL, &call->report) : fail_usage(call, "-o is missing");
     call->wrote_standard_output = is_standard_output(path);
     if (call->wrote_standard_output && call->given->json)
         return usage_error(call, "-o %s and --json cannot share standard output", path);

@@ -33,6 +33,7 @@ typedef struct hu_call {
 } hu_call;
 
 typedef struct hu_meaning hu_meaning;
+struct hu_exact_value;
 typedef struct hu_offers hu_offers;
 
 /* A variance taken as E[x^2] - mean^2 multiplies a part of an element by a positive factor. */
@@ -66,6 +67,9 @@ typedef struct hu_routine {
     /* The liberty that makes `got`, the bits of an element that would otherwise fail, right. May be
      * NULL, and is called from worker threads. */
     hu_liberty (*admits)(const hu_meaning *meaning, int64_t index, uint64_t got);
+    /* One float element before it is rounded; NULL where the operator only moves or selects. */
+    hu_status (*define)(hu_context *ctx, const hu_meaning *meaning, int64_t index,
+                        struct hu_exact_value *value);
 } hu_routine;
 
 /* It points into the inputs and the node. */

@@ -14,6 +14,7 @@ sources += files(
   'elementary/imitation.c',
   'elementary/rounding.c',
   'elementary/shortcut.c',
+  'exact.c',
   'fast/block.c',
   'fast/evaluate.c',
   'fast/gather.c',

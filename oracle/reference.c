@@ -1,4 +1,5 @@
 /* The MPFR engine: exact products, an exact sum, one division, one rounding. */
+#include <math.h>
 #include <stdint.h>
 
 #include <mpfr.h>
@@ -7,6 +8,7 @@
 #include "oracle/base/parallel.h"
 #include "oracle/elementary/rounding.h"
 #include "oracle/engine.h"
+#include "oracle/exact.h"
 #include "oracle/terms.h"
 
 enum { TERMS_PER_TASK = 1 << 14 };
@@ -62,16 +64,24 @@ static void store(const reference_job *job, int64_t index, const mpfr_t total, i
                   rounded_quotient(total, divisor, hu_dtype_format(dtype)));
 }
 
+/* With `magnitudes`, every factor counts as positive. */
+static inline void add_terms(const hu_context *ctx, const hu_sum *sum, const hu_element *element,
+                             bool magnitudes, mpfr_t total)
+{
+    hu_terms terms = hu_terms_of(ctx, sum, element);
+    for (hu_term term; hu_next_term(&terms, &term);)
+        add_product(total, magnitudes ? copysign(term.a, term.b) : term.a, term.b);
+    if (sum->is_scaled)
+        mpfr_mul_d(total, total, magnitudes ? fabsf(sum->alpha) : sum->alpha, MPFR_RNDN);
+    const double beta = hu_sum_beta(sum);
+    if (sum->operands[HU_ROLE_BIAS].data)
+        add_product(total, magnitudes ? copysign(element->bias, beta) : element->bias, beta);
+}
+
 static void evaluate_element(const reference_job *job, int64_t output, mpfr_t total)
 {
     const hu_element element = hu_element_at(job->sum, output);
-    hu_terms terms = hu_terms_of(job->ctx, job->sum, &element);
-    for (hu_term term; hu_next_term(&terms, &term);)
-        add_product(total, term.a, term.b);
-    if (job->sum->is_scaled)
-        mpfr_mul_d(total, total, job->sum->alpha, MPFR_RNDN);
-    if (job->sum->operands[HU_ROLE_BIAS].data)
-        add_product(total, element.bias, hu_sum_beta(job->sum));
+    add_terms(job->ctx, job->sum, &element, false, total);
     store(job, output, total, element.divisor);
 }
 
@@ -110,4 +120,22 @@ hu_status hu_evaluate_mpfr(hu_context *ctx, const hu_sum *sum, hu_tensor *output
     const int64_t tasks = hu_ceil_div(job.sums, job.sums_per_task);
     counts->elements[HU_TIER_MPFR] += outputs;
     return hu_parallel(ctx, "evaluating", hu_worker_count(ctx, tasks), tasks, evaluate_range, &job);
+}
+
+void hu_exact_sum_at(const hu_context *ctx, const hu_sum *sum, int64_t output,
+                     hu_exact_value *value)
+{
+    const hu_element element = hu_element_at(sum, output);
+    mpfr_t total, magnitude;
+    mpfr_inits2(exact_precision(sum), total, magnitude, NULL);
+    mpfr_set_zero(total, 1);
+    mpfr_set_zero(magnitude, 1);
+    add_terms(ctx, sum, &element, false, total);
+    add_terms(ctx, sum, &element, true, magnitude);
+    MPFR_DECL_INIT(number, 64);
+    mpfr_set_sj(number, element.divisor, MPFR_RNDN);
+    hu_exact_set_quotient(value, total, number);
+    mpfr_div(number, magnitude, total, MPFR_RNDN);
+    value->condition = fabs(mpfr_get_d(number, MPFR_RNDN));
+    mpfr_clears(total, magnitude, NULL);
 }

@@ -56,6 +56,7 @@ typedef struct hu_findings {
     struct hu_pair *pairs; /* see pairs.h */
     size_t pair_count;
     size_t pair_capacity;
+    struct hu_focus *focus; /* the caller's, or NULL */
     bool wants_exhibit;
     hu_exhibit exhibit;
     hu_gallery gallery; /* of the layers that fail, and the outputs */

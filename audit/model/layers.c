@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "audit/model/focus.h"
 #include "audit/model/misfits.h"
 #include "audit/model/pairs.h"
 #include "audit/model/track.h"
@@ -358,8 +359,11 @@ hu_status hu_audit_layers(hu_findings *findings, hu_tensor *const *given, const 
     for (int r = 0; r < runner_count && status == HU_OK; r++)
         status = hu_track_start(&tracks[r], graph, given, &runners[r], r > 0 ? tracks : NULL,
                                 r == 0 && findings->misfits);
+    const size_t first = findings->count;
     if (status == HU_OK)
         status = follow_tracks(findings, tracks, runner_count, pending);
+    if (status == HU_OK && findings->focus)
+        status = hu_focus_on_tracks(findings->focus, findings, first, tracks, runner_count);
     for (int r = 0; r < runner_count; r++)
         hu_track_free(&tracks[r]);
     hu_free(graph->ctx, pending);

@@ -2,6 +2,7 @@ sources += files(
   'decisions.c',
   'errors.c',
   'findings.c',
+  'focus.c',
   'layers.c',
   'misfits.c',
   'pairs.c',

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "audit/model/focus.h"
 #include "audit/model/misfits.h"
 #include "audit/model/pairs.h"
 #include "oracle/base/memory.h"
@@ -168,6 +169,8 @@ hu_status hu_report_model(const hu_model_report *about, hu_report **report)
         HU_TRY(render_operator(findings, &text, &fields));
     }
     fields = hu_json_merge(fields, json_pack("{s:o}", "pairs", hu_json_pairs(findings)));
+    if (findings->focus)
+        fields = hu_render_closeup(&findings->focus->closeup, &text, fields);
     render_extraction(about, &text);
     if (findings->wants_exhibit)
         fields =

@@ -43,6 +43,8 @@ hu_status hu_evaluate_elementwise(hu_context *ctx, const hu_meaning *meaning, hu
                                   hu_tier_counts *counts);
 hu_status hu_imitate_elementwise(hu_context *ctx, const hu_meaning *meaning,
                                  const hu_working *working, hu_tensor *output);
+hu_status hu_define_elementwise(hu_context *ctx, const hu_meaning *meaning, int64_t index,
+                                hu_exact_value *value);
 bool hu_elementwise_has_limit(const hu_call *call);
 hu_status hu_limit_elementwise(hu_context *ctx, const hu_meaning *meaning, const hu_limits *limits);
 hu_liberty hu_elementwise_admits(const hu_meaning *meaning, int64_t index, uint64_t got);

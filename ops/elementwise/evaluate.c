@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "ops/elementwise/traversal.h"
+#include "oracle/base/memory.h"
 #include "oracle/elementary/discrete.h"
 #include "oracle/elementary/imitation.h"
 #include "oracle/strided.h"
@@ -33,6 +34,18 @@ static void set_exactly(mpfr_ptr number, const hu_feed *feed, int64_t index)
         mpfr_set_uj(number, hu_feed_word(feed, index), MPFR_RNDN);
 }
 
+/* The first needs HU_EXACT_BITS if the walk folds. */
+static void set_operands(const hu_traversal *walk, int64_t index, const mpfr_ptr *operands)
+{
+    const int at_once = folds(walk) ? 2 : walk->feed_count;
+    for (int i = 0; i < at_once && i < HU_MAX_OPERANDS; i++)
+        set_exactly(operands[i], &walk->feeds[i], index);
+    for (int i = at_once; i < walk->feed_count; i++) {
+        hu_fold_exactly(walk->formula, operands[0], operands[1]);
+        set_exactly(operands[1], &walk->feeds[i], index);
+    }
+}
+
 static void define_element(const hu_traversal *walk, int64_t index)
 {
     evaluation *job = walk->job;
@@ -42,18 +55,36 @@ static void define_element(const hu_traversal *walk, int64_t index)
     MPFR_DECL_INIT(y, 64);
     MPFR_DECL_INIT(z, 64);
     const mpfr_ptr operands[HU_MAX_OPERANDS] = {folds(walk) ? total : x, y, z};
-    const int at_once = folds(walk) ? 2 : walk->feed_count;
-    for (int i = 0; i < at_once && i < HU_MAX_OPERANDS; i++)
-        set_exactly(operands[i], &walk->feeds[i], index);
-    for (int i = at_once; i < walk->feed_count; i++) {
-        hu_fold_exactly(walk->formula, total, y);
-        set_exactly(y, &walk->feeds[i], index);
-    }
+    set_operands(walk, index, operands);
     uint64_t bits;
     if (hu_define(walk->formula, (const mpfr_srcptr *)operands, hu_dtype_format(dtype), &bits))
         hu_store_bits(job->output->data, hu_dtype_size(dtype), index, bits);
     else
         job->is_undecided = true;
+}
+
+hu_status hu_define_elementwise(hu_context *ctx, const hu_meaning *meaning, int64_t index,
+                                hu_exact_value *value)
+{
+    hu_traversal walk;
+    HU_TRY(hu_traversal_start(ctx, meaning, &walk));
+    MPFR_DECL_INIT(x, HU_EXACT_BITS);
+    MPFR_DECL_INIT(y, 64);
+    MPFR_DECL_INIT(z, 64);
+    const mpfr_ptr operands[HU_MAX_OPERANDS] = {x, y, z};
+    set_operands(&walk, index, operands);
+    int variables = 0;
+    while (!folds(&walk) && variables < walk.feed_count && meaning->call.inputs[variables])
+        variables++;
+    hu_define_exactly(walk.formula, (const mpfr_srcptr *)operands, variables, value);
+    if (folds(&walk) && walk.formula == HU_ADD) {
+        value->condition = 0;
+        for (int i = 0; i < walk.feed_count; i++)
+            value->condition += fabs(hu_feed_real(&walk.feeds[i], index));
+        value->condition /= fabs(mpq_get_d(value->low));
+    }
+    hu_free(ctx, walk.feeds);
+    return HU_OK;
 }
 
 static void visit_by_definition(const hu_traversal *walk, int64_t first, hu_formula_block *block)

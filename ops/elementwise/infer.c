@@ -171,11 +171,14 @@ static bool holds_operands(const hu_call *call, const hu_format *format)
 
 static void choose_routine(const hu_call *call, hu_meaning *meaning)
 {
-    static const hu_routine exact = {hu_evaluate_elementwise, .admits = hu_elementwise_admits};
+    static const hu_routine exact = {hu_evaluate_elementwise, .admits = hu_elementwise_admits,
+                                     .define = hu_define_elementwise};
     static const hu_routine rounded = {hu_evaluate_elementwise, hu_imitate_elementwise,
-                                       .admits = hu_elementwise_admits};
+                                       .admits = hu_elementwise_admits,
+                                       .define = hu_define_elementwise};
     static const hu_routine limited = {hu_evaluate_elementwise, hu_imitate_elementwise,
-                                       hu_limit_elementwise, .admits = hu_elementwise_admits};
+                                       hu_limit_elementwise, .admits = hu_elementwise_admits,
+                                       .define = hu_define_elementwise};
     const hu_format *format = hu_dtype_format(meaning->dtype);
     if (format && !hu_formula_is_exact(hu_formula_of(call))) {
         meaning->routine = hu_elementwise_has_limit(call) ? &limited : &rounded;

@@ -6,6 +6,7 @@
 #include "ops/moves/inputs.h"
 #include "ops/moves/rows.h"
 #include "oracle/accumulator.h"
+#include "oracle/exact.h"
 
 enum { START, LIMIT, DELTA, OPERANDS };
 enum { COST = 16 };
@@ -136,6 +137,17 @@ static hu_status evaluate(hu_context *ctx, const hu_meaning *meaning, hu_tensor 
     return hu_each_run(ctx, &output->shape, COST, list_reals, &job);
 }
 
+static hu_status define(hu_context *ctx, const hu_meaning *meaning, int64_t index,
+                        hu_exact_value *value)
+{
+    const double factors[2][2] = {
+        {real_input(&meaning->call, START), real_input(&meaning->call, DELTA)}, {1, (double)index}};
+    hu_sum sum = {{{factors[0], HU_FLOAT64}, {factors[1], HU_FLOAT64}}, .divisor = 1};
+    hu_sum_add_term_axis(&sum, 2, 1, 1);
+    hu_exact_sum_at(ctx, &sum, 0, value);
+    return hu_check_cancelled(ctx);
+}
+
 static hu_status imitate(hu_context *ctx, const hu_meaning *meaning, const hu_working *working,
                          hu_tensor *output)
 {
@@ -179,7 +191,7 @@ static hu_status limit(hu_context *ctx, const hu_meaning *meaning, const hu_limi
 
 static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {
-    static const hu_routine routine = {evaluate, imitate, limit};
+    static const hu_routine routine = {evaluate, imitate, limit, .define = define};
     HU_TRY(hu_call_common_type(ctx, call, HU_ALL_INPUTS, &meaning->dtype));
     const bool is_real = hu_dtype_format(call->inputs[START]->dtype);
     if (call->inputs[START]->dtype == HU_BOOL)

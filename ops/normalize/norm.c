@@ -54,8 +54,7 @@ hu_status hu_infer_norm(hu_context *ctx, const hu_call *call, hu_meaning *meanin
     return HU_OK;
 }
 
-static hu_status evaluate_mean(hu_context *ctx, const hu_norm *norm, hu_tensor *output,
-                               hu_tier_counts *counts)
+static hu_sum mean_of(const hu_norm *norm)
 {
     const hu_tensor *x = &norm->x;
     hu_sum sum = hu_sum_of(x, NULL, NULL);
@@ -66,7 +65,7 @@ static hu_status evaluate_mean(hu_context *ctx, const hu_norm *norm, hu_tensor *
             hu_sum_add_output_axis(&sum, x->shape.dims[axis], x->strides[axis], 0, 0);
     }
     sum.divisor = hu_sum_terms(&sum);
-    return hu_evaluate_sum(ctx, &sum, output, counts);
+    return sum;
 }
 
 static hu_status evaluate(hu_context *ctx, const hu_meaning *meaning, hu_tensor *output,
@@ -75,15 +74,35 @@ static hu_status evaluate(hu_context *ctx, const hu_meaning *meaning, hu_tensor 
     hu_norm norm;
     hu_row_job job;
     HU_TRY(hu_norm_job(ctx, &meaning->call, &norm, &job));
-    if (norm.output == HU_NORM_ROW_MEAN)
-        return evaluate_mean(ctx, &norm, output, counts);
+    if (norm.output == HU_NORM_ROW_MEAN) {
+        const hu_sum mean = mean_of(&norm);
+        return hu_evaluate_sum(ctx, &mean, output, counts);
+    }
     job.run = norm.output == HU_NORM_Y ? hu_norm_row : hu_inverse_deviation_row;
     job.settles = true;
     return hu_run_rows(ctx, &job, output, counts);
 }
 
-const hu_routine hu_centring_routine = {
-    .evaluate = evaluate, .imitate = hu_imitate_norm, .limit = hu_limit_norm, .has_variance = true};
+static hu_status define(hu_context *ctx, const hu_meaning *meaning, int64_t index,
+                        hu_exact_value *value)
+{
+    hu_norm norm;
+    hu_row_job job;
+    HU_TRY(hu_norm_job(ctx, &meaning->call, &norm, &job));
+    if (norm.output == HU_NORM_ROW_MEAN) {
+        const hu_sum mean = mean_of(&norm);
+        hu_exact_sum_at(ctx, &mean, index, value);
+        return hu_check_cancelled(ctx);
+    }
+    job.run = hu_define_norm_row;
+    return hu_define_in_row(ctx, &job, index, value);
+}
+
+const hu_routine hu_centring_routine = {.evaluate = evaluate,
+                                        .imitate = hu_imitate_norm,
+                                        .limit = hu_limit_norm,
+                                        .has_variance = true,
+                                        .define = define};
 
 const hu_routine hu_norm_routine = {
-    .evaluate = evaluate, .imitate = hu_imitate_norm, .limit = hu_limit_norm};
+    .evaluate = evaluate, .imitate = hu_imitate_norm, .limit = hu_limit_norm, .define = define};

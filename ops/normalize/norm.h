@@ -69,4 +69,7 @@ hu_status hu_imitate_norm(hu_context *ctx, const hu_meaning *meaning, const hu_w
 void hu_norm_row(hu_row *row);
 void hu_inverse_deviation_row(hu_row *row);
 
+/* Defines either, for hu_define_in_row. */
+void hu_define_norm_row(hu_row *row);
+
 #endif

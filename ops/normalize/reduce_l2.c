@@ -64,6 +64,27 @@ static hu_status evaluate(hu_context *ctx, const hu_meaning *meaning, hu_tensor 
     return hu_run_rows(ctx, &job, output, counts);
 }
 
+static void define_row(hu_row *row)
+{
+    hu_exact_value *value = row->job->value;
+    mpfr_t squares, norm;
+    mpfr_init2(squares, hu_exact_precision(row->job->x->dtype == HU_FLOAT64));
+    mpfr_init2(norm, value->precision);
+    hu_sum_exactly(row, 2, squares);
+    const int ternary = mpfr_sqrt(norm, squares, MPFR_RNDN);
+    hu_exact_set_rounded(value, norm, ternary);
+    value->condition = mpfr_regular_p(norm) ? 1 : NAN;
+    mpfr_clears(squares, norm, NULL);
+}
+
+static hu_status define(hu_context *ctx, const hu_meaning *meaning, int64_t index,
+                        hu_exact_value *value)
+{
+    hu_row_job job;
+    HU_TRY(find_rows(ctx, &meaning->call, define_row, &job));
+    return hu_define_in_row(ctx, &job, index, value);
+}
+
 static void imitate_row(hu_row *row)
 {
     const hu_plain *plain = row->job->detail;
@@ -96,7 +117,8 @@ static hu_status limit(hu_context *ctx, const hu_meaning *meaning, const hu_limi
     return hu_run_rows_for_limits(ctx, &job, limits);
 }
 
-static const hu_routine routine = {.evaluate = evaluate, .imitate = imitate, .limit = limit};
+static const hu_routine routine = {
+    .evaluate = evaluate, .imitate = imitate, .limit = limit, .define = define};
 
 static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {

@@ -180,6 +180,43 @@ hu_status hu_run_rows(hu_context *ctx, const hu_row_job *job, const hu_tensor *o
     return status;
 }
 
+hu_status hu_define_in_row(hu_context *ctx, const hu_row_job *job, int64_t index,
+                           hu_exact_value *value)
+{
+    hu_row_job one = *job;
+    one.settles = true;
+    one.value = value;
+    hu_shape shape = job->x->shape;
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.dims[axis] = job->reduces && job->along >> axis & 1 ? 1 : shape.dims[axis];
+    int64_t at[HU_MAX_RANK];
+    hu_unravel(&shape, index, at);
+    for (int axis = 0; axis < shape.rank; axis++) {
+        if (job->along >> axis & 1) {
+            one.place = one.place * shape.dims[axis] + at[axis];
+            at[axis] = 0;
+        }
+    }
+    hu_tensor views[OUTPUT];
+    for (int i = X; i < OUTPUT; i++) {
+        const hu_tensor **tensor = i == X ? &one.x : &one.operands[i - 1];
+        if (!*tensor)
+            continue;
+        views[i] = **tensor;
+        if (hu_shape_elements(&views[i].shape) > 0)
+            views[i].data = hu_element_at(*tensor, hu_offset_at(*tensor, at));
+        for (int axis = 0; axis < shape.rank; axis++)
+            views[i].shape.dims[axis] = job->along >> axis & 1 ? views[i].shape.dims[axis] : 1;
+        *tensor = &views[i];
+    }
+    hu_tensor unused = {.dtype = HU_FLOAT32};
+    HU_TRY(hu_alloc_zeroed(ctx, (size_t)hu_row_length(&shape, job->along), sizeof(float),
+                           &unused.data));
+    const hu_status status = hu_run_rows(ctx, &one, &unused, NULL);
+    hu_free(ctx, unused.data);
+    return status;
+}
+
 hu_status hu_run_rows_for_limits(hu_context *ctx, const hu_row_job *job, const hu_limits *limits)
 {
     const hu_tensor allowed = {.dtype = HU_FLOAT64, .data = limits->allowed};

@@ -4,6 +4,7 @@
 #define HU_OPS_NORMALIZE_ROWS_H
 
 #include "ops/op.h"
+#include "oracle/exact.h"
 #include "oracle/fast/row_kernels.h"
 
 enum { HU_ROW_OPERANDS = 4 };
@@ -30,6 +31,9 @@ typedef struct hu_row_job {
     bool settles;
     void (*run)(hu_row *row); /* on worker threads */
     const void *detail;
+    /* For a `run` that defines one result: which of the row's, and where to put it. */
+    int64_t place;
+    hu_exact_value *value;
 } hu_row_job;
 
 /* The axes from `first` on. */
@@ -44,7 +48,11 @@ int64_t hu_row_length(const hu_shape *shape, unsigned along);
 hu_status hu_run_rows(hu_context *ctx, const hu_row_job *job, const hu_tensor *output,
                       hu_tier_counts *counts);
 
-/* The same, where the results are an audit's limits. Those that are not finite become 0. */
+/* Runs only the row of the output's element `index`, with a job whose `run` defines it. */
+hu_status hu_define_in_row(hu_context *ctx, const hu_row_job *job, int64_t index,
+                           hu_exact_value *value);
+
+/* Like hu_run_rows, where the results are an audit's limits. Those that are not finite become 0. */
 hu_status hu_run_rows_for_limits(hu_context *ctx, const hu_row_job *job, const hu_limits *limits);
 
 /* The relative error that a limit allows for a sum of `terms` and the few steps around it. */

@@ -54,6 +54,20 @@ static hu_status evaluate(hu_context *ctx, const hu_meaning *meaning, hu_tensor 
     return hu_run_rows(ctx, &job, output, counts);
 }
 
+static void define_row(hu_row *row)
+{
+    hu_define_softmax(row, largest(row), row->job->detail == &hu_op_log_softmax);
+}
+
+static hu_status define(hu_context *ctx, const hu_meaning *meaning, int64_t index,
+                        hu_exact_value *value)
+{
+    hu_row_job job;
+    HU_TRY(find_rows(ctx, &meaning->call, &job));
+    job.run = define_row;
+    return hu_define_in_row(ctx, &job, index, value);
+}
+
 HU_SPECIALISED void imitate_in(const hu_format *format, hu_row *row)
 {
     const hu_plain *plain = row->job->detail;
@@ -123,7 +137,8 @@ static hu_status limit(hu_context *ctx, const hu_meaning *meaning, const hu_limi
     return hu_run_rows_for_limits(ctx, &job, limits);
 }
 
-static const hu_routine routine = {.evaluate = evaluate, .imitate = imitate, .limit = limit};
+static const hu_routine routine = {
+    .evaluate = evaluate, .imitate = imitate, .limit = limit, .define = define};
 
 static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
 {

@@ -8,6 +8,9 @@
 /* Fills row->bits. `top` is NaN if any element is. */
 void hu_softmax_row(hu_row *row, double top, bool logarithm);
 
+/* The same for the result that the job asks to have defined. */
+void hu_define_softmax(const hu_row *row, double top, bool logarithm);
+
 /* The definition, for a finite top. Start by setting the first two, and the precision to 0. */
 typedef struct hu_exact_softmax {
     double top;

@@ -63,12 +63,8 @@ static void enclose_total(hu_exact_softmax *exact, const hu_row *row, mpfr_prec_
     mpfr_clears(low, high, NULL);
 }
 
-/* Needs an irrational result, which is no tie, no zero, and neither end of its enclosure. */
-static bool round_result(const hu_exact_softmax *exact, double x, mpfr_prec_t precision,
-                         const hu_format *format, uint64_t *bits)
+static void enclose_result(const hu_exact_softmax *exact, double x, mpfr_t low, mpfr_t high)
 {
-    mpfr_t low, high;
-    mpfr_inits2(precision, low, high, NULL);
     if (exact->logarithm) {
         mpfr_t difference;
         init_difference(difference, x, exact->top);
@@ -80,6 +76,15 @@ static bool round_result(const hu_exact_softmax *exact, double x, mpfr_prec_t pr
         mpfr_div(low, low, exact->high, MPFR_RNDD);
         mpfr_div(high, high, exact->low, MPFR_RNDU);
     }
+}
+
+/* Needs an irrational result, which is no tie, no zero, and neither end of its enclosure. */
+static bool round_result(const hu_exact_softmax *exact, double x, mpfr_prec_t precision,
+                         const hu_format *format, uint64_t *bits)
+{
+    mpfr_t low, high;
+    mpfr_inits2(precision, low, high, NULL);
+    enclose_result(exact, x, low, high);
     const bool is_certain = hu_round_enclosure(format, low, high, true, bits);
     mpfr_clears(low, high, NULL);
     return is_certain;
@@ -130,4 +135,43 @@ void hu_exact_softmax_clear(hu_exact_softmax *exact)
 {
     if (exact->precision > 0)
         mpfr_clears(exact->low, exact->high, NULL);
+}
+
+/* The logarithm of result j moves with x[k] by (k == j) - softmax(x)[k]. */
+static double condition_of(const hu_row *row, double top, bool logarithm, int64_t j)
+{
+    double others = 0;
+    double moved = 0;
+    for (int64_t k = 0; k < row->length; k++) {
+        const double term = k == j ? 0 : exp(row->x[k] - top);
+        others += term;
+        moved += term > 0 ? term * (fabs(row->x[k]) + fabs(row->x[j])) : 0;
+    }
+    const double own = exp(row->x[j] - top);
+    const double size = own == 1 ? log1p(others) : top - row->x[j] + log(others + own);
+    return moved / (others + own) / (logarithm ? size : 1);
+}
+
+void hu_define_softmax(const hu_row *row, double top, bool logarithm)
+{
+    hu_exact_value *value = row->job->value;
+    const double x = row->x[row->job->place];
+    if (!isfinite(top) || x == -INFINITY) {
+        hu_exact_set_double(value, !isfinite(top) ? NAN : logarithm ? -INFINITY : 0);
+        return;
+    }
+    hu_exact_softmax exact = {top, logarithm};
+    enclose_total(&exact, row, value->precision);
+    mpfr_t low, high;
+    mpfr_inits2(value->precision, low, high, NULL);
+    if (!logarithm && exact.finite == exact.tops) {
+        mpfr_set_ui(low, 1, MPFR_RNDN);
+        hu_exact_set_quotient(value, low, exact.low);
+    } else {
+        enclose_result(&exact, x, low, high);
+        hu_exact_set_between(value, low, high);
+    }
+    value->condition = condition_of(row, top, logarithm, row->job->place);
+    mpfr_clears(low, high, NULL);
+    hu_exact_softmax_clear(&exact);
 }

@@ -1,5 +1,6 @@
 /* The MPFR engine for formulas. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "oracle/elementary/formula.h"
 
@@ -62,12 +63,17 @@ static int hard_sigmoid(mpfr_ptr y, mpfr_srcptr x, mpfr_srcptr slope, mpfr_srcpt
 }
 
 /* x max(0, min(1, x / 6 + 1/2)) = x max(0, min(6, x + 3)) / 6, where only the division rounds. */
+static void six_hard_swishes(mpfr_ptr exact, mpfr_srcptr x)
+{
+    mpfr_add_ui(exact, x, 3, MPFR_RNDN);
+    keep_between_zero_and(exact, 6);
+    mpfr_mul(exact, exact, x, MPFR_RNDN);
+}
+
 static int hard_swish(mpfr_ptr y, mpfr_srcptr x, mpfr_rnd_t mode)
 {
     MPFR_DECL_INIT(exact, HU_EXACT_BITS);
-    mpfr_add_ui(exact, x, 3, mode);
-    keep_between_zero_and(exact, 6);
-    mpfr_mul(exact, exact, x, mode);
+    six_hard_swishes(exact, x);
     return mpfr_div_ui(y, exact, 6, mode);
 }
 
@@ -181,25 +187,109 @@ static const struct {
     [HU_GELU_TANH] = {.bound = bound_gelu_tanh},
 };
 
+/* For a formula that has no bounds. */
+static int apply(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS], mpfr_ptr y)
+{
+    if (formula == HU_CLIP) {
+        maximum(y, operands[0], operands[1], MPFR_RNDN);
+        minimum(y, y, operands[2], MPFR_RNDN);
+        return 0;
+    }
+    if (formula == HU_HARD_SIGMOID)
+        return hard_sigmoid(y, operands[0], operands[1], operands[2]);
+    return definitions[formula].binary
+               ? definitions[formula].binary(y, operands[0], operands[1], MPFR_RNDN)
+               : definitions[formula].unary(y, operands[0], MPFR_RNDN);
+}
+
 bool hu_define(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS],
                const hu_format *format, uint64_t *bits)
 {
     if (definitions[formula].bound)
         return enclose(definitions[formula].bound, operands[0], format, bits);
     MPFR_DECL_INIT(y, 64);
-    int ternary = 0;
-    if (formula == HU_CLIP) {
-        maximum(y, operands[0], operands[1], MPFR_RNDN);
-        minimum(y, y, operands[2], MPFR_RNDN);
-    } else if (formula == HU_HARD_SIGMOID) {
-        ternary = hard_sigmoid(y, operands[0], operands[1], operands[2]);
-    } else if (definitions[formula].binary) {
-        ternary = definitions[formula].binary(y, operands[0], operands[1], MPFR_RNDN);
-    } else {
-        ternary = definitions[formula].unary(y, operands[0], MPFR_RNDN);
-    }
+    const int ternary = apply(formula, operands, y);
     *bits = hu_round_mpfr(format, y, ternary);
     return true;
+}
+
+/* A fraction such as 1/5 has to be known as one: no interval around it has a certain last digit. */
+static bool set_fraction(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS],
+                         hu_exact_value *value)
+{
+    MPFR_DECL_INIT(exact, HU_EXACT_BITS);
+    MPFR_DECL_INIT(small, 64);
+    mpfr_set_ui(small, formula == HU_HARD_SWISH ? 6 : 1, MPFR_RNDN);
+    if (formula == HU_DIV) {
+        hu_exact_set_quotient(value, operands[0], operands[1]);
+    } else if (formula == HU_RECIPROCAL) {
+        hu_exact_set_quotient(value, small, operands[0]);
+    } else if (formula == HU_HARD_SWISH) {
+        six_hard_swishes(exact, operands[0]);
+        hu_exact_set_quotient(value, exact, small);
+    } else if (formula == HU_POW && mpfr_signbit(operands[1])) {
+        mpfr_neg(exact, operands[1], MPFR_RNDN);
+        if (mpfr_pow(exact, operands[0], exact, MPFR_RNDN) != 0 || !mpfr_regular_p(exact) ||
+            labs(mpfr_get_exp(exact)) > HU_EXACT_BITS)
+            return false;
+        hu_exact_set_quotient(value, small, exact);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void approximate(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS], mpfr_ptr y)
+{
+    if (definitions[formula].bound)
+        definitions[formula].bound(y, operands[0], MPFR_RNDD);
+    else
+        apply(formula, operands, y);
+}
+
+/* By differences. An operand that cannot move, as the exponent of a negative base, adds nothing. */
+static double condition_of(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS],
+                           int variables)
+{
+    enum { NUDGE_BITS = 128 };
+    MPFR_DECL_INIT(y, 1280);
+    MPFR_DECL_INIT(moved, 1280);
+    MPFR_DECL_INIT(nudged, HU_EXACT_BITS);
+    approximate(formula, operands, y);
+    double condition = NAN;
+    for (int i = 0; i < variables; i++) {
+        mpfr_srcptr others[HU_MAX_OPERANDS] = {operands[0], operands[1], operands[2]};
+        others[i] = nudged;
+        mpfr_div_2ui(nudged, operands[i], NUDGE_BITS, MPFR_RNDN);
+        mpfr_add(nudged, nudged, operands[i], MPFR_RNDN);
+        approximate(formula, others, moved);
+        mpfr_sub(moved, moved, y, MPFR_RNDN);
+        mpfr_div(moved, moved, y, MPFR_RNDN);
+        mpfr_mul_2ui(moved, moved, NUDGE_BITS, MPFR_RNDN);
+        if (!mpfr_nan_p(moved))
+            condition = (isnan(condition) ? 0 : condition) + fabs(mpfr_get_d(moved, MPFR_RNDN));
+    }
+    return condition;
+}
+
+void hu_define_exactly(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS],
+                       int variables, hu_exact_value *value)
+{
+    mpfr_t y, high;
+    mpfr_inits2(value->precision, y, high, (mpfr_ptr)0);
+    if (definitions[formula].bound) {
+        definitions[formula].bound(y, operands[0], MPFR_RNDD);
+        definitions[formula].bound(high, operands[0], MPFR_RNDU);
+        hu_exact_set_between(value, y, high);
+    } else if (!set_fraction(formula, operands, value)) {
+        const int ternary = apply(formula, operands, y);
+        hu_exact_set_rounded(value, y, ternary);
+    }
+    mpfr_clears(y, high, (mpfr_ptr)0);
+    const bool is_in_range = !value->is_huge && (mpq_equal(value->low, value->high) ||
+                                                 mpq_sgn(value->low) == mpq_sgn(value->high));
+    if (is_in_range && !hu_formula_is_exact(formula))
+        value->condition = condition_of(formula, operands, variables);
 }
 
 void hu_fold_exactly(hu_formula formula, mpfr_ptr total, mpfr_srcptr next)

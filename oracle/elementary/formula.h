@@ -5,6 +5,7 @@
 
 #include "oracle/elementary/exp.h"
 #include "oracle/elementary/rounding.h"
+#include "oracle/exact.h"
 
 /* Enough that no sum of doubles rounds. */
 enum { HU_EXACT_BITS = 2176 };
@@ -16,6 +17,10 @@ enum { HU_MOST_ENCLOSING_BITS = 2048 };
  * or Gelu that HU_MOST_ENCLOSING_BITS do not tell from a tie. No such double is known. */
 bool hu_define(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS],
                const hu_format *format, uint64_t *bits);
+
+/* The same before it is rounded. The condition number is that of the first `variables` operands. */
+void hu_define_exactly(hu_formula formula, const mpfr_srcptr operands[HU_MAX_OPERANDS],
+                       int variables, hu_exact_value *value);
 
 /* total = formula(total, next), for HU_ADD, HU_MIN and HU_MAX. It has HU_EXACT_BITS. */
 void hu_fold_exactly(hu_formula formula, mpfr_ptr total, mpfr_srcptr next);
