@@ -434,7 +434,7 @@ static hu_status inquire(inquiry *work)
     text.status = status != HU_OK ? status : text.status;
     return hu_name_inferred(
         work->suspect, HU_CAUSE_DIVISOR,
-        passes ? 1 : fmin((double)work->explained / (double)failing, HU_NOT_ALL), &text);
+        passes ? 1 : fmin((double)work->explained / (double)failing, HU_NOT_ALL), false, &text);
 }
 
 hu_status hu_infer_divisors(const hu_suspect *suspect)

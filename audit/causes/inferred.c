@@ -7,7 +7,9 @@
 #include "oracle/base/integers.h"
 #include "oracle/base/random.h"
 
-#define LEAST_SURPRISE 13.8 /* one in a million */
+/* Of a region: one in a hundred, and one in a million. */
+#define LEAST_SURPRISE 4.6
+#define CERTAIN_SURPRISE 13.8
 
 int hu_pick_failing(const hu_suspect *suspect, int most, int64_t *indices)
 {
@@ -51,11 +53,14 @@ double hu_last_bit(double x)
 }
 
 hu_status hu_name_inferred(const hu_suspect *suspect, hu_cause_id id, double explains,
-                           hu_text *text)
+                           bool is_tentative, hu_text *text)
 {
     hu_result *result = suspect->result;
     const hu_status status = text->status;
+    const int place = result->cause_count;
     hu_result_add_cause(result, id, explains, "%s", hu_text_string(text));
+    if (place < result->cause_count)
+        result->causes[place].is_tentative = is_tentative;
     hu_text_free(text);
     if (explains < 1)
         return status;
@@ -77,17 +82,19 @@ static hu_status name_region(const hu_suspect *suspect)
     hu_result *result = suspect->result;
     hu_places places;
     HU_TRY(hu_find_places(suspect->ctx, suspect->evaluated->meaning, result->failing, &places));
-    if (!places.text[0] || places.surprise < LEAST_SURPRISE)
+    const bool is_tentative = places.surprise < CERTAIN_SURPRISE;
+    if (!places.text[0] || places.marked < 2 || places.surprise < LEAST_SURPRISE ||
+        (is_tentative && result->cause_count > 0))
         return HU_OK;
+    hu_text text = {.ctx = suspect->ctx};
     if (places.marked == places.size)
-        hu_result_add_cause(result, HU_CAUSE_REGION, 0, "what fails is all of %s, and nothing else",
-                            places.text);
+        hu_text_printf(&text, "the elements in %s fail, and no others", places.text);
     else
-        hu_result_add_cause(result, HU_CAUSE_REGION, 0,
-                            "all that fails is in %s: %" PRId64 " of the %" PRId64
-                            " elements there",
-                            places.text, places.marked, places.size);
-    return HU_OK;
+        hu_text_printf(&text,
+                       "all that fails is in %s: %" PRId64 " of the %" PRId64 " elements there",
+                       places.text, places.marked, places.size);
+    hu_text_printf(&text, "%s", is_tentative ? ", though that may be chance" : "");
+    return hu_name_inferred(suspect, HU_CAUSE_REGION, 0, is_tentative, &text);
 }
 
 /* The first cause that accounts for all that fails, or NULL. */

@@ -38,6 +38,6 @@ double hu_last_bit(double x);
 
 /* Takes over `text`, even on failure. A cause that explains all makes the result wrong. */
 hu_status hu_name_inferred(const hu_suspect *suspect, hu_cause_id id, double explains,
-                           hu_text *text);
+                           bool is_tentative, hu_text *text);
 
 #endif

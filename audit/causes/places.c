@@ -315,7 +315,7 @@ static void render_region(const hu_meaning *meaning, const region *found, hu_tex
     for (int axis = 0; axis < shape->rank && border == 0; axis++) {
         if (!(found->united >> axis & 1))
             continue;
-        hu_text_printf(text, "%s", text->length > 0 ? " and " : "");
+        hu_text_printf(text, "%s", text->length > 0 ? " or " : "");
         render_axis(meaning, found, axis, text);
     }
     for (int axis = shape->rank - 1; axis >= 0; axis--) {
@@ -331,7 +331,12 @@ static double surprise_of(const region *found, int64_t marked, int64_t elements)
     return hu_log_choose(elements, marked) - hu_log_choose(found->size, marked) - found->cost;
 }
 
-/* A region that holds nothing but the marks describes them best, whatever it costs. */
+/* A region that holds nothing but the marks is worth a few more words. */
+static double merit_of(const region *found, int64_t marked, int64_t elements)
+{
+    return surprise_of(found, marked, elements) + (found->size == marked ? 3 : 0);
+}
+
 static hu_status describe(hu_context *ctx, const hu_meaning *meaning, census *all,
                           hu_places *places)
 {
@@ -345,9 +350,7 @@ static hu_status describe(hu_context *ctx, const hu_meaning *meaning, census *al
     regions[3] = regions[1].size == marked ? regions[1] : find_union(all, regions);
     const region *best = regions;
     for (const region *other = regions + 1; other < regions + HU_COUNT(regions); other++)
-        if ((other->size == marked) != (best->size == marked)
-                ? other->size == marked
-                : surprise_of(other, marked, elements) > surprise_of(best, marked, elements))
+        if (merit_of(other, marked, elements) > merit_of(best, marked, elements))
             best = other;
     if (best->size == elements)
         return HU_OK;

@@ -1,4 +1,4 @@
-/* Puts a set of an output's elements into words: "the last row and column". */
+/* Puts a set of an output's elements into words: "the last row or the last column". */
 #ifndef HU_AUDIT_CAUSES_PLACES_H
 #define HU_AUDIT_CAUSES_PLACES_H
 

@@ -119,12 +119,21 @@ static hu_status find_right_lattice(const hu_suspect *suspect, hu_tensor *input,
 }
 
 /* Writes nothing if nothing fits. */
-static hu_status render_fit(const hu_origin *origin, hu_text *text)
+static hu_status render_fit(const hu_origin *origin, hu_text *text, bool *is_unsure)
 {
     hu_lattice lattices[HU_MOST_LATTICES];
     const int count = hu_fit_lattices(origin, lattices);
-    if (count == 0)
-        return hu_fit_index_lists(origin, text);
+    /* A list shows better which index is repeated. */
+    bool repeats = false;
+    for (int axis = 0; count == 1 && axis < lattices->shape.rank; axis++)
+        repeats |= lattices->strides[axis] == 0 && lattices->shape.dims[axis] > 1;
+    if (count == 0 || (repeats && origin->is_distinctive))
+        HU_TRY(hu_fit_index_lists(origin, text));
+    *is_unsure = text->length > 0 ? !origin->is_distinctive : count > 1;
+    if (text->length > 0) {
+        hu_text_printf(text, "%s", *is_unsure ? " (or others with the same values)" : "");
+        return HU_OK;
+    }
     for (int i = 0; i < count; i++) {
         hu_text_printf(text, "%s", i > 0 ? " or " : "");
         hu_render_lattice(origin, &lattices[i], text);
@@ -149,7 +158,8 @@ static hu_status render_right(const hu_suspect *suspect, const hu_origin *wrong,
         origin.taken = reference;
         origin.evidence_limit = INFINITY;
         weigh_values(&origin);
-        status = render_fit(&origin, &right);
+        bool is_unsure;
+        status = render_fit(&origin, &right, &is_unsure);
     }
     if (right.length > 0)
         hu_text_printf(text, ", where it should take %s", right.data);
@@ -209,7 +219,7 @@ static double render_wrong_size(const hu_origin *origin, const hu_result *result
 }
 
 static hu_status render_source(const hu_suspect *suspect, hu_origin *origin, hu_text *text,
-                               double *explains)
+                               double *explains, bool *is_unsure)
 {
     const hu_result *result = suspect->result;
     *explains = 1;
@@ -223,7 +233,7 @@ static hu_status render_source(const hu_suspect *suspect, hu_origin *origin, hu_
     weigh_values(origin);
     origin->evidence_limit = evidence_limit(origin, result);
     hu_text fit = {.ctx = suspect->ctx};
-    hu_status status = render_fit(origin, &fit);
+    hu_status status = render_fit(origin, &fit, is_unsure);
     if (fit.length > 0) {
         hu_text_printf(text, "it took %s", fit.data);
         status = status != HU_OK ? status : render_right(suspect, origin, text);
@@ -247,11 +257,12 @@ static hu_status try_input(const hu_suspect *suspect, int number, hu_tensor *inp
     origin.right = is_view ? &right : NULL;
     hu_text text = {.ctx = suspect->ctx};
     double explains;
-    hu_status status = render_source(suspect, &origin, &text, &explains);
+    bool is_unsure = false;
+    hu_status status = render_source(suspect, &origin, &text, &explains, &is_unsure);
     status = status != HU_OK ? status : text.status;
     *fits = text.length > 0;
     if (status == HU_OK && *fits)
-        return hu_name_inferred(suspect, HU_CAUSE_SOURCE, explains, &text);
+        return hu_name_inferred(suspect, HU_CAUSE_SOURCE, explains, is_unsure, &text);
     hu_text_free(&text);
     return status;
 }

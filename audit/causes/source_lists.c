@@ -142,12 +142,16 @@ static bool convinces(const fit *f)
     for (int axis = 0; axis < f->shape.rank; axis++) {
         const int64_t length = f->origin->input->shape.dims[axis];
         int64_t real = 0;
+        int64_t fresh = 0;
         for (int64_t i = 0, step, count; i < f->shape.dims[axis]; i += count) {
             count = run_at(f->lists[axis], i, f->shape.dims[axis], &step);
             real += f->lists[axis][i] == FILLED ? 0 : count;
+            fresh += step != 0 ? count
+                               : f->lists[axis][i] != FILLED &&
+                                     (i == 0 || f->lists[axis][i] != f->lists[axis][i - 1]);
             cost += log(4.0 * (double)length);
         }
-        elements *= hu_min(real, length);
+        elements *= hu_min(fresh, length);
         taken *= real;
     }
     /* A fill that occurs once may be any faulty value. */

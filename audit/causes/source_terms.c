@@ -7,7 +7,7 @@
 #include "oracle/base/memory.h"
 #include "oracle/terms.h"
 
-enum { SAMPLED = 16, MOST_TERMS = 1 << 15 };
+enum { SAMPLED = 24, MOST_TERMS = 1 << 15 };
 
 /* Term k is lost if k / stride % extent is in [first, end). */
 typedef struct loss {
@@ -21,7 +21,7 @@ typedef struct loss {
 typedef struct witness {
     double error;
     double bound;
-    double last_bit; /* of what was got */
+    double rounding; /* of what was got */
 } witness;
 
 typedef struct inquiry {
@@ -30,6 +30,7 @@ typedef struct inquiry {
     int64_t terms;
     int count;
     witness witnesses[SAMPLED];
+    double last_bit; /* the least of theirs */
     double *values;  /* [witness][term], as each goes into the output */
     double *running; /* [witness][index + 1], their sums up to each index of an axis */
     loss best;
@@ -54,8 +55,11 @@ static void add_witness(inquiry *work, const hu_bound *bound, int64_t index)
     /* Lost terms make the output larger where they cancelled, and its rounding with it. */
     hu_facts facts = examined.facts;
     facts.exact = hu_case_got(&work->audited, index);
-    work->witnesses[work->count++] = (witness){
-        examined.error, 2 * hu_element_bound(bound, &facts, true), hu_last_bit(facts.exact)};
+    if (facts.exact != 0)
+        work->last_bit = fmin(work->last_bit, hu_last_bit(facts.exact));
+    work->witnesses[work->count++] =
+        (witness){examined.error, 1.0625 * hu_element_bound(bound, &facts, true),
+                  hu_unit_roundoff(work->audited.declared.output) * fabs(facts.exact)};
 }
 
 /* -ln of the chance that the lost terms come so near to the errors; 0 if they do not fit. */
@@ -68,8 +72,9 @@ static double evidence_for(const inquiry *work, const loss *lost)
         const double left = fabs(seen->error + (running[lost->end] - running[lost->first]));
         if (!(left <= seen->bound))
             return 0;
-        if (seen->last_bit > 0 && seen->error != 0)
-            evidence += log(fabs(seen->error) / fmax(2 * left, seen->last_bit)) - 1;
+        if (seen->rounding > 0 && seen->error != 0)
+            evidence +=
+                log(fabs(seen->error) / fmax(2 * left, fmax(seen->rounding, work->last_bit)));
     }
     return evidence;
 }
@@ -197,6 +202,12 @@ static void render_loss(const inquiry *work, hu_text *text)
     hu_text_printf(text, " of %" PRId64 " %ss", lost->extent, noun);
 }
 
+/* About three losses are tried for each term, and each witness gives 1 by chance. */
+static bool sample_convinces(const inquiry *work)
+{
+    return work->best_evidence - work->count >= log(3000 * (double)work->terms);
+}
+
 static hu_status name_loss(const inquiry *work, const hu_result *trial)
 {
     const hu_result *result = work->suspect->result;
@@ -204,7 +215,7 @@ static hu_status name_loss(const inquiry *work, const hu_result *trial)
     int64_t explained = 0;
     for (int64_t i = 0; i < result->comparison.elements; i++)
         explained += result->failing[i] && !trial->failing[i];
-    if (!passes && 2 * explained <= result->outside_bound)
+    if (!passes && (2 * explained <= result->outside_bound || !sample_convinces(work)))
         return HU_OK;
     hu_text text = {.ctx = work->audited.ctx};
     if (passes)
@@ -220,7 +231,8 @@ static hu_status name_loss(const inquiry *work, const hu_result *trial)
         hu_text_printf(&text, ". That does not hold for the result as a whole");
     return hu_name_inferred(
         work->suspect, HU_CAUSE_SOURCE,
-        passes ? 1 : fmin((double)explained / (double)result->outside_bound, HU_NOT_ALL), &text);
+        passes ? 1 : fmin((double)explained / (double)result->outside_bound, HU_NOT_ALL),
+        work->has_rival, &text);
 }
 
 static hu_status confirm(const inquiry *work)
@@ -247,14 +259,18 @@ static hu_status inquire(inquiry *work, const int64_t *picked, int count)
         add_witness(work, &bound, picked[i]);
     HU_TRY(hu_check_cancelled(work->audited.ctx));
     search(work);
-    /* About three losses are tried for each term. */
-    return work->best_evidence >= log(3000 * (double)work->terms) ? confirm(work) : HU_OK;
+    /* In 16 bits a lost term is little more than a rounding, and only the whole result can tell. */
+    const bool whole_can_tell = work->best_evidence >= 2 && work->count >= 8 &&
+                                work->suspect->result->comparison.elements >= 64;
+    return sample_convinces(work) || whole_can_tell ? confirm(work) : HU_OK;
 }
 
 hu_status hu_infer_missing_terms(const hu_suspect *suspect)
 {
-    inquiry work = {suspect, hu_sum_case_of(suspect->ctx, suspect->evaluated, suspect->got,
-                                            suspect->declaration)};
+    inquiry work = {
+        suspect,
+        hu_sum_case_of(suspect->ctx, suspect->evaluated, suspect->got, suspect->declaration),
+        .last_bit = INFINITY};
     const hu_sum *sum = work.audited.sum;
     work.terms = hu_sum_terms(sum);
     if (sum->is_running || sum->is_transposed || work.terms < 2 || work.terms > MOST_TERMS ||

@@ -44,7 +44,7 @@ def test_a_ceil_mode_pool_that_divides_by_9_everywhere(dtype):
     result = audit("avg_pool2d", x, got=got, kernel=3, stride=2, ceil_mode=True, layout="nhwc")
     assert cause(result, "divisor") == (
         1,
-        "the outputs in the last row and the last column were divided by 9, not by 6 or 4: "
+        "the outputs in the last row or the last column were divided by 9, not by 6 or 4: "
         "that counts the whole window",
     )
 
@@ -132,7 +132,7 @@ def test_a_tail_lost_by_all_sums_or_by_some():
     )
     assert cause(result, "region") == (
         0,
-        "what fails is all of the last 4 columns, and nothing else",
+        "the elements in the last 4 columns fail, and no others",
     )
 
 
@@ -249,10 +249,10 @@ def spoiled(shape, *places):
 @pytest.mark.parametrize(
     ("places", "text"),
     [
-        ([np.s_[:, :, -1], np.s_[..., -1]], "the last row and the last column"),
+        ([np.s_[:, :, -1], np.s_[..., -1]], "the last row or the last column"),
         ([np.s_[:, :, [0, -1]], np.s_[..., [0, -1]]], "the border"),
         ([np.s_[1, 2, :2], np.s_[1, 2, :, 0]],
-         "the first 2 rows and the first column, within channel 2, within the last batch item"),
+         "the first 2 rows or the first column, within channel 2, within the last batch item"),
         ([np.s_[:, 3]], "channel 3"),
         ([np.s_[:, [1, 3]]], "channels 1 and 3"),
         ([np.s_[0]], "the first batch item"),
@@ -266,7 +266,7 @@ def test_where_a_pool_fails(places, text):
     got = evaluate("avg_pool2d", x, kernel=2)
     got[spoiled(got.shape, *places)] = 1000
     result = audit("avg_pool2d", x, got=got, kernel=2)
-    assert cause(result, "region") == (0, f"what fails is all of {text}, and nothing else")
+    assert cause(result, "region") == (0, f"the elements in {text} fail, and no others")
 
 
 @pytest.mark.parametrize("operator", ["tanh", "identity"])
@@ -279,9 +279,21 @@ def test_where_a_function_or_a_move_fails(operator):
     assert cause(audit(operator, x, got=got), "region") == (0, text)
 
 
-def test_scattered_failures_have_no_region():
+def test_scattered_failures_have_no_certain_region_and_seldom_any():
     rng = np.random.default_rng(14)
-    for _ in range(300):
+    regions = []
+    for _ in range(500):
         x = rng.normal(size=rng.integers(1, 12, rng.integers(1, 5))).astype("f4")
         got = np.where(rng.random(x.shape) < rng.choice([0.003, 0.05, 0.5, 0.97]), x, -x)
-        assert not cause(audit("neg", x, got=got), "region")
+        regions += [c for c in audit("neg", x, got=got)["causes"] if c["id"] == "region"]
+    assert len(regions) <= 5
+    assert not any(c["certain"] for c in regions)
+
+
+def test_a_small_region_may_be_chance():
+    x = normal(15, 20, 4)
+    got = -x
+    got[7] = 0
+    (found,) = audit("neg", x, got=got)["causes"]
+    assert found["text"] == "the elements in row 7 fail, and no others, though that may be chance"
+    assert not found["certain"]
