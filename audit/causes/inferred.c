@@ -97,29 +97,27 @@ static hu_status name_region(const hu_suspect *suspect)
     return hu_name_inferred(suspect, HU_CAUSE_REGION, 0, is_tentative, &text);
 }
 
-/* The first cause that accounts for all that fails, or NULL. */
-static const hu_cause *full_cause(const hu_result *result)
+/* Whether a cause that was run accounts for all that fails. */
+static bool is_explained(const hu_result *result)
 {
-    for (int i = 0; i < result->cause_count && !result->has_unnamed_fault; i++)
+    for (int i = 0; i < result->cause_count; i++)
         if (result->causes[i].fails && result->causes[i].explains == 1 &&
             !result->causes[i].is_resemblance)
-            return &result->causes[i];
-    return NULL;
+            return !result->has_unnamed_fault;
+    return false;
 }
 
 hu_status hu_infer_faults(const hu_suspect *suspect)
 {
     const hu_result *result = suspect->result;
-    const hu_cause *known = full_cause(result);
-    /* A convention says why, and these two which divisors or elements that comes to. */
+    /* A convention says why a move is wrong, and this which elements that comes to. */
     if (suspect->evaluated->meaning->kind == HU_KIND_MOVE)
         HU_TRY(hu_infer_source(suspect));
     if (!hu_result_was_compared(result))
         return HU_OK;
-    if (result->is_sum && (!known || known->id == HU_CAUSE_COUNT_INCLUDE_PAD ||
-                           known->id == HU_CAUSE_DIVISOR_FULL_KERNEL))
+    if (result->is_sum && !is_explained(result))
         HU_TRY(hu_infer_divisors(suspect));
-    if (result->is_sum && !full_cause(result))
+    if (result->is_sum && !is_explained(result))
         HU_TRY(hu_infer_missing_terms(suspect));
-    return !full_cause(result) && result->outside_bound > 0 ? name_region(suspect) : HU_OK;
+    return !is_explained(result) && result->outside_bound > 0 ? name_region(suspect) : HU_OK;
 }

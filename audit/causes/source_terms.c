@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "audit/causes/inferred.h"
+#include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/terms.h"
 
@@ -21,7 +22,7 @@ typedef struct loss {
 typedef struct witness {
     double error;
     double bound;
-    double rounding; /* of what was got */
+    double rounding; /* of what was got; 0 for one that can only refute */
 } witness;
 
 typedef struct inquiry {
@@ -29,7 +30,7 @@ typedef struct inquiry {
     hu_sum_case audited;
     int64_t terms;
     int count;
-    witness witnesses[SAMPLED];
+    witness witnesses[2 * SAMPLED];
     double last_bit; /* the least of theirs */
     double *values;  /* [witness][term], as each goes into the output */
     double *running; /* [witness][index + 1], their sums up to each index of an axis */
@@ -105,12 +106,9 @@ static void consider(inquiry *work, loss lost, int64_t first, int64_t end)
     const double evidence = evidence_for(work, &lost);
     if (evidence <= 0 || evidence < work->best_evidence - 1)
         return;
-    const bool is_better = evidence > work->best_evidence + 1;
-    work->has_rival =
-        !is_better &&
-        (work->has_rival || (work->best.extent > 0 && !loses_the_same(work, &lost, &work->best)));
-    if (is_better ||
-        (work->best.extent > 0 && terms_lost(work, &lost) < terms_lost(work, &work->best))) {
+    const bool is_better = work->best.extent == 0 || evidence > work->best_evidence + 1;
+    work->has_rival = !is_better && (work->has_rival || !loses_the_same(work, &lost, &work->best));
+    if (is_better || terms_lost(work, &lost) < terms_lost(work, &work->best)) {
         work->best = lost;
         work->best_evidence = evidence;
     }
@@ -208,14 +206,14 @@ static bool sample_convinces(const inquiry *work)
     return work->best_evidence - work->count >= log(3000 * (double)work->terms);
 }
 
-static hu_status name_loss(const inquiry *work, const hu_result *trial)
+static hu_status name_loss(const inquiry *work, const hu_result *trial, bool may_be_partial)
 {
     const hu_result *result = work->suspect->result;
     const bool passes = trial->verdict <= HU_ROUNDING;
     int64_t explained = 0;
     for (int64_t i = 0; i < result->comparison.elements; i++)
         explained += result->failing[i] && !trial->failing[i];
-    if (!passes && (2 * explained <= result->outside_bound || !sample_convinces(work)))
+    if (!passes && (2 * explained <= result->outside_bound || !may_be_partial))
         return HU_OK;
     hu_text text = {.ctx = work->audited.ctx};
     if (passes)
@@ -235,7 +233,7 @@ static hu_status name_loss(const inquiry *work, const hu_result *trial)
         work->has_rival, &text);
 }
 
-static hu_status confirm(const inquiry *work)
+static hu_status confirm(const inquiry *work, bool may_be_partial)
 {
     hu_context *ctx = work->audited.ctx;
     hu_result trial = {0};
@@ -246,23 +244,39 @@ static hu_status confirm(const inquiry *work)
     if (status == HU_OK)
         status = hu_try_sum(work->suspect, &sum, &trial);
     if (status == HU_OK)
-        status = name_loss(work, &trial);
+        status = name_loss(work, &trial, may_be_partial);
     hu_tensor_free(copy);
     hu_free(ctx, trial.failing);
     return status;
 }
 
-static hu_status inquire(inquiry *work, const int64_t *picked, int count)
+/* In 16 bits a lost term is little more than a rounding. Few outputs fail and many losses fit them,
+ * so others have to refute those, and only the whole result can confirm one. */
+static hu_status inquire(inquiry *work)
 {
     const hu_bound bound = hu_bound_for(&work->audited.declared);
+    int64_t picked[SAMPLED];
+    const int count = hu_pick_failing(work->suspect, SAMPLED, picked);
     for (int i = 0; i < count; i++)
         add_witness(work, &bound, picked[i]);
     HU_TRY(hu_check_cancelled(work->audited.ctx));
     search(work);
-    /* In 16 bits a lost term is little more than a rounding, and only the whole result can tell. */
-    const bool whole_can_tell = work->best_evidence >= 2 && work->count >= 8 &&
-                                work->suspect->result->comparison.elements >= 64;
-    return sample_convinces(work) || whole_can_tell ? confirm(work) : HU_OK;
+    const int64_t elements = work->suspect->result->comparison.elements;
+    if (sample_convinces(work))
+        return confirm(work, true);
+    if (work->best_evidence == 0 || work->count < 2 || elements < 64)
+        return HU_OK;
+    const int failing = work->count;
+    for (int i = 0; i < SAMPLED; i++)
+        add_witness(work, &bound, i * elements / SAMPLED + i % 2);
+    HU_TRY(hu_check_cancelled(work->audited.ctx));
+    for (int w = failing; w < work->count; w++)
+        work->witnesses[w].rounding = 0;
+    work->best = (loss){0};
+    work->best_evidence = 0;
+    work->has_rival = false;
+    search(work);
+    return work->best_evidence > 0 && work->count >= SAMPLED / 2 ? confirm(work, false) : HU_OK;
 }
 
 hu_status hu_infer_missing_terms(const hu_suspect *suspect)
@@ -277,12 +291,11 @@ hu_status hu_infer_missing_terms(const hu_suspect *suspect)
         (sum->window_count > 0 && !sum->operands[HU_ROLE_B].data) ||
         sum->output_rank + sum->term_rank > HU_MAX_RANK)
         return HU_OK;
-    int64_t picked[SAMPLED];
-    const int count = hu_pick_failing(suspect, SAMPLED, picked);
+    const int64_t count = hu_min(2 * (int64_t)SAMPLED, suspect->result->comparison.elements);
     HU_TRY(hu_alloc(suspect->ctx, (size_t)(count * (2 * work.terms + 1)), sizeof(double),
                     &work.values));
     work.running = work.values + count * work.terms;
-    const hu_status status = inquire(&work, picked, count);
+    const hu_status status = inquire(&work);
     hu_free(suspect->ctx, work.values);
     return status;
 }

@@ -37,15 +37,17 @@ def test_the_end_padding_left_uncounted():
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
-def test_a_ceil_mode_pool_that_divides_by_9_everywhere(dtype):
+def test_a_ceil_mode_pool_that_divides_by_10_everywhere(dtype):
     x = normal(0, 1, 16, 32, 24, dtype=dtype)
     taps = windows(x.transpose(0, 3, 1, 2), (3, 3), (2, 2), padding=(0, 0, 1, 1))
-    got = (taps.astype(float).sum((4, 5)) / 9).astype(dtype).transpose(0, 2, 3, 1)
+    got = (taps.astype(float).sum((4, 5)) / 10).astype(dtype).transpose(0, 2, 3, 1)
+    result = audit("avg_pool2d", x, got=got, kernel=3, stride=2, ceil_mode=True, layout="nhwc")
+    assert cause(result, "divisor") == (1, "every output was divided by 10, not by 9, 6 or 4")
+    got[:, :-1, :-1] = evaluate("avg_pool2d", x, kernel=3, stride=2, layout="nhwc")
     result = audit("avg_pool2d", x, got=got, kernel=3, stride=2, ceil_mode=True, layout="nhwc")
     assert cause(result, "divisor") == (
         1,
-        "the outputs in the last row or the last column were divided by 9, not by 6 or 4: "
-        "that counts the whole window",
+        "the outputs in the last row or the last column were divided by 10, not by 6 or 4",
     )
 
 
@@ -117,6 +119,14 @@ def test_the_terms_that_a_convolution_lost(lost, text):
     got = np.einsum("nchwij,ocij->nohw", windows(x, (3, 3), (1, 1)), holed) + bias[:, None, None]
     result = audit("conv2d", x, w, bias, got=got)
     assert cause(result, "source") == (1, f"every sum leaves out {text}")
+
+
+def test_a_term_lost_in_float16():
+    x = normal(16, 200, 300, dtype="f2") + np.float16(1)
+    got = (x[:, :-1].sum(1, dtype="f4") / 300).astype("f2")
+    result = audit("reduce_mean", x, got=got, axes=1, keepdims=False)
+    assert result["verdict"] == "wrong"
+    assert cause(result, "source") == (1, "every sum leaves out the last of 300 terms")
 
 
 def test_a_tail_lost_by_all_sums_or_by_some():
