@@ -21,6 +21,7 @@ test_programs = {
   'audit_kernels': files('audit/kernels.c'),
   'audit_working': files('audit/working.c'),
   'oracle_engines': files('oracle/engines.c'),
+  'oracle_named_orders': files('oracle/named_orders.c'),
   'oracle_numbers': files('oracle/numbers.c'),
   'oracle_orders': files('oracle/orders.c'),
   'oracle_tiers': files('oracle/tiers.c'),

@@ -86,7 +86,8 @@ SUMS = {
     "blocked-256": lambda t: chain(map(chain, blocks(t, 256))),
     "blocked-176": lambda t: chain(map(chain, blocks(t, 176))),
     "blocked-32+join-pairwise": lambda t: in_pairs([chain(b) for b in blocks(t, 32)]),
-    "balanced-320": lambda t: chain(map(chain, cut(t, [320, 512]))),
+    "balanced-320": lambda t: chain(map(chain, cut(t, [320, 511]))),
+    "balanced-320+multiple-8": lambda t: chain(map(chain, cut(t, [320, 512]))),
     "split-4": lambda t: chain(map(chain, cut(t, [175, 350, 525]))),
     "lanes-8": lambda t: folded(lanes(t, 8)),
     "lanes-512": lambda t: folded(lanes(t, 512)),
@@ -160,6 +161,26 @@ def test_lanes_fuse_their_products():
     products = a.T[:, :, None].astype(np.longdouble) * b[:, None]
     got = folded([dot(products[lane::32], 0, fused=True) for lane in range(32)])
     assert certain_order(audit("matmul", a, b, got=got)) == "lanes-32+fma"
+
+
+def test_an_aligned_dot_product_depends_on_the_row():
+    def aligned_dot(terms, head):
+        end = head + (len(terms) - head) // 4 * 4
+        sums = lanes(terms[head:end], 4)
+        sums[0] = chain(terms[head:end:4], chain(terms[:head]))
+        return chain(terms[end:], folded(sums))
+
+    a, b = gaussian(16, (50, 129), (129, 3))
+    got = np.array([aligned_dot(row[:, None] * b, -129 * i % 4) for i, row in enumerate(a)])
+    assert certain_order(audit("matmul", a, b, got=got)) == "lanes-4+tail-last+aligned"
+
+
+def test_a_pool_may_add_its_columns_first():
+    (x,) = gaussian(17, (1, 8, 9, 9))
+    columns = loops.sequential(loops.windows(x, (3, 5)).swapaxes(-1, -2))
+    got = loops.sequential(columns) / np.float32(15)
+    result = audit("avg_pool2d", x, got=got, kernel=(3, 5), stride=1)
+    assert certain_order(result) == "columns-first+blocked-3"
 
 
 def by_tap(products):

@@ -86,7 +86,7 @@ def test_a_dropped_term_is_caught(figure):
         # Where that tap only ever meets padding, nothing was dropped.
         if not np.array_equal(got, honest):
             result = audit(call.operator, *inputs, got=got, **call.flags)
-            assert not result["causes"], (call, result)
+            assert len(outcome(result)) == 1, (call, result)
             verdicts[result["verdict"]] += 1
     caught = verdicts["wrong"] + verdicts["imprecise"]
     figure(f"a dropped term: {caught} of {verdicts.total()} fail: {dict(verdicts)}")
