@@ -150,7 +150,7 @@ static void render_nearer(const hu_findings *findings, const hu_pair *pair, hu_t
     const int side = nearer == 1;
     hu_text_printf(text, "  %-19s", "nearer the truth");
     if (nearer < 0)
-        hu_text_printf(text, "neither, clearly");
+        hu_text_printf(text, "neither clearly is");
     else
         hu_text_append_clean(text, result_of(findings, pair, side)->label);
     hu_text_printf(

@@ -44,7 +44,8 @@ static void offer(lister *list, hu_named_order order)
 
 static void offer_blocks(lister *list, hu_named_order order, hu_order_word cut, int64_t size)
 {
-    if (size > 1 && size < list->terms && size <= INT32_MAX)
+    /* A last block of one term changes only whether its product is fused. */
+    if (size > 1 && size + !list->can_fuse < list->terms && size <= INT32_MAX)
         offer(list, hu_order_with(order, cut, size));
 }
 

@@ -1,8 +1,10 @@
 """The real libraries' orders are named.
 
-Their reductions are the same on any x86-64 processor. The kernel that a product or a convolution
-gets depends on the processor, so those tests ask for a name, and print it.
+The kernel that a product or a convolution gets depends on the processor, so those tests ask only
+for a name, and print it.
 """
+
+from functools import partial
 
 import numpy as np
 import pytest
@@ -107,7 +109,7 @@ def test_convolutions(channels, filters, kernel, size, figure):
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_equal_images_with_other_strides_take_other_orders(halfulp, threads, figure, request):
-    request.addfinalizer(lambda before=torch.get_num_threads(): torch.set_num_threads(before))
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
     torch.set_num_threads(threads)
     pixels = np.random.default_rng(4).integers(0, 256, (96, 128, 3), np.uint8)
     image = (torch.from_numpy(pixels) / 255).permute(2, 0, 1).unsqueeze(0)

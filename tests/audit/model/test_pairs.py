@@ -42,7 +42,7 @@ def test_the_distances_and_the_nearer_one(halfulp):
 def test_orders_of_one_quality_have_no_nearer_one(halfulp):
     command = arguments(halfulp, up=SEQUENTIAL, down=loops.sequential(X[:, ::-1]))
     assert halfulp.json(*command)["pairs"][0]["nearer"] is None
-    assert "neither, clearly" in halfulp(*command).stdout
+    assert "neither clearly is" in halfulp(*command).stdout
 
 
 def test_only_results_that_pass_are_paired(halfulp):
