@@ -86,9 +86,9 @@ void hu_measure_sum_bits(const hu_sum_case *audited, const hu_sample *sample, hu
     const hu_format *accumulator = audited->declared.accumulator;
     const hu_format *stored = stored_format(audited, sample);
     const bool sums_are_wide = hu_format_holds(accumulator, &hu_float32);
-    const double roundoff = hu_unit_roundoff(sums_are_wide ? accumulator : &hu_float32);
-    const double output_roundoff = hu_unit_roundoff(stored);
-    const double tiny = hu_smallest_normal(audited->declared.output);
+    const hu_format *sums = sums_are_wide ? accumulator : &hu_float32;
+    const double roundoff = hu_unit_roundoff(sums);
+    const double underflow = hu_smallest_value(sums);
     const double typical = typical_norm(sample, audited->declared.output);
     moments total = {0};
     double plain_squares = 0;
@@ -100,9 +100,9 @@ void hu_measure_sum_bits(const hu_sum_case *audited, const hu_sample *sample, hu
         const double size = fmax(norm_of(one), fabs(facts->exact));
         const double loop = sums_are_wide * fmax(fabs(one->loop_errors[HU_BIAS_FIRST]),
                                                  fabs(one->loop_errors[HU_BIAS_LAST]));
-        const double walk = roundoff * sqrt(facts->terms + 1) * size / 2;
+        const double walk = sqrt(facts->terms + 1) * (roundoff * size + underflow) / 2;
         const double plain =
-            (2 * fmax(loop, walk) + output_roundoff * fmax(fabs(facts->exact), tiny) / 2) / scale;
+            (2 * fmax(loop, walk) + hu_spacing_at(stored, facts->exact) / 2) / scale;
         include(&total, one->error / scale, facts->exact / scale);
         plain_squares += plain * plain;
     }

@@ -54,11 +54,12 @@ static bool moves_many_ways(const hu_sum_case *audited, const hu_sample *sample,
 {
     enum { DISTINCT_SHIFTS = 32 };
     const double noticeable = 4 * hu_unit_roundoff(audited->declared.accumulator);
+    const double underflow = hu_smallest_value(audited->declared.accumulator);
     double seen[DISTINCT_SHIFTS];
     int count = 0;
     FOR_EACH (element, sample) {
         const double shift = fabs(element->shifts[rival][reading]);
-        if (!(shift > noticeable * fabs(element->facts.exact)))
+        if (!(shift > noticeable * fabs(element->facts.exact) + element->facts.terms * underflow))
             continue;
         int i = 0;
         while (i < count && fabs(seen[i] - shift) > 0x1p-30 * shift)

@@ -32,8 +32,10 @@ static bool follows_the_outputs(const hu_sample *sample, double *room)
         errors += one->error * one->error;
         outputs += one->facts.exact * one->facts.exact;
     }
+    const double cancelled = typical_error(sample, true, room);
     return fabs(products) > 0.9 * sqrt(errors * outputs) ||
-           typical_error(sample, true, room) < typical_error(sample, false, room) / 4;
+           (cancelled < typical_error(sample, false, room) / 4 &&
+            cancelled < sqrt(errors / outputs) / 6);
 }
 
 /* As after a wrong bias. A transform's errors differ from one place in a tile to the next. */

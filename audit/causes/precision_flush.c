@@ -25,16 +25,22 @@ static const flushing flushings[] = {
     {INPUTS | PRODUCTS | RESULTS, true},
 };
 
-static bool gives(hu_loop_runner *runner, flushing how, bool bias_first, const hu_sampled *element)
+static double value_under(hu_loop_runner *runner, flushing how, bool flushes, bool bias_first,
+                          const hu_sampled *element)
 {
-    const hu_arithmetic *declared = &runner->clues->audited->declared;
-    const hu_loop_form form = {.products = how.what & PRODUCTS ? declared->accumulator : NULL,
-                               .partial = how.what & SUMS ? declared->accumulator : NULL,
+    const hu_format *accumulator = runner->clues->audited->declared.accumulator;
+    const hu_loop_form form = {.products = how.what & PRODUCTS ? accumulator : NULL,
+                               .partial = how.what & SUMS ? accumulator : NULL,
                                .bias_first = bias_first,
-                               .flushes_inputs = how.what & INPUTS,
-                               .flushes_products = how.what & PRODUCTS,
-                               .flushes_sums = how.what & SUMS};
-    const double value = hu_loop_value(runner, &form, element);
+                               .flushes_inputs = flushes && how.what & INPUTS,
+                               .flushes_products = flushes && how.what & PRODUCTS,
+                               .flushes_sums = flushes && how.what & SUMS};
+    return hu_loop_value(runner, &form, element);
+}
+
+static bool gives(const hu_arithmetic *declared, flushing how, double value,
+                  const hu_sampled *element)
+{
     const double tiny = hu_smallest_normal(declared->output);
     const double tolerance = element->reach + how.in_any_order * (element->facts.terms + 1) *
                                                   hu_smallest_normal(declared->accumulator) /
@@ -47,19 +53,23 @@ static bool gives(hu_loop_runner *runner, flushing how, bool bias_first, const h
     return !hu_strays(&moved, hu_inputs_at(0), declared->output);
 }
 
-/* How many elements only flushing gives; 0 if it misses any. */
-static int count_flushed(hu_loop_runner *runner, flushing how)
+/* Whether flushing gives every picked element, and is needed for one. */
+static bool matches(hu_loop_runner *runner, flushing how)
 {
-    const hu_format *output = runner->clues->audited->declared.output;
-    int flushed = 0;
+    const hu_arithmetic *declared = &runner->clues->audited->declared;
+    bool is_needed = false;
     for (int i = 0; i < runner->picks.count; i++) {
         const hu_sampled *element = runner->picks.elements[i];
-        if (!gives(runner, how, false, element) &&
-            !(how.what & SUMS && gives(runner, how, true, element)))
-            return 0;
-        flushed += hu_strays(element, hu_inputs_at(0), output);
+        const double value = value_under(runner, how, true, false, element);
+        if (!gives(declared, how, value, element) &&
+            !(how.what & SUMS &&
+              gives(declared, how, value_under(runner, how, true, true, element), element)))
+            return false;
+        if (!is_needed && hu_strays(element, hu_inputs_at(0), declared->output))
+            is_needed = (element->got == 0 && fabs(value) < hu_smallest_normal(declared->output)) ||
+                        value != value_under(runner, how, false, false, element);
     }
-    return flushed;
+    return is_needed;
 }
 
 static void name(const hu_clues *clues, flushing how, hu_result *result)
@@ -88,7 +98,7 @@ hu_status hu_find_flushing(const hu_clues *clues, hu_result *result)
     hu_loop_runner runner;
     const hu_status status = hu_runner_start(clues, &runner);
     for (size_t i = 0; status == HU_OK && i < HU_COUNT(flushings) && result->cause_count == 0; i++)
-        if (count_flushed(&runner, flushings[i]) > 0)
+        if (matches(&runner, flushings[i]))
             name(clues, flushings[i], result);
     hu_runner_free(&runner);
     return status;

@@ -4,7 +4,13 @@
 #include "audit/causes/precision_loop.h"
 #include "oracle/base/memory.h"
 
-enum { GRID_SETS = 3, CONTROLS = HU_LOOPS + GRID_SETS * HU_DRIFT_GRIDS };
+/* The last set of grids is for terms that are divided or scaled before they are added. */
+enum {
+    GRID_SETS = 3,
+    GRIDS = GRID_SETS * HU_DRIFT_GRIDS,
+    PROFILED = HU_LOOPS + GRIDS,
+    CONTROLS = PROFILED + HU_DRIFT_GRIDS
+};
 
 /* What one element's terms say of its error, whatever the result. */
 typedef struct forecast {
@@ -13,9 +19,29 @@ typedef struct forecast {
     double most; /* the same, if no partial sum changed sign */
     /* Errors that honest arithmetic makes, and each over its typical size. */
     double controls[CONTROLS];
-    double profile[CONTROLS];
-    bool has_twin;
+    double profile[PROFILED];
 } forecast;
+
+static void record_controls(const hu_format *format, const hu_drift *drifts, double scale,
+                            forecast *made)
+{
+    const hu_sampled *element = made->element;
+    const double walk = sqrt(element->facts.terms + 1);
+    for (hu_loop loop = 0; loop < HU_LOOPS; loop++) {
+        const double step = loop < HU_ASCENDING ? hu_spacing_at(format, hu_size_of(element))
+                                                : drifts->grids[0] * fabs(scale);
+        made->controls[loop] = element->loop_errors[loop];
+        made->profile[loop] = element->loop_errors[loop] / walk / step;
+    }
+    for (int i = 0; i < GRIDS + HU_DRIFT_GRIDS; i++) {
+        const hu_drift *drift = &drifts[i / HU_DRIFT_GRIDS];
+        const double *changes = drift->changes[i % HU_DRIFT_GRIDS];
+        made->controls[HU_LOOPS + i] = (changes[0] + changes[1]) * (i < GRIDS ? scale : 1);
+        if (i < GRIDS)
+            made->profile[HU_LOOPS + i] =
+                (changes[0] + changes[1]) / walk / drift->grids[i % HU_DRIFT_GRIDS];
+    }
+}
 
 static void foresee(hu_loop_runner *runner, const hu_sampled *element, forecast *made)
 {
@@ -24,12 +50,13 @@ static void foresee(hu_loop_runner *runner, const hu_sampled *element, forecast 
     const hu_kernels *kernels = gatherer->plan->kernels;
     const hu_facts *facts = &element->facts;
     const double scale = hu_sum_alpha(runner->plan.sum) / facts->divisor;
-    const double grid = hu_spacing_at(format, (facts->magnitude + fabs(facts->exact)) / 2 / scale);
-    hu_drift drifts[GRID_SETS] = {0};
-    for (int i = 0; i < GRID_SETS * HU_DRIFT_GRIDS; i++)
-        drifts[i / HU_DRIFT_GRIDS].grids[i % HU_DRIFT_GRIDS] = ldexp(grid, -i);
+    const double one_sign = (facts->magnitude + fabs(facts->exact)) / 2;
+    hu_drift drifts[GRID_SETS + 1] = {0};
+    for (int i = 0; i < GRIDS + HU_DRIFT_GRIDS; i++)
+        drifts[i / HU_DRIFT_GRIDS].grids[i % HU_DRIFT_GRIDS] =
+            ldexp(hu_spacing_at(format, i < GRIDS ? one_sign / scale : one_sign), -(i % GRIDS));
 
-    *made = (forecast){element};
+    *made = (forecast){element, -copysign(hu_spacing_at(format, facts->exact) / 2, facts->exact)};
     _Alignas(64) double terms[HU_LONGEST_SPAN];
     double partial = 0;
     for (hu_term_line line = {0}; hu_next_line(gatherer, &line);) {
@@ -41,45 +68,47 @@ static void foresee(hu_loop_runner *runner, const hu_sampled *element, forecast 
             const double half_step = terms[j] != 0 ? hu_spacing_at(format, partial) / 2 : 0;
             made->loss -= copysign(half_step, partial) * scale;
             made->most += half_step * fabs(scale);
+            terms[j] *= scale;
         }
+        kernels->add_drift(terms, line.count, &drifts[GRID_SETS]);
     }
-    made->loss -= copysign(hu_spacing_at(format, facts->exact) / 2, facts->exact);
-    const double walk = sqrt(facts->terms + 1);
-    for (hu_loop loop = 0; loop < HU_LOOPS; loop++) {
-        made->controls[loop] = element->loop_errors[loop];
-        made->profile[loop] =
-            element->loop_errors[loop] / walk /
-            (loop < HU_ASCENDING ? hu_spacing_at(format, hu_size_of(element)) : grid * fabs(scale));
+    record_controls(format, drifts, scale, made);
+}
+
+static bool are_twins(const forecast *one, const forecast *other)
+{
+    double product = 0;
+    double squares = 0;
+    for (int c = 0; c < PROFILED; c++) {
+        product += one->profile[c] * other->profile[c];
+        squares += one->profile[c] * one->profile[c] + other->profile[c] * other->profile[c];
     }
-    for (int i = 0; i < GRID_SETS * HU_DRIFT_GRIDS; i++) {
-        const double *changes = drifts[i / HU_DRIFT_GRIDS].changes[i % HU_DRIFT_GRIDS];
-        made->controls[HU_LOOPS + i] = (changes[0] + changes[1]) * scale;
-        made->profile[HU_LOOPS + i] = (changes[0] + changes[1]) / walk / ldexp(grid, -i);
-    }
+    return !(2 * fabs(product) < 0.8 * squares);
 }
 
 /* Rows that are nearly alike share their roundings, and would count one coincidence many times. */
-static void find_twins(forecast *forecasts, int count)
+static void drop_twins(forecast *forecasts, hu_picks *picks)
 {
-    for (int i = 1; i < count; i++)
-        for (int k = 0; k < i && !forecasts[i].has_twin; k++) {
-            double product = 0;
-            double squares = 0;
-            for (int c = 0; c < CONTROLS; c++) {
-                product += forecasts[i].profile[c] * forecasts[k].profile[c];
-                squares += forecasts[i].profile[c] * forecasts[i].profile[c] +
-                           forecasts[k].profile[c] * forecasts[k].profile[c];
-            }
-            forecasts[i].has_twin = !forecasts[k].has_twin && !(2 * fabs(product) < 0.8 * squares);
-        }
+    int kept = 0;
+    for (int i = 0; i < picks->count; i++) {
+        int k = 0;
+        while (k < kept && !are_twins(&forecasts[i], &forecasts[k]))
+            k++;
+        if (k < kept)
+            continue;
+        forecasts[kept] = forecasts[i];
+        picks->elements[kept++] = forecasts[i].element;
+    }
+    picks->count = kept;
 }
 
-/* The error that is left on those inputs. An honest kernel's constant, such as a rounded
- * reciprocal, can take every result a little toward zero, so that much is given back. */
+/* The error that is left on those inputs. An honest kernel's constant, such as a rounded reciprocal
+ * or a transform's, can take every result a little toward zero, so that much is given back. */
 static double residual(const hu_clues *clues, const hu_sampled *element, hu_inputs inputs)
 {
-    const bool is_multiplied =
-        clues->audited->sum->is_scaled || hu_double_bits(element->facts.divisor) << 12 != 0;
+    const hu_sum *sum = clues->audited->sum;
+    const bool is_multiplied = sum->is_scaled || sum->window_count > 0 ||
+                               hu_double_bits(element->facts.divisor) << 12 != 0;
     const double slack = hu_unit_roundoff(clues->audited->declared.accumulator) * is_multiplied;
     return element->error - hu_shift_of(element, inputs) + slack * element->facts.exact;
 }
@@ -107,7 +136,7 @@ static double evidence_of(const hu_clues *clues, const forecast *forecasts, int 
 {
     double bits[3] = {0};
     for (const forecast *one = forecasts; one < forecasts + count; one++) {
-        const double error = one->has_twin ? 0 : residual(clues, one->element, inputs);
+        const double error = residual(clues, one->element, inputs);
         bits[0] += winnings(0.97 * stake_toward_zero(one->element), error);
         bits[1] += winnings(0.7 * stake_toward_zero(one->element), error);
         bits[2] += winnings(0.97 * one->loss / fmax(fabs(one->loss), one->most / 4), error);
@@ -122,8 +151,11 @@ static double lean_of(const hu_sampled *element, double error)
 }
 
 /* Whether honest arithmetic leans one way on this data too, as it does where terms are absorbed. */
-static bool data_drifts(const forecast *forecasts, int count, double lean)
+static bool data_drifts(const forecast *forecasts, int count, hu_inputs inputs)
 {
+    double lean = 0;
+    for (const forecast *one = forecasts; one < forecasts + count; one++)
+        lean += lean_of(one->element, one->element->error - hu_shift_of(one->element, inputs));
     for (int c = 0; c < CONTROLS; c++) {
         double sum = 0;
         double squares = 0;
@@ -160,8 +192,7 @@ static bool has_the_size(const hu_clues *clues, const forecast *forecasts, int c
         squares += pow(error / element->summing, 2);
         most += pow(typical / element->summing, 2);
     }
-    return 2 * lean > honest && squares <= 3 * 3 * most &&
-           (clues->fails || !data_drifts(forecasts, count, lean));
+    return 2 * lean > honest && squares <= 3 * 3 * most;
 }
 
 /* What is left of the errors, squared, once the best multiple of the expected loss is taken off. */
@@ -243,14 +274,27 @@ static bool passes_on(const hu_clues *clues, hu_inputs inputs)
     return inputs.format && clues->hypotheses[inputs.rival].score <= HU_TENSOR_LIMIT;
 }
 
+/* The bits of evidence that the errors' signs must give, where no loop was matched. */
+static double evidence_needed(const hu_clues *clues)
+{
+    if (clues->fails)
+        return 14;
+    /* The elements of a running sum share their additions. */
+    return clues->audited->sum->is_running ? INFINITY : HU_CONVICTING_BITS;
+}
+
 static void find(hu_loop_runner *runner, forecast *forecasts, hu_result *result)
 {
     const hu_clues *clues = runner->clues;
-    const int count = runner->picks.count;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < runner->picks.count; i++)
         foresee(runner, runner->picks.elements[i], &forecasts[i]);
     hu_inputs chosen[HU_INPUT_RIVALS];
-    const int choices = choose_inputs(clues, forecasts, count, chosen);
+    const int choices = choose_inputs(clues, forecasts, runner->picks.count, chosen);
+    if (!clues->fails) {
+        if (data_drifts(forecasts, runner->picks.count, chosen[0]))
+            return;
+        drop_twins(forecasts, &runner->picks);
+    }
 
     hu_loop_form form;
     hu_loop_match match = {0};
@@ -258,18 +302,12 @@ static void find(hu_loop_runner *runner, forecast *forecasts, hu_result *result)
     for (int i = 0; i < choices && !is_replayed; i++)
         is_replayed = replay(runner, chosen[i], &form, &match) &&
                       (hu_match_convicts(&match) || (clues->fails && !chosen[i].format));
-    if (!is_replayed) {
-        if (!clues->fails)
-            find_twins(forecasts, count);
-        /* The elements of a running sum share their additions. */
-        const double needed = clues->fails && !chosen[0].format ? 8
-                              : runner->plan.sum->is_running    ? INFINITY
-                              : clues->fails                    ? 16
-                                                                : HU_CONVICTING_BITS;
-        if (evidence_of(clues, forecasts, count, chosen[0]) < needed ||
-            !has_the_size(clues, forecasts, count, chosen[0]))
-            return;
-    }
+    const int count = runner->picks.count;
+    if (!is_replayed &&
+        !(evidence_of(clues, forecasts, count, chosen[0]) >= evidence_needed(clues) &&
+          has_the_size(clues, forecasts, count, chosen[0])))
+        return;
+
     for (int i = 0; i < choices; i++)
         hu_name_inputs(clues, chosen[i], 1, false, result);
     const bool is_incidental = result->cause_count > 0 && passes_on(clues, chosen[0]);
