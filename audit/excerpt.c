@@ -2,17 +2,19 @@
 
 #include "oracle/base/integers.h"
 
-enum { WANTED = 2048 };
+enum { WANTED = 256 };
 
 /* A block of the output. */
 typedef struct block {
     const hu_shape *whole;
     int64_t first[HU_MAX_RANK];
     int64_t lengths[HU_MAX_RANK];
+    /* Otherwise an input's axes are matched from the last, as in broadcasting. */
+    bool has_channels;
 } block;
 
-/* Shortens the axes from the first on, but for `spared`. Gives the number of elements left. */
-static int64_t choose_block(const hu_shape *shape, int64_t index, int spared, block *chosen)
+/* Shortens the axes from the first on, up to `kept`. Gives the number of elements left. */
+static int64_t choose_block(const hu_shape *shape, int64_t index, int kept, block *chosen)
 {
     *chosen = (block){shape};
     hu_unravel(shape, index, chosen->first);
@@ -20,7 +22,7 @@ static int64_t choose_block(const hu_shape *shape, int64_t index, int spared, bl
     for (int axis = 0; axis < shape->rank; axis++) {
         const int64_t whole = shape->dims[axis];
         const int64_t others = elements / whole;
-        const int64_t length = axis == spared ? whole : hu_clamp(WANTED / others, 1, whole);
+        const int64_t length = axis >= kept ? whole : hu_clamp(WANTED / others, 1, whole);
         chosen->lengths[axis] = length;
         chosen->first[axis] = hu_min(chosen->first[axis], whole - length);
         elements = others * length;
@@ -28,14 +30,15 @@ static int64_t choose_block(const hu_shape *shape, int64_t index, int spared, bl
     return elements;
 }
 
-/* Axes are matched from the last, as in broadcasting. */
 static hu_status copy_block(hu_context *ctx, const hu_tensor *tensor, const block *part,
                             hu_tensor **copy)
 {
     hu_tensor view = *tensor;
     for (int axis = 0; axis < view.shape.rank; axis++) {
-        const int own = axis + part->whole->rank - view.shape.rank;
-        if (own < 0 || view.shape.dims[axis] != part->whole->dims[own])
+        const int own = !part->has_channels ? axis + part->whole->rank - view.shape.rank
+                        : view.shape.rank == 1 && part->whole->rank > 1 ? 1
+                                                                        : axis;
+        if (own < 0 || own >= part->whole->rank || view.shape.dims[axis] != part->whole->dims[own])
             continue;
         view.shape.dims[axis] = part->lengths[own];
         view.data = (char *)view.data +
@@ -75,15 +78,19 @@ static hu_status try_block(const hu_function_case *whole, const block *part, hu_
 hu_status hu_excerpt_around(const hu_function_case *whole, int64_t index, hu_excerpt *excerpt)
 {
     const hu_shape *shape = &whole->got->shape;
-    /* An operator may need its rows whole, or its channels. */
-    const int spared[] = {shape->rank - 1, 1, -1};
+    /* An operator may need its rows whole, or its planes, or each item of its batch. */
+    const struct {
+        int kept;
+        bool has_channels;
+    } ways[] = {{shape->rank, false}, {shape->rank - 1, false}, {2, true}, {1, true}};
     *excerpt = (hu_excerpt){0};
     if (whole->evaluated->meaning->call.input_count > HU_MAX_INPUTS)
         return HU_OK;
-    for (size_t i = 0; i < HU_COUNT(spared) && !excerpt->exists; i++) {
+    for (size_t i = 0; i < HU_COUNT(ways) && !excerpt->exists; i++) {
         block part;
-        if (4 * choose_block(shape, index, spared[i], &part) > hu_shape_elements(shape))
+        if (4 * choose_block(shape, index, ways[i].kept, &part) > hu_shape_elements(shape))
             continue;
+        part.has_channels = ways[i].has_channels;
         hu_excerpt_free(excerpt);
         const hu_status status = try_block(whole, &part, excerpt);
         if (status != HU_INVALID)

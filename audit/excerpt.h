@@ -15,8 +15,9 @@ typedef struct hu_excerpt {
     hu_tensor *got;
 } hu_excerpt;
 
-/* Of a few thousand elements around one. There is none where the whole is that small, or where the
- * operator gives other bits on a part of its inputs than on the whole. Free it even on failure. */
+/* Of a few hundred elements around one, or its plane. There is none where the whole is that small,
+ * or where the operator gives other bits on a part of its inputs than on the whole. Free it even on
+ * failure. */
 hu_status hu_excerpt_around(const hu_function_case *whole, int64_t index, hu_excerpt *excerpt);
 void hu_excerpt_free(hu_excerpt *excerpt);
 

@@ -31,6 +31,16 @@ static const struct {
 
 enum { DECLARED_READINGS = 5 }; /* the others are only named */
 
+/* With one input, the first is all there is. */
+static bool is_repeated(const hu_marking *judged, size_t reading)
+{
+    const hu_call *call = &judged->audited.evaluated->meaning->call;
+    int present = 0;
+    for (int i = 0; i < call->input_count; i++)
+        present += call->inputs[i] != NULL;
+    return present == 1 && readings[reading].which == FIRST_INPUT;
+}
+
 /* Float64 for a float64 result, unless --out-dtype has made that of narrower inputs. */
 static hu_dtype working_type(const hu_meaning *meaning)
 {
@@ -70,7 +80,9 @@ static hu_status admit_format(hu_marking *judged, const hu_format *format, const
     if (*outside > 0)
         HU_TRY(hu_marking_amend(judged, &manner, outside));
     manner.inputs = format;
-    for (size_t i = 0; i<DECLARED_READINGS && * outside> 0; i++) {
+    for (size_t i = 0; *outside > 0 && i < DECLARED_READINGS; i++) {
+        if (is_repeated(judged, i))
+            continue;
         manner.rounding = readings[i].rounding;
         manner.which = readings[i].which;
         HU_TRY(hu_marking_amend(judged, &manner, outside));
@@ -139,6 +151,8 @@ static hu_status name_input_precisions(const hu_marking *judged, const hu_markin
         hu_match match = HU_NO_MATCH;
         size_t i = 0;
         for (; i < HU_COUNT(readings) && match == HU_NO_MATCH; i++) {
+            if (is_repeated(judged, i))
+                continue;
             const hu_manner manner = {formats[id], readings[i].rounding, readings[i].which};
             HU_TRY(match_inputs(judged, screen, &manner, &match));
         }
@@ -202,9 +216,9 @@ static void name_overflow(int64_t count, hu_result *result)
     if (count > 0)
         hu_result_add_cause(result, HU_CAUSE_INTERMEDIATE_OVERFLOW,
                             (double)count / (double)result->outside_bound,
-                            "%" PRId64 " elements are Inf or NaN where a value on the way leaves "
-                            "the range. If that is intended, pass --allow intermediate-overflow",
-                            count);
+                            "a value on the way leaves the range, and gives Inf or NaN in %" PRId64
+                            " element%s. If that is intended, pass --allow intermediate-overflow",
+                            count, count == 1 ? "" : "s");
 }
 
 static void name_one_pass(const hu_tally *found, hu_result *result)

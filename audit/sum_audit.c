@@ -186,11 +186,11 @@ static void name_overflow(const hu_clues *found, const hu_result *named, hu_resu
         elements->float16_sum_overflows > 0 && elements->unexplained_specials == 0;
     hu_result_add_cause(
         result, HU_CAUSE_INTERMEDIATE_OVERFLOW, share(elements->overflowed, elements->outside),
-        "%" PRId64 " elements are Inf or NaN where %s. If that is intended, pass "
-        "--allow intermediate-overflow",
-        elements->overflowed,
+        "%s, which gives Inf or NaN in %" PRId64
+        " element%s. If that is intended, pass --allow intermediate-overflow",
         needs_float16 ? "a sum or a count can pass 65504, the end of float16's range"
-                      : "a value on the way can overflow");
+                      : "a value on the way can overflow",
+        elements->overflowed, elements->overflowed == 1 ? "" : "s");
     if (!needs_float16 || named->cause_count > 0)
         return;
     hu_result_add_cause(result, HU_CAUSE_FLOAT16_ACCUMULATOR,

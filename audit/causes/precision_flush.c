@@ -72,6 +72,22 @@ static bool matches(hu_loop_runner *runner, flushing how)
     return is_needed;
 }
 
+/* Whether the first element that strays has anything to flush. */
+static bool meets_subnormals(hu_loop_runner *runner)
+{
+    const hu_format *output = runner->clues->audited->declared.output;
+    const flushing all = {INPUTS | PRODUCTS | SUMS};
+    for (int i = 0; i < runner->picks.count; i++) {
+        const hu_sampled *element = runner->picks.elements[i];
+        const double tiny = hu_smallest_normal(output);
+        if (hu_strays(element, hu_inputs_at(0), output))
+            return fabs(element->error) < (element->facts.terms + 2) * tiny + element->reach ||
+                   value_under(runner, all, true, false, element) !=
+                       value_under(runner, all, false, false, element);
+    }
+    return false;
+}
+
 static void name(const hu_clues *clues, flushing how, hu_result *result)
 {
     static const char *const names[] = {[INPUTS] = "inputs",
@@ -97,7 +113,8 @@ hu_status hu_find_flushing(const hu_clues *clues, hu_result *result)
         return HU_OK;
     hu_loop_runner runner;
     const hu_status status = hu_runner_start(clues, &runner);
-    for (size_t i = 0; status == HU_OK && i < HU_COUNT(flushings) && result->cause_count == 0; i++)
+    const bool is_possible = status == HU_OK && meets_subnormals(&runner);
+    for (size_t i = 0; is_possible && i < HU_COUNT(flushings) && result->cause_count == 0; i++)
         if (matches(&runner, flushings[i]))
             name(clues, flushings[i], result);
     hu_runner_free(&runner);

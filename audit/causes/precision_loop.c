@@ -6,7 +6,7 @@ hu_status hu_runner_start(const hu_clues *clues, hu_loop_runner *runner)
     const hu_sum *sum = clues->audited->sum;
     *runner = (hu_loop_runner){.clues = clues,
                                .gathered = -1,
-                               .budget = 6 * clues->all.count * hu_sum_terms(sum) + (1 << 21)};
+                               .budget = 2 * clues->sample.count * hu_sum_terms(sum) + (1 << 19)};
     hu_pick_elements(clues, &runner->picks);
     HU_TRY(hu_choose_kernels(ctx));
     hu_plan_in_order(sum, ctx->kernels, NULL, NULL, &runner->plan);

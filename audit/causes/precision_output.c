@@ -54,7 +54,7 @@ void hu_find_truncated_output(const hu_clues *clues, hu_result *result)
     const hu_arithmetic *declared = &clues->audited->declared;
     hu_picks picks = {0};
     for (size_t i = 0; i < HU_COUNT(formats); i++) {
-        if (!hu_format_holds(declared->output, formats[i]) ||
+        if (formats[i]->precision > declared->output->precision ||
             hu_format_holds(formats[i], declared->accumulator) ||
             !hu_results_fit(&clues->all, formats[i]))
             continue;
