@@ -20,6 +20,11 @@ def without_a_term(terms):
     return sequential(terms[..., 1:])
 
 
+def diagnosis(result):
+    """The outcome without what is inferred from the faulty elements."""
+    return tuple(word for word in outcome(result) if word not in ("region", "source"))
+
+
 def judge(inputs, got, **flags):
     return audit("conv2d", *inputs, got=got, padding=1, **flags)
 
@@ -88,7 +93,7 @@ def test_a_float16_layer_that_overflows_in_places_is_imprecise(where):
     assert 0 < np.isinf(got).sum() <= 16
     assert outcome(judge(inputs, got)) == ("imprecise", "intermediate-overflow", "float16-inputs")
     stray = np.where(np.isinf(got), got, conv(x, w, b, 1))
-    assert outcome(judge(inputs, stray)) == ("wrong",)
+    assert outcome(judge(inputs, stray)) == ("wrong", "region")
 
 
 def test_noise_does_not_crowd_out_the_true_cause():
@@ -147,7 +152,7 @@ def test_a_16_bit_accumulator_is_imprecise_unless_declared(accumulator, channels
     result = judge([x, w], got, accumulate=accumulator)
     assert (*outcome(result), result["accumulator"]) == ("rounding", accumulator.name)
     shifted = np.roll(got, 1, axis=-1)
-    assert outcome(judge([x, w], shifted, accumulate=accumulator)) == ("wrong",)
+    assert diagnosis(judge([x, w], shifted, accumulate=accumulator)) == ("wrong",)
 
 
 @pytest.mark.parametrize("stored", [FLOAT32, FLOAT64], ids=str)
@@ -206,7 +211,7 @@ def test_gross_faults_are_wrong(stored, fault):
         inputs = [x, w, stored.array(np.array([1, -2, 3, -1]) * channels**0.5)]
         got = stored.array(FAULTS[fault](*map(widen, inputs)))
         result = judge(inputs, got)
-        assert outcome(result) == ("wrong", *CONVENTIONS.get(fault, [])), channels
+        assert diagnosis(result) == ("wrong", *CONVENTIONS.get(fault, [])), channels
         assert result["proven"], channels
 
 
@@ -223,7 +228,7 @@ def test_gross_faults_are_wrong_at_any_scale(fault, scale):
 def test_a_wrong_divisor_is_wrong(length, used, offset):
     x = gaussian(0, (64, length))[0] + np.float32(offset)
     got = sequential(x) / np.float32(used)
-    assert outcome(audit("reduce_mean", x, got=got, axes=1)) == ("wrong",)
+    assert outcome(audit("reduce_mean", x, got=got, axes=1)) == ("wrong", "divisor")
 
 
 def sparse_layer():

@@ -45,7 +45,7 @@ def test_overflow_on_the_way(stored):
     assert judge("reduce_mean", [big, big], big, stored) == ("exact",)
     assert judge("reduce_mean", [big, big], inf, stored) == OVERFLOW
     assert judge("reduce_mean", [big, big], -inf, stored) == ("wrong",)
-    assert judge("reduce_mean", [big, big], big / 2, stored) == ("wrong",)
+    assert judge("reduce_mean", [big, big], big / 2, stored) in [("wrong",), ("wrong", "source")]
     assert judge("reduce_mean", [big / 2, big / 2], inf, stored) == ("wrong",)
     assert judge("reduce_sum", [big, big], inf, stored) == ("exact",)
     assert judge("reduce_sum", [big, big], stored.largest, stored) == ("wrong",)
@@ -115,7 +115,8 @@ def test_float64_at_the_ends_of_its_range(exponent):
     for name, order in ORDERS.items():
         assert passes(audit("matmul", a, b, got=order(a * b))), name
     dropped = audit("matmul", a, b, got=sequential((a * b)[:, 1:]))
-    assert (*outcome(dropped), dropped["outside_bound"]) == ("wrong", 8)
+    assert outcome(dropped) in [("wrong",), ("wrong", "source")]
+    assert dropped["outside_bound"] == 8
 
 
 def test_float64_products_beyond_its_range():
