@@ -77,17 +77,21 @@ static hu_status judge_sum(hu_context *ctx, const hu_evaluated *evaluated, const
     return hu_audit_sum(&audited, result);
 }
 
-/* Takes the elements that differ to the routine, which may know of a liberty. */
+/* Takes the elements that differ to the routine, which may know of a liberty. Asking is slow, so
+ * once the result is plainly wrong, the rest of them count as failing. */
 static void count_admitted(const hu_evaluated *evaluated, const hu_tensor *got, hu_result *result)
 {
     const hu_meaning *meaning = evaluated->meaning;
     const size_t size = hu_dtype_size(got->dtype);
+    enum { MOST_REFUSALS = 1024 };
     int64_t taken[HU_LIBERTIES] = {0};
     for (int64_t i = 0; i < result->comparison.elements; i++) {
         const uint64_t bits = hu_load_bits(got->data, size, i);
         if (bits == hu_load_bits(evaluated->reference->data, size, i))
             continue;
-        const hu_liberty liberty = meaning->routine->admits(meaning, i, bits);
+        const hu_liberty liberty = taken[HU_NO_LIBERTY] < MOST_REFUSALS
+                                       ? meaning->routine->admits(meaning, i, bits)
+                                       : HU_NO_LIBERTY;
         if (taken[liberty]++ == 0 && liberty == HU_NO_LIBERTY)
             result->worst.index = i;
         if (result->failing)

@@ -355,8 +355,10 @@ static hu_status run_rounds(search *find)
     hu_candidate for_shape = {.slip_count = 0};
     HU_TRY(set_limit(find));
     HU_TRY(run_round(find, PAIRED_TOPICS | 1 << HU_ALONE, take_candidate, &for_shape));
-    HU_TRY(run_round(find, 1 << HU_LAST_RESORT, take_candidate, NULL));
-    HU_TRY(run_round(find, PAIRED_TOPICS & ~(1U << HU_ON_OUTPUT), take_first_of_pair, NULL));
+    if (!has_known_precision(find->result)) {
+        HU_TRY(run_round(find, 1 << HU_LAST_RESORT, take_candidate, NULL));
+        HU_TRY(run_round(find, PAIRED_TOPICS & ~(1U << HU_ON_OUTPUT), take_first_of_pair, NULL));
+    }
     find->count = 0;
     if (!find->is_settled && find->partial.slip_count == 0 && for_shape.slip_count > 0)
         HU_TRY(try_in_full(find, &for_shape));

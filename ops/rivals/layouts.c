@@ -84,7 +84,7 @@ static void offer_converted(hu_offers *offers, int input, const layout *own, con
     int order[HU_MAX_RANK] = {0};
     find_order(own, other, order);
     if (!hu_order_moves_elements(&given->shape, order) ||
-        !hu_draft(offers, HU_CAUSE_LAYOUT, HU_ALONE))
+        !hu_draft(offers, HU_CAUSE_LAYOUT, HU_LAST_RESORT))
         return;
     hu_tensor view = hu_permuted_view(given, order);
     hu_tensor *copy;

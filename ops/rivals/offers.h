@@ -23,7 +23,7 @@ typedef enum hu_topic {
     HU_ON_BIAS,
     HU_ON_OUTPUT,
     HU_ALONE,      /* too rare to look for beside another */
-    HU_LAST_RESORT /* says less than any other that fits */
+    HU_LAST_RESORT /* takes a copy of an input, or says less than any other that fits */
 } hu_topic;
 
 /* How the output's elements are stored. */

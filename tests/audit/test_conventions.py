@@ -10,6 +10,7 @@ from support.floats import TF32
 from support.library import Job, evaluate
 from support.loops import conv, windows
 from support.verdicts import gaussian, outcome
+from support.windows import draw_conv, draw_pool, draw_transposed
 
 X, W, B, SQUARE_W = gaussian(1, (2, 4, 8, 6), (5, 4, 3, 3), 5, (3, 3, 3, 3))
 ROWS, SQUARE, SCALE, SHIFT = gaussian(2, (20, 12), (12, 12), 12, 12)
@@ -101,7 +102,8 @@ CASES = [
     Case(f"{POOL} padding=1", [X], real_mean((1, 1, 2, 2)), "ceil-mode count-include-pad",
          "adds one that overhangs, and the first and last rows and columns were divided by"),
     Case("avg_pool2d kernel=2 stride=3 padding=1 ceil_mode=1", [X],
-         sums((1, 1, 2, 1), kernel=2, stride=3) / 4, "ceil-keeps-last-window", "kept a last window"),
+         sums((1, 1, 2, 1), kernel=2, stride=3) / 4, "ceil-keeps-last-window",
+         "kept a last window"),
     Case("avg_pool kernel_shape=2 strides=1", [X], sums((0,) * 4, kernel=2) / 4, "stride-default",
          "the stride was the kernel's size, [2,2], not 1"),
     Case(f"{MAX_POOL} pads=1", [X - 2], maxima((1, 1, 1, 1), 0, X - 2), "padded-with-zeros", "as 0"),
@@ -305,3 +307,16 @@ def test_a_liberty_beside_a_convention_needs_no_allowing(halfulp):
     assert models.audit(halfulp, model, inputs, {"y": KEPT})["verdict"] == "rounding"
     assert models.audit(halfulp, model, inputs, got)["verdict"] == "wrong"
     assert models.audit(halfulp, model, inputs, got, "--allow=layout")["verdict"] == "rounding"
+
+
+@pytest.mark.parametrize("draw", [draw_conv, draw_pool, draw_transposed])
+def test_noise_has_no_convention_whatever_the_geometry(draw):
+    operator = {draw_conv: "conv", draw_pool: "avg_pool", draw_transposed: "conv_transpose"}[draw]
+    random = np.random.default_rng(3)
+    for trial in range(40):
+        inputs, attributes = draw(random)
+        shape = np.array(evaluate(operator, *inputs, **attributes).shape)
+        shape[2:] += trial % 2
+        got = random.standard_normal(shape, np.float32)
+        result = audit(operator, *inputs, got=got, **attributes)
+        assert (result["verdict"], explained(result)) == ("wrong", []), trial

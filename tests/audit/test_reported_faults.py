@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pytest
+from support import models
 from support.loops import sequential, windows
 from support.verdicts import gaussian
 
@@ -152,3 +153,27 @@ def test_a_ceil_mode_pool_that_divides_by_9_everywhere(halfulp):
     assert cause["text"].startswith("the last row and column were divided by 9, not by 6 or 4. ")
     assert "TVM up to 0.8" in cause["text"]
     assert "pass --divisor-override 9" in cause["text"]
+
+
+@pytest.mark.parametrize(
+    ("rows", "sentence"),
+    [
+        ([0, 1], "the step set only the length, so axis 0 gave indices 0, 1, not indices 0, 2"),
+        ([1, 3], "it took x[1::2], where it should take x[::2]"),
+    ],
+)
+def test_a_slice_of_a_bool_constant_that_takes_other_rows(halfulp, rows, sentence):
+    data = np.random.default_rng(0).random((4, 4, 4)) < 0.5
+    constants = {"data": data, "a": np.float32(1), "b": np.float32(2)}
+    constants |= {name: np.int64([n]) for name, n in {"zero": 0, "four": 4, "two": 2}.items()}
+    nodes = [
+        models.node("Slice", ["data", "zero", "four", "zero", "two"], ["sliced"], name="cut"),
+        models.node("Where", ["sliced", "a", "b"], ["chosen"]),
+    ]
+    model = models.build(nodes, {}, ["sliced", "chosen"], constants)
+    dump = {"sliced": data[rows], "chosen": np.where(data[rows], np.float32(1), np.float32(2))}
+    report = models.audit(halfulp, model, {}, dump)
+    assert [result["verdict"] for result in report["results"]] == ["wrong", "exact"]
+    failing = np.count_nonzero(data[rows] != data[::2])
+    told = f"node 'cut' (Slice), where 'got' fails on {failing} of 32 elements: {sentence}"
+    assert told in report["summary"]
