@@ -69,17 +69,21 @@ static void offer_pads(hu_offers *offers, hu_cause_id cause, hu_topic topic, con
 }
 
 /* Negative where the windows leave some of the input over. */
-static int64_t same_total(const hu_window *window, const hu_window_axis *axis)
+static int64_t same_total(const hu_offers *offers, const hu_window_axis *axis)
 {
-    if (window->is_transposed)
+    const bool is_transposed = offers->meaning->window.is_transposed;
+    if (is_transposed && hu_offered_value(offers, "output-shape")->is_set)
+        return axis->pad_begin + axis->pad_end;
+    if (is_transposed)
         return axis->span + axis->output_padding - axis->stride;
     return (hu_ceil_div(axis->length, axis->stride) - 1) * axis->stride + axis->span - axis->length;
 }
 
-static void find_same_pads(const hu_window *window, hu_padding padding, int64_t *pads)
+static void find_same_pads(const hu_offers *offers, hu_padding padding, int64_t *pads)
 {
+    const hu_window *window = &offers->meaning->window;
     for (int i = 0; i < window->rank; i++) {
-        const int64_t total = hu_max(0, same_total(window, &window->axes[i]));
+        const int64_t total = hu_max(0, same_total(offers, &window->axes[i]));
         pads[i] = padding == HU_PAD_SAME ? total / 2 : total - total / 2;
         pads[window->rank + i] = total - pads[i];
     }
@@ -95,7 +99,7 @@ static void offer_same(hu_offers *offers, hu_cause_id cause, hu_padding padding,
         !has_pads(window, pads))
         hu_draft_numbers(offers, "pads", 2 * window->rank, pads);
     hu_draft_word(offers, window->is_onnx ? "auto-pad" : "padding", (int)padding);
-    find_same_pads(window, padding, pads);
+    find_same_pads(offers, padding, pads);
     offer_drafted_pads(offers, pads, who);
 }
 
@@ -156,14 +160,14 @@ static void offer_unclamped_same(hu_offers *offers, int rounds_up)
     int64_t most = 0;
     for (int i = 0; i < window->rank; i++) {
         const int axis = hu_first_spatial_axis(window) + i;
-        starts[i] = hu_max(0, (rounds_up - same_total(window, &window->axes[i])) / 2);
+        starts[i] = hu_max(0, (rounds_up - same_total(offers, &window->axes[i])) / 2);
         most = hu_max(most, starts[i]);
         view.data = hu_element_at(&view, starts[i] * view.strides[axis]);
         view.shape.dims[axis] -= starts[i];
     }
     if (most == 0)
         return;
-    find_same_pads(window, window->padding, pads);
+    find_same_pads(offers, window->padding, pads);
     hu_draft_pads(offers, pads);
     hu_draft_view(offers, X, &view);
     hu_offer(offers, "The stride is longer than the kernel, so the total must be clamped at 0",
@@ -264,19 +268,22 @@ void hu_avg_pool_rivals(hu_offers *offers)
     offer_geometries(offers);
 }
 
-static void offer_zeros_as_padding(hu_offers *offers)
+static void offer_zeros_as_padding(hu_offers *offers, bool in_overhang)
 {
     const hu_window *window = &offers->meaning->window;
     const hu_tensor *x = offers->base->inputs[X];
     const int64_t none[PADS] = {0};
     hu_shape shape = x->shape;
+    bool is_new = false;
     bool is_modest = hu_shape_elements(&shape) > 0;
     for (int i = 0; i < window->rank; i++) {
         const hu_window_axis *axis = &window->axes[i];
-        shape.dims[2 + i] += axis->pad_begin + axis->pad_end;
+        const int64_t overhang = in_overhang ? hu_max(0, hu_window_overhang(axis)) : 0;
+        is_new |= (in_overhang ? overhang : axis->pad_begin + axis->pad_end) > 0;
+        shape.dims[2 + i] += axis->pad_begin + axis->pad_end + overhang;
         is_modest &= axis->pad_begin >= 0 && shape.dims[2 + i] <= 2 * axis->length + 8;
     }
-    if (!is_modest || has_pads(window, none) || offers->meaning->call.output != 0 ||
+    if (!is_modest || !is_new || offers->meaning->call.output != 0 ||
         !hu_draft(offers, HU_CAUSE_PADDED_WITH_ZEROS, HU_ALONE))
         return;
     hu_tensor *padded;
@@ -290,8 +297,13 @@ static void offer_zeros_as_padding(hu_offers *offers)
         inner.data = hu_element_at(&inner, window->axes[i].pad_begin * inner.strides[2 + i]);
     hu_copy_box(x, &inner);
     hu_draft_pads(offers, none);
-    hu_offer(offers, "That happens where the padding is made a Pad of its own, with zeros",
-             "the padding took part in the maximum, as 0");
+    if (in_overhang)
+        hu_draft_number(offers, "ceil-mode", false);
+    hu_offer(offers,
+             in_overhang ? NULL
+                         : "That happens where the padding is made a Pad of its own, with zeros",
+             "%s took part in the maximum, as 0",
+             in_overhang ? "every place outside the input" : "the padding");
 }
 
 void hu_max_pool_rivals(hu_offers *offers)
@@ -300,7 +312,8 @@ void hu_max_pool_rivals(hu_offers *offers)
     offers->independent = offers->meaning->call.output == 0 ? 1 << 0 | 1 << 1 : 0;
     offer_other_ceiling(offers);
     offer_default_stride(offers);
-    offer_zeros_as_padding(offers);
+    offer_zeros_as_padding(offers, false);
+    offer_zeros_as_padding(offers, true);
     offer_geometries(offers);
 }
 

@@ -153,7 +153,8 @@ def test_global_pooling_is_a_mean():
 
 
 @pytest.mark.parametrize(
-    ("opset", "verdict"), [(21, ("rounding", "ceil-keeps-last-window")), (22, ("wrong",))]
+    ("opset", "verdict"),
+    [(21, ("rounding", "ceil-keeps-last-window")), (22, ("wrong", "ceil-keeps-last-window"))],
 )
 def test_the_last_window_may_be_kept_before_opset_22(halfulp, opset, verdict):
     flags = {"kernel_shape": [2], "strides": [2], "pads": [1, 1], "ceil_mode": 1}
@@ -172,7 +173,7 @@ def test_valid_may_round_down_in_ceil_mode():
 
 
 @pytest.mark.parametrize(
-    ("opset", "verdict"), [(10, ("rounding", "odd-pad-swapped")), (11, ("wrong",))]
+    ("opset", "verdict"), [(10, ("rounding", "odd-pad-swapped")), (11, ("wrong", "same-upper"))]
 )
 def test_the_odd_pad_of_an_output_shape_may_swap_before_opset_11(halfulp, opset, verdict):
     inputs = [line(1, 2, 3), line(1, 10)]
