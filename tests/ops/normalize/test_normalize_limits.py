@@ -117,7 +117,8 @@ def test_a_one_pass_variance_excuses_nothing_about_a_mean_of_zero(length, ddof, 
     (x,) = gaussian(6, (4, length))
     deviation = np.sqrt(x.var(1, ddof=ddof, keepdims=True) + np.float32(epsilon))
     got = (x - x.mean(1, keepdims=True)) / deviation
-    assert outcome(audit("layer_norm", x, got=got)) == ("imprecise",)
+    cause = "unbiased-variance" if ddof else "epsilon"
+    assert outcome(audit("layer_norm", x, got=got)) == ("wrong", cause)
 
 
 @pytest.mark.parametrize("mean", [0, 3])
