@@ -21,6 +21,14 @@ bool hu_match_convinces(const hu_origin *origin, int64_t elements, double cost)
 HU_SPECIALISED int64_t next_match(size_t size, const void *data, int64_t from, int64_t end,
                                   uint64_t bits)
 {
+    enum { BLOCK = 64 };
+    for (; from + BLOCK <= end; from += BLOCK) {
+        uint32_t hits = 0;
+        for (int64_t i = from; i < from + BLOCK; i++)
+            hits += (uint32_t)hu_load_bits(data, size, i) == (uint32_t)bits;
+        if (hits > 0)
+            break;
+    }
     while (from < end && hu_load_bits(data, size, from) != bits)
         from++;
     return from;
