@@ -287,9 +287,11 @@ hu_status hu_infer_source(const hu_suspect *suspect)
 {
     const hu_call *call = &suspect->evaluated->meaning->call;
     if (is_only_reshaped(suspect)) {
-        hu_result_add_cause(suspect->result, HU_CAUSE_SOURCE, 1,
-                            "it has the right elements in the right order, and only their shape "
-                            "is wrong");
+        if (suspect->result->cause_count == 0)
+            hu_result_add_cause(
+                suspect->result, HU_CAUSE_SOURCE, 1,
+                "it has the right elements in the right order, and only their shape "
+                "is wrong");
         return HU_OK;
     }
     if (call->op->reads_only_shapes || (hu_shape_elements(&suspect->got->shape) == 0 &&

@@ -161,7 +161,8 @@ def test_functions_of_a_row():
         ("instance_norm", [x, scale, bias], {"at": "1,3,2"}, normalized, [scale[3], bias[3], *row]),
         ("batch_norm", [x, scale, bias, bias, scale**2], {"at": "1,3,2"}, given,
          [scale[3], bias[3], bias[3], scale[3] ** 2, row[2]]),
-        ("reduce_l2", [x], {"axes": 1, "keepdims": False, "at": "1,3"}, lambda *r: mp.norm(r), column),
+        ("reduce_l2", [x], {"axes": 1, "keepdims": False, "at": "1,3"},
+         lambda *r: mp.norm(r), column),
     ]:  # fmt: skip
         element = shown(operator, *inputs, **flags)
         check(element, function(*map(real, point)))
@@ -203,10 +204,10 @@ def test_the_text(halfulp):
         "  midpoint           0.33333332836627960205078125",
         "  above              0.3333333432674407958984375 (0x3eaaaaab), which it rounds to",
         "  condition number   1",
-        "  a                  0.3333333 (0x3eaaaaaa), ULP distance 1, error -1.99e-08 (-0.667 ULP), "
-        "bound 7.95e-08: passes",
-        "  b                  0.5 (0x3f000000), ULP distance 5592405, error +0.167 (+5.59e+06 ULP), "
-        "bound 7.95e-08: fails",
+        "  a                  0.3333333 (0x3eaaaaaa), ULP distance 1, error -1.99e-08 "
+        "(-0.667 ULP), bound 7.95e-08: passes",
+        "  b                  0.5 (0x3f000000), ULP distance 5592405, error +0.167 "
+        "(+5.59e+06 ULP), bound 7.95e-08: fails",
         "  c                  has the shape [1]",
     ]
     assert "  exact              -3\n" in halfulp("eval", "neg", "x.npz", "--at=1,2").stdout

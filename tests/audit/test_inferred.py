@@ -178,10 +178,11 @@ def test_the_reported_slices():
     result = audit("strided_slice", x[:4], got=x[:0], begin=-1, end=0, shrink_axis_mask=1)
     assert cause(result, "source") == (
         1,
-        "it took an empty range of x, where it should take x[3]: a single index, which drops its axis",
+        "it took an empty range of x, where it should take x[3]: "
+        "a single index, which drops its axis",
     )
-    result = audit("strided_slice", x, got=x[3:4], index="3")
-    assert "only their shape is wrong" in cause(result, "source")[1]
+    result = audit("strided_slice", count(12), got=count(2, 3) * 2, index="::2")
+    assert [c["explains"] for c in result["causes"]] == [1]
 
 
 @pytest.mark.parametrize("seed", range(5))
