@@ -191,7 +191,7 @@ static uint64_t hash_tree(const hu_tree *tree, bool fused, uint64_t *hashes)
 hu_status hu_order_fingerprint(const hu_order_builder *builder, uint64_t *fingerprint)
 {
     const hu_order *order = &builder->order;
-    uint64_t trees[HU_MOST_NAMED_TREES];
+    uint64_t trees[HU_MOST_NAMED_TREES] = {0};
     *fingerprint = (uint64_t)order->accumulator->precision * 2 + order->final_step;
     for (int64_t i = 0; i < HU_MOST_NAMED_TREES; i++) {
         if (i < order->tree_count) {
