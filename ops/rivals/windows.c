@@ -280,6 +280,8 @@ static void offer_zeros_as_padding(hu_offers *offers, bool in_overhang)
         const hu_window_axis *axis = &window->axes[i];
         const int64_t overhang = in_overhang ? hu_max(0, hu_window_overhang(axis)) : 0;
         is_new |= (in_overhang ? overhang : axis->pad_begin + axis->pad_end) > 0;
+        /* In ceil mode, a dropped window would come back once the padding is input. */
+        is_new |= in_overhang && axis->dropped_last;
         shape.dims[2 + i] += axis->pad_begin + axis->pad_end + overhang;
         is_modest &= axis->pad_begin >= 0 && shape.dims[2 + i] <= 2 * axis->length + 8;
     }
