@@ -226,6 +226,19 @@ static double render_wrong_size(const hu_origin *origin, const hu_result *result
     return 0;
 }
 
+/* Repeats show that a result is a view, though its few values leave open which. */
+static void render_repeats(const hu_origin *origin, hu_text *text)
+{
+    hu_origin repeating = *origin;
+    repeating.counts_repeats = true;
+    hu_lattice lattices[HU_MOST_LATTICES];
+    if (origin->is_distinctive || hu_fit_lattices(&repeating, lattices) == 0)
+        return;
+    hu_text_printf(text, "it took ");
+    hu_render_lattice(origin, lattices, text);
+    hu_text_printf(text, " (though so few values may match by chance)");
+}
+
 static hu_status render_source(const hu_suspect *suspect, hu_origin *origin, hu_text *text,
                                double *explains, bool *is_unsure)
 {
@@ -247,6 +260,13 @@ static hu_status render_source(const hu_suspect *suspect, hu_origin *origin, hu_
         status = status != HU_OK ? status : render_right(suspect, origin, text);
     } else if (origin->right && hu_result_was_compared(result)) {
         *explains = render_wrong_size(origin, result, text);
+        if (text->length == 0) {
+            render_repeats(origin, text);
+            *explains = 1;
+            *is_unsure = true;
+        }
+        if (text->length > 0 && *is_unsure)
+            status = status != HU_OK ? status : render_right(suspect, origin, text);
     }
     status = status != HU_OK ? status : fit.status;
     hu_text_free(&fit);

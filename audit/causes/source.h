@@ -23,6 +23,7 @@ typedef struct hu_origin {
     double evidence_each;  /* for each element that is matched */
     double evidence_limit; /* at most */
     bool is_distinctive;   /* the values do not recur, so each tells where it is from */
+    bool counts_repeats;   /* an element that is taken again is evidence again */
     int64_t budget;        /* of comparisons, for a search */
 } hu_origin;
 

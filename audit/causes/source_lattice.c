@@ -149,7 +149,8 @@ static void keep_if_true(search *s, double cost)
 {
     int64_t distinct = 1;
     for (int axis = 0; axis < s->trial.shape.rank; axis++)
-        distinct *= s->trial.strides[axis] != 0 ? s->trial.shape.dims[axis] : 1;
+        if (s->trial.strides[axis] != 0 || s->origin->counts_repeats)
+            distinct *= s->trial.shape.dims[axis];
     if (!hu_match_convinces(s->origin, distinct, cost) || !gives_every_element(s))
         return;
     int place = s->count < HU_MOST_LATTICES ? s->count++ : s->count - 1;

@@ -308,3 +308,11 @@ def test_a_small_region_may_be_chance():
     (found,) = audit("neg", x, got=got)["causes"]
     assert found["text"] == "the elements in row 7 fail, and no others, though that may be chance"
     assert not found["certain"]
+
+
+def test_a_repeated_row_of_bools_gets_a_source_that_is_not_certain():
+    x = np.random.default_rng(0).random((20, 7)) < 0.5
+    result = audit("strided_slice", x, got=x[[2] * 18], index="2:")
+    (named,) = [each for each in result["causes"] if each["id"] == "source"]
+    assert named["text"].startswith("it took x.flat[14 + 1*j] for output [i, j] (though")
+    assert not named["certain"]
