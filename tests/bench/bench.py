@@ -14,6 +14,7 @@ import torch
 import torch.nn.functional as F
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+import failing
 import networks
 from measuring import MIB, median_times, peak_memory
 from support.library import Job
@@ -125,16 +126,23 @@ def operator_table(chosen, threads, repeats):
 
 def main():
     parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
-    parser.add_argument("only", nargs="?", default="", help="part of a workload's name, or models")
+    parser.add_argument(
+        "only", nargs="?", default="", help="part of a workload's name, models or failing"
+    )
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--repeats", type=int, default=9)
     arguments = parser.parse_args()
     chosen = [workload for workload in WORKLOADS if arguments.only in workload.name]
     models = [name for name in networks.MODELS if arguments.only in f"models: {name}"]
-    if not chosen and not models:
+    # Four results of the photo would take gigabytes.
+    usable = [each for each in WORKLOADS if each.name != "photo"]
+    faulty = [each for each in usable if arguments.only in f"failing: {each.name}"]
+    if not chosen and not models and not faulty:
         parser.error(f"no workload has {arguments.only!r} in its name")
     if chosen:
         operator_table(chosen, arguments.threads, arguments.repeats)
+    if faulty:
+        failing.table(faulty, processor(), arguments.threads, arguments.repeats)
     if models:
         networks.table(models, processor(), arguments.threads, arguments.repeats)
 

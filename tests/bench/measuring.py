@@ -9,15 +9,15 @@ from support.program import PROGRAM
 MIB = 2**20
 
 
-def median_times(calls, repeats):
+def median_times(calls, repeats, clock=time.perf_counter):
     """Takes turns, so that a slow spell of the machine hits every contender."""
     times = [[] for _ in calls]
     for _ in range(repeats + 1):
         for call, record in zip(calls, times, strict=True):
             time.sleep(0.02)  # lets the idle threads of the previous contender stop spinning
-            start = time.perf_counter()
+            start = clock()
             call()
-            record.append(time.perf_counter() - start)
+            record.append(clock() - start)
     return [statistics.median(record[1:]) for record in times]
 
 
