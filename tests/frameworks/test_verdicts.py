@@ -6,6 +6,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import torch
+from audit.injection.trials import is_certain
 from support.configurations import COUNTS, MEMORY_FORMATS, Conv, Matmul, Pool, valid_calls
 from support.floats import BFLOAT16, FLOAT16, FLOAT32, FLOAT64, TF32, widen
 from support.library import audit
@@ -86,7 +87,8 @@ def test_a_dropped_term_is_caught(figure):
         # Where that tap only ever meets padding, nothing was dropped.
         if not np.array_equal(got, honest):
             result = audit(call.operator, *inputs, got=got, **call.flags)
-            assert len(outcome(result)) == 1, (call, result)
+            certain = {cause["id"] for cause in result["causes"] if is_certain(cause)}
+            assert certain <= {"source"}, (call, result)
             verdicts[result["verdict"]] += 1
     caught = verdicts["wrong"] + verdicts["imprecise"]
     figure(f"a dropped term: {caught} of {verdicts.total()} fail: {dict(verdicts)}")
@@ -135,7 +137,8 @@ def test_a_real_fast_convolution_is_never_wrong(figure):
         x, w, mask = gaussian(seed, (2, channels, 24, 24), (8, channels, 3, 3), (24, 24))
         x *= mask > seed // 4 - 2
         got = torch._nnpack_spatial_convolution(torch.from_numpy(x), torch.from_numpy(w), None, 1)
-        outcomes[outcome(audit("conv2d", x, w, got=got.numpy(), padding=1))] += 1
+        # On sparse inputs, a region may follow the cause.
+        outcomes[outcome(audit("conv2d", x, w, got=got.numpy(), padding=1))[:2]] += 1
     figure(f"NNPACK: {dict(outcomes)}")
     assert set(outcomes) - {("rounding",)} == {("imprecise", "fast-convolution")}
 

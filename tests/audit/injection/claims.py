@@ -1,9 +1,10 @@
 """Whether the words of an inferred cause are true of a trial."""
 
+import json
 import re
 
 import numpy as np
-from audit.injection.problems import Slice
+from audit.injection.others import Move
 from support.floats import widen
 from support.loops import ORDERS
 
@@ -29,13 +30,15 @@ def divisors(trial, text):
 
 def source(trial, text):
     """A move's expression gives the output. A sum lacks as many terms as the text says."""
-    if not isinstance(trial.problem, Slice):
+    if not isinstance(trial.problem, Move):
         lost = re.fullmatch(r"loses its (first|last) (\d+) of .*", trial.variant)
         return bool(lost) and bool(re.search(rf"\b{lost[1]}\b", text))
-    taken = re.search(r"took (x.*?)(?: for output \[(.*?)\])?, where", text)
-    if not taken:
-        return trial.got.size == 0 and "empty" in text
+    taken = re.search(r"took (x.*?)(?: for output \[(.*?)\])?(?: \([a-z ,]*\))?(?:, where|$)", text)
     x, got = trial.problem.x, trial.got
+    if "only their shape" in text:
+        return np.array_equal(got.ravel(), trial.problem.right().ravel())
+    if not taken:
+        return got.size == 0 and "empty" in text
     if taken[2]:
         names = dict(zip(taken[2].split(", "), np.indices(got.shape), strict=True))
         return (eval(taken[1], {"x": x, **names}) == got).all()
@@ -43,13 +46,16 @@ def source(trial, text):
         return np.array_equal(eval(taken[1], {"x": x}), got)
     # Lists, as in x[:, [0:6, 5 (2 times), ...]], act on one axis each, and may be cut short.
     for axis, entry in enumerate(re.findall(r"\[.*?\]|[^\s,]+", taken[1][2:-1])):
-        if entry.startswith("["):
-            runs = re.sub(r"(\d+) \((\d+) times\)", r"[\1] * \2", entry).replace(", ...", "")
-            places = eval(f"r_{runs}", {"r_": np.r_})
-            got = got.take(range(len(places)), axis) if "..." in entry else got
-        else:
-            places = eval(f"places[{entry}]", {"places": np.arange(x.shape[axis])})
-        x = x.take(np.atleast_1d(places), axis)
+        if fill := re.search(r"fill ([^\s,\]]+)", entry):
+            value = np.full_like(x.take([0], axis), json.loads(fill[1]))
+            entry, x = entry.replace(fill[0], str(x.shape[axis])), np.concatenate([x, value], axis)
+        places, items = [], entry.strip("[]").split(", ")
+        for item in items[: -1 if "..." in entry else None]:
+            index, _, times = item.removesuffix(" times)").partition(" (")
+            run = eval(f"axis[{index}]", {"axis": np.arange(x.shape[axis])})
+            places += np.atleast_1d(run).tolist() * int(times or 1)
+        x = x.take(places, axis)
+        got = got.take(range(len(places)), axis) if "..." in entry else got
     return np.array_equal(x, got)
 
 

@@ -93,10 +93,9 @@ def fft(x, w):
 
 
 def gelu_by_erf(x):
-    x = x.astype(np.float64)
-    return x * np.vectorize(math.erfc)(-x / math.sqrt(2)) / 2
+    return x * np.vectorize(math.erfc)(-np.float64(x) / math.sqrt(2)).astype(x.dtype) / 2
 
 
 def gelu_by_tanh(x):
-    inner = np.float32(math.sqrt(2 / math.pi)) * (x + np.float32(0.044715) * x * x * x)
+    inner = math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x)
     return x / 2 * (1 + np.tanh(inner))

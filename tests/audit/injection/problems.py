@@ -1,12 +1,11 @@
-"""Seeded uses of operators, each written out as the terms of its outputs or the places it reads."""
+"""Seeded uses of the sums, each written out as the terms of its outputs."""
 
 import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-from support.floats import FLOAT32, Format
+from support.floats import Format
 
-INT64_MAX = 2**63 - 1
 MOST_TERMS = 576
 
 
@@ -301,6 +300,8 @@ class Product(Problem):
     w: np.ndarray
     bias: np.ndarray
     is_transposed: bool
+    alpha: float = 1  # both are powers of two, so that the terms stay exact
+    beta: float = 1
 
     @classmethod
     def draw(cls, random, stored):
@@ -318,15 +319,23 @@ class Product(Problem):
         return [self.x, self.w.T if self.is_transposed else self.w, self.bias]
 
     def flags(self):
-        return {"transb": 1} if self.is_transposed else {}
+        if self.operator == "matmul":
+            return {}
+        return {
+            "transb": int(self.is_transposed),
+            "alpha": float(self.alpha),
+            "beta": float(self.beta),
+        }
 
     def terms(self):
-        return Terms(self.x[..., None, :], np.ascontiguousarray(self.w.T), self.bias)
+        bias = None if self.bias is None else self.bias * self.beta
+        return Terms(self.x[..., None, :], np.ascontiguousarray(self.w.T) * self.alpha, bias)
 
 
 @dataclass(frozen=True)
 class Reduce(Problem):
     axes: tuple
+    keepdims: bool = False
 
     @classmethod
     def draw(cls, random, stored):
@@ -340,13 +349,15 @@ class Reduce(Problem):
         return cls(operator, stored, activations(random, stored, shape), axes)
 
     def flags(self):
-        return {} if self.operator == "global_avg_pool" else {"axes": self.axes}
+        is_global = self.operator == "global_avg_pool"
+        return {} if is_global else {"axes": self.axes, "keepdims": int(self.keepdims)}
 
     def terms(self):
         if self.operator == "global_avg_pool":
             x = self.x.reshape(*self.x.shape[:2], 1, 1, -1)
         else:
             x = np.moveaxis(self.x, self.axes[0], -1)
+            x = np.expand_dims(x, self.axes) if self.keepdims else x
         return Terms(x, divisor=None if self.operator == "reduce_sum" else np.float32(x.shape[-1]))
 
 
@@ -371,59 +382,19 @@ class Pair(Problem):
         return Terms(self.x[..., None], self.w[..., None])
 
 
-class Gelu(Problem):
-    @classmethod
-    def draw(cls, random, _):
-        return cls("gelu", FLOAT32, activations(random, FLOAT32, between(random, 2, 16, 3)))
-
-
 @dataclass(frozen=True)
-class Slice(Problem):
-    ranges: tuple  # a start, an end and a step for each axis
-    is_indexed: bool
+class Running(Problem):
+    exclusive: int
+    reverse: int
 
     @classmethod
-    def draw(cls, random, _):
-        shape = between(random, 4, 24, between(random, 2, 3))
-        dtype = np.dtype(pick(random, "f4", "f4", "f2", "i8", "u1", "?"))
-        if dtype.kind == "f":
-            x = random.standard_normal(shape).astype(dtype)
-        else:
-            x = random.integers(0, 2 if dtype.kind == "b" else 256, shape).astype(dtype)
-        ranges = tuple(cls.draw_range(random, length) for length in shape)
-        operator = pick(random, "slice", "strided_slice")
-        return cls(operator, FLOAT32, x, ranges, pick(random, False, True))
-
-    @staticmethod
-    def draw_range(random, length):
-        step = pick(random, 1, 1, 1, 2, 2, 3, -1, -2)
-        low, high = between(random, (0, length // 2), (length // 3, length - 1))
-        if step > 0:
-            return pick(random, low, low - length), pick(random, high, INT64_MAX), step
-        start = pick(random, high, high, high - length, -1, -length - 1 - low)
-        return start, pick(random, low, low, -INT64_MAX - 1, -INT64_MAX - 1, INT64_MAX), step
-
-    def inputs(self):
-        return [self.x]
+    def draw(cls, random, stored):
+        x = activations(random, stored, between(random, 2, (8, 120)))
+        return cls("cumsum", stored, x, *between(random, 0, 1, 2))
 
     def flags(self):
-        if self.operator == "strided_slice" and self.is_indexed:
-            return {"index": ["{}:{}:{}".format(*each) for each in self.ranges]}
-        is_onnx = self.operator == "slice"
-        names = ("starts", "ends", "steps") if is_onnx else ("begin", "end", "strides")
-        return dict(zip(names, zip(*self.ranges, strict=True), strict=True))
+        return {"axis": 1, "exclusive": self.exclusive, "reverse": self.reverse}
 
-    def places(self, like=None):
-        """The indices of each axis, by the rules of "numpy", "onnx" or "onnxruntime"."""
-        like = like or ("onnx" if self.operator == "slice" else "numpy")
-        places = []
-        for length, (start, end, step) in zip(self.x.shape, self.ranges, strict=True):
-            if like != "numpy":
-                start = max(start, -length)
-            if like == "onnxruntime" and step < 0 and end == INT64_MAX:
-                end = None
-            places.append(np.array(range(length)[start:end:step], np.int64))
-        return places
-
-    def take(self, places):
-        return self.x[np.ix_(*places)]
+    def terms(self):
+        taken = np.tri(self.x.shape[1], k=-self.exclusive, dtype=np.float32)
+        return Terms(self.x[:, None] * (taken.T if self.reverse else taken))

@@ -19,7 +19,8 @@ def show_trial(cause, seed, folder):
     problem = trial.problem
     words = ["audit", problem.operator]
     words += [program.save(f"input{i}.npy", x) for i, x in enumerate(problem.inputs())]
-    words += [f"--{k.replace('_', '-')}={option_text(v)}" for k, v in problem.flags().items()]
+    flags = {name: value for name, value in problem.flags().items() if value is not None}
+    words += [f"--{name.replace('_', '-')}={option_text(flags[name])}" for name in flags]
     words += ["--got", program.save("got.npy", trial.got)]
     done = program(*words)
     print(f"{trial}\n\ncd {folder} && halfulp {' '.join(words)}\n{done.stdout}{done.stderr}")

@@ -1,29 +1,57 @@
 """A few faults of each cause. tests/frameworks/test_injected_faults.py runs them all."""
 
+import re
+
 import numpy as np
 import pytest
 from audit.injection import kernels, problems, trials
 from audit.injection.faults import ANY_TYPE, solve
+from audit.injection.others import Function, Move
 from support.library import audit
 from support.loops import ORDERS, conv
+from support.program import ROOT
 from support.verdicts import gaussian, passes
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-KINDS = "Conv Transposed Pool MaxPool Product Reduce Pair Gelu Slice"
+KINDS = dict.fromkeys(kind for fault in trials.FAULTS.values() for kind in fault.kinds)
 
 
-@pytest.mark.parametrize("kind", KINDS.split())
+@pytest.mark.parametrize("cause", trials.FAULTS)
+def test_the_first_faults_fail_and_get_their_true_cause(cause):
+    assert trials.run(cause, 8)[1] == []
+
+
+def test_the_table_has_every_cause_that_can_fail():
+    declared = re.findall(r'"([\w-]+)", (\w+)\)', (ROOT / "ops" / "causes.h").read_text())
+    assert {cause for cause, kind in declared if kind != "PASSING"} <= set(trials.FAULTS)
+
+
+def test_a_false_cause_is_noticed():
+    def flaws(cause, name, text):
+        stated = {"id": name, "explains": 1, "certain": True, "text": text}
+        return trials.flaws(trials.draw(cause, 0), {"verdict": "wrong", "causes": [stated]})
+
+    for cause, name, text in [
+        ("kernel-flipped", "layout", ""),
+        ("bfloat16-inputs", "float16-inputs", ""),
+        ("divisor", "divisor", "every output was divided by 1000, not by 9"),
+        ("slice-step-ignored", "source", "it took x[::-1], where it should take x[::2]"),
+    ]:
+        assert flaws(cause, name, text) == ["missed", "false"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
 def test_without_a_fault_the_kernels_are_within_rounding_and_pass(kind):
     random, checked = np.random.default_rng(0), 0
     while checked < 10:
-        problem = getattr(problems, kind).draw(random, problems.pick(random, *ANY_TYPE))
+        problem = kind.draw(random, problems.pick(random, *ANY_TYPE))
         if not trials.is_of_a_fit_size(problem):
             continue
-        if kind == "Slice":
-            got = problem.take(problem.places())
-        elif kind == "Gelu":
-            got = np.float32(kernels.gelu_by_erf(problem.x))
+        if isinstance(problem, Move):
+            got = problem.right()
+        elif isinstance(problem, Function):
+            got = problem.plainly()
         else:
             got = solve(problem, ORDERS[problems.pick(random, *trials.KERNEL_ORDERS)])
         got = trials.store(problem, got)

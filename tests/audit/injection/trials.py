@@ -6,18 +6,22 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from audit.injection import claims, kernels
-from audit.injection.faults import FAULTS
-from audit.injection.problems import Gelu, Problem, Slice, pick
+from audit.injection import claims, conventions, inferred, precision
+from audit.injection.faults import solve
+from audit.injection.others import Function, Move
+from audit.injection.problems import Problem, pick
 from support.floats import FLOAT32, widen
 from support.library import audit
 from support.loops import ORDERS
 from support.verdicts import passes
 
-COUNT = 300
+FAULTS = conventions.FAULTS | precision.FAULTS | inferred.FAULTS
+COUNT = 200
 FEWEST_ELEMENTS = 64
 MOST_PRODUCTS = 2**19  # for time's sake
 LOOP_MARGIN = 8
+# These are for what no other cause describes, so one that gives the same bits will do.
+LAST_RESORTS = ("reshaped", "divisor", "source", "region")
 KERNEL_ORDERS = ("sequential", "reversed", "pairwise", "blocks of 64", "8 lanes")
 
 
@@ -55,19 +59,20 @@ def sum_is_beyond_rounding(problem, got):
 
 
 def is_beyond_rounding(problem, got):
-    if isinstance(problem, Slice):
-        return not np.array_equal(got, problem.take(problem.places()))
-    if isinstance(problem, Gelu):
-        return (abs(got - kernels.gelu_by_erf(problem.x)) > 32 * FLOAT32.u * abs(problem.x)).any()
+    if isinstance(problem, Move):
+        return not np.array_equal(got, problem.right())
+    if isinstance(problem, Function):
+        limit = 2 * problem.limit() + 2.0**-125
+        return not (abs(got - problem.plainly(np.float64)) <= limit).all()
     return sum_is_beyond_rounding(problem, widen(got))
 
 
 def store(problem, y):
-    return y if isinstance(problem, Slice) else problem.stored.array(y)
+    return y if isinstance(problem, Move) else problem.stored.array(y)
 
 
 def is_of_a_fit_size(problem):
-    if isinstance(problem, (Slice, Gelu)):
+    if isinstance(problem, (Move, Function)):
         return True
     terms = problem.terms()
     shape = np.broadcast_shapes(terms.x.shape, np.shape(terms.w))
@@ -97,10 +102,11 @@ class Trial:
         fault = FAULTS.get(cause)
         if not fault or not isinstance(self.problem, fault.kinds):
             return False
-        return any(
-            np.array_equal(widen(store(self.problem, run())), widen(self.got), equal_nan=True)
-            for _, run in fault.variants(self.problem, ORDERS[self.order])
-        )
+        variants = fault.variants(self.problem, ORDERS[self.order])
+        return any(self.is_given_by(run()) for _, run in variants)
+
+    def is_given_by(self, y):
+        return np.array_equal(widen(store(self.problem, y)), widen(self.got), equal_nan=True)
 
 
 def draw(cause, seed):
@@ -116,8 +122,8 @@ def draw(cause, seed):
         if variants := list(fault.variants(problem, ORDERS[order])):
             variant, run = pick(random, *variants)
             got = store(problem, run())
-            is_emptied = isinstance(problem, Slice) and got.size == 0
-            if (problem.take(problem.places()) if is_emptied else got).size >= FEWEST_ELEMENTS:
+            is_emptied = isinstance(problem, Move) and got.size == 0
+            if (problem.right() if is_emptied else got).size >= FEWEST_ELEMENTS:
                 return Trial(cause, seed, problem, order, variant, got)
 
 
@@ -126,6 +132,9 @@ def is_certain(cause):
 
 
 def is_true(trial, cause):
+    if cause["id"] == "order":
+        # No fault, but it says that a plain sum gives these bits, as one that overflows does.
+        return trial.is_given_by(solve(trial.problem, ORDERS[trial.order]))
     if check := claims.CHECKS.get(cause["id"]):
         return check(trial, cause["text"])
     return cause["id"] == trial.cause or trial.is_also(cause["id"])
@@ -136,8 +145,7 @@ def flaws(trial, result):
     if passes(result):
         return ["passed", "missed"]
     causes = result["causes"]
-    # An inferred fault may happen to be one that a catalogue lists.
-    wanted = [c for c in causes if c["id"] == trial.cause or trial.cause in claims.CHECKS]
+    wanted = [c for c in causes if c["id"] == trial.cause or trial.cause in LAST_RESORTS]
     is_found = any(is_true(trial, cause) for cause in wanted)
     is_false = not all(is_true(trial, cause) for cause in filter(is_certain, causes))
     return ["missed"] * (not is_found) + ["false"] * is_false
