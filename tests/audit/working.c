@@ -43,15 +43,15 @@ static double add_in_order(hu_context *ctx, const hu_sum *sum, const hu_working 
     hu_term_order order;
     hu_working_order(sum->is_running ? 0 : working->seed, count, &order);
     int64_t *list = list_order(&order, count);
-    const double bias = rounded(format, sum->is_scaled ? element->bias * sum->beta + 0 : element->bias);
+    const double bias =
+        rounded(format, sum->is_scaled ? element->bias * sum->beta + 0 : element->bias);
     const bool bias_is_last = working->seed % 2 == 1 || sum->is_scaled;
     double total = bias_is_last ? 0 : 0 + bias;
     for (int64_t k = 0; k < count; k++)
         total = rounded(format, total + products[list[k]]);
     free(list);
     total = hu_round_to(format, HU_NEAREST_EVEN, total * hu_sum_alpha(sum));
-    return bias_is_last && sum->operands[HU_ROLE_BIAS].data ? rounded(format, total + bias)
-                                                            : total;
+    return bias_is_last && sum->operands[HU_ROLE_BIAS].data ? rounded(format, total + bias) : total;
 }
 
 static void run_plain_loops(hu_context *ctx, const hu_sum *sum, const hu_working *working,

@@ -43,7 +43,7 @@ def test_the_json_is_what_an_audit_of_the_saved_outputs_gives(shim):
 def test_the_atomic_row_explains_its_failure_on_subnormals(shim):
     command = ["gpu", "reduce_sum", "normal(0,1e-40):30x40", "--axes", 1, "--variant", "atomic"]
     (row,) = shim.json(*command)["results"]
-    assert (row["verdict"], row["causes"]) == ("imprecise", [])
+    assert (row["verdict"], [c["id"] for c in row["causes"]]) == ("imprecise", ["flush-to-zero"])
     assert row["reason"].endswith("atomicAdd flushes subnormals to zero")
 
 
