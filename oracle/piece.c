@@ -117,7 +117,7 @@ static hu_status cut_from(const cutter *job, int w, hu_piece *so_far)
 {
     HU_TRY(hu_check_cancelled(job->ctx));
     so_far->sum.piece = so_far;
-    if (w == job->whole->window_count)
+    if (w == job->whole->window_count || w == HU_MAX_WINDOWS)
         return job->visit(job->ctx, &so_far->sum, job->shared);
     const cut *along = &job->cuts[w];
     for (int64_t phase = 0; phase < hu_min(along->window->step, along->outputs);) {
