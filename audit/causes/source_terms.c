@@ -165,9 +165,10 @@ static hu_status without_lost_terms(const inquiry *work, hu_sum *sum, hu_tensor 
         view.strides[view.shape.rank] = axis->strides[role];
         view.shape.dims[view.shape.rank++] = axis->extent;
     }
+    const int rank = view.shape.rank;
     HU_TRY(hu_tensor_copy(work->audited.ctx, &view, copy));
     operand->data = (*copy)->data;
-    for (int axis = 0; axis < view.shape.rank; axis++)
+    for (int axis = 0; axis < rank; axis++)
         *strides[axis] = (*copy)->strides[axis];
     const int64_t elements = hu_shape_elements(&view.shape);
     for (int64_t k = 0; k < work->terms; k++)

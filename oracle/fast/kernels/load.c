@@ -11,7 +11,7 @@ typedef struct gather {
     int64_t point_pitch;
 } gather;
 
-SPECIALISED void widen_floats(const float *from, double *to)
+SPECIALISED void widen_floats(const hu_loose_float *from, double *to)
 {
     floats narrow_values;
     memcpy(&narrow_values, from, sizeof narrow_values);
