@@ -318,7 +318,7 @@ static void render_region(const hu_meaning *meaning, const region *found, hu_tex
         hu_text_printf(text, "%s", text->length > 0 ? " or " : "");
         render_axis(meaning, found, axis, text);
     }
-    for (int axis = (int)hu_min(shape->rank, HU_MAX_RANK) - 1; axis >= 0; axis--) {
+    for (int axis = shape->rank; axis-- > 0;) {
         if (found->united >> axis & 1 || found->sets[axis].form == WHOLE)
             continue;
         hu_text_printf(text, "%s", text->length > 0 ? ", within " : "");
