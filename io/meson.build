@@ -12,6 +12,7 @@ sources += files(
   'npz_writer.c',
   'output_file.c',
   'path.c',
+  'png_hooks.c',
   'png_reader.c',
   'png_writer.c',
   'recipe.c',

@@ -1,46 +1,14 @@
 #include "io/image.h"
 
-#include <png.h>
-
-#include "oracle/base/memory.h"
+#include "io/png_hooks.h"
 
 typedef struct decoder {
-    hu_context *ctx;
+    hu_png_hooks hooks;
     const hu_bytes *file;
     size_t consumed;
     png_structp png;
     png_infop info;
-    hu_status status; /* the first failure inside a callback */
 } decoder;
-
-static void on_error(png_structp png, png_const_charp message)
-{
-    decoder *state = png_get_error_ptr(png);
-    if (state->status == HU_OK)
-        state->status = hu_fail(state->ctx, HU_INVALID, "the PNG is damaged: %s", message);
-    png_longjmp(png, 1);
-}
-
-static void on_warning(png_structp png, png_const_charp message)
-{
-    (void)png;
-    (void)message;
-}
-
-static png_voidp allocate(png_structp png, png_alloc_size_t size)
-{
-    decoder *state = png_get_mem_ptr(png);
-    void *memory = NULL;
-    if (state->status == HU_OK)
-        state->status = hu_alloc(state->ctx, size, 1, &memory);
-    return memory;
-}
-
-static void release(png_structp png, png_voidp memory)
-{
-    const decoder *state = png_get_mem_ptr(png);
-    hu_free(state->ctx, memory);
-}
 
 static hu_status truncated(hu_context *ctx)
 {
@@ -50,9 +18,9 @@ static hu_status truncated(hu_context *ctx)
 static void read_bytes(png_structp png, png_bytep buffer, size_t size)
 {
     decoder *state = png_get_io_ptr(png);
-    if (state->status == HU_OK && size > state->file->size - state->consumed)
-        state->status = truncated(state->ctx);
-    if (state->status != HU_OK)
+    if (state->hooks.status == HU_OK && size > state->file->size - state->consumed)
+        state->hooks.status = truncated(state->hooks.ctx);
+    if (state->hooks.status != HU_OK)
         png_longjmp(png, 1);
     memcpy(buffer, state->file->data + state->consumed, size);
     state->consumed += size;
@@ -72,12 +40,12 @@ static hu_status read_header(decoder *state, hu_image *image)
 
     image->width = png_get_image_width(png, state->info);
     image->height = png_get_image_height(png, state->info);
-    HU_TRY(hu_check_image_size(state->ctx, image->width, image->height));
+    HU_TRY(hu_check_image_size(state->hooks.ctx, image->width, image->height));
     const int depth = png_get_bit_depth(png, state->info);
     const int stored_channels = png_get_channels(png, state->info);
     const int64_t packed_size = image->width * image->height * stored_channels * depth / 8;
     if (packed_size / HU_MAX_DEFLATE_RATIO > (int64_t)state->file->size)
-        return truncated(state->ctx);
+        return truncated(state->hooks.ctx);
 
     const bool has_palette = png_get_color_type(png, state->info) == PNG_COLOR_TYPE_PALETTE;
     const bool has_transparency = png_get_valid(png, state->info, PNG_INFO_tRNS) != 0;
@@ -98,7 +66,7 @@ static hu_status expand_palette(const decoder *state, const hu_image *image, uns
     for (int64_t x = image->width - 1; x >= 0; x--) {
         const int index = row[x];
         if (index >= colour_count)
-            return hu_fail(state->ctx, HU_INVALID,
+            return hu_fail(state->hooks.ctx, HU_INVALID,
                            "the PNG is damaged: it uses entry %d of a palette of %d", index,
                            colour_count);
         unsigned char *pixel = row + x * image->channels;
@@ -123,27 +91,27 @@ static hu_status read_samples(decoder *state, hu_image *image)
     png_read_update_info(png, state->info);
     const int64_t row_size = image->width * image->channels * image->sample_size;
     if ((int64_t)png_get_rowbytes(png, state->info) != (has_palette ? image->width : row_size))
-        return hu_fail(state->ctx, HU_INVALID, "the PNG is damaged: its chunks disagree");
+        return hu_fail(state->hooks.ctx, HU_INVALID, "the PNG is damaged: its chunks disagree");
 
     /* Among the errors that libpng calls benign is a wrong checksum of the pixels. */
     png_set_benign_errors(png, 0);
     for (int pass = 0; pass < passes; pass++)
         for (int64_t y = 0; y < image->height; y++) {
-            HU_TRY(hu_check_cancelled(state->ctx));
+            HU_TRY(hu_check_cancelled(state->hooks.ctx));
             png_read_row(png, image->samples + y * row_size, NULL);
         }
     png_set_benign_errors(png, 1);
     png_read_end(png, NULL);
     for (int64_t y = 0; has_palette && y < image->height; y++)
         HU_TRY(expand_palette(state, image, image->samples + y * row_size));
-    return state->status;
+    return state->hooks.status;
 }
 
 /* The state lives in the caller's frame, where a longjmp cannot leave it stale. */
 static __attribute__((noinline)) hu_status decode(decoder *state, hu_image *image)
 {
     if (setjmp(png_jmpbuf(state->png)))
-        return state->status;
+        return state->hooks.status;
     HU_TRY(read_header(state, image));
     HU_TRY(hu_image_allocate(image));
     return read_samples(state, image);
@@ -151,13 +119,12 @@ static __attribute__((noinline)) hu_status decode(decoder *state, hu_image *imag
 
 hu_status hu_decode_png(const hu_bytes *file, hu_image *image)
 {
-    decoder state = {.ctx = image->ctx, .file = file};
-    state.png = png_create_read_struct_2(PNG_LIBPNG_VER_STRING, &state, on_error, on_warning,
-                                         &state, allocate, release);
+    decoder state = {{image->ctx, HU_INVALID, "the PNG is damaged"}, file};
+    state.png = hu_png_start_reading(&state.hooks);
     state.info = png_create_info_struct(state.png);
-    hu_status status = state.status;
+    hu_status status = state.hooks.status;
     if (status == HU_OK && !state.info)
-        status = hu_fail(state.ctx, HU_UNSUPPORTED, "this version of libpng cannot be used");
+        status = hu_fail(state.hooks.ctx, HU_UNSUPPORTED, "this version of libpng cannot be used");
     if (status == HU_OK)
         status = decode(&state, image);
     png_destroy_read_struct(&state.png, &state.info, NULL);

@@ -1,52 +1,20 @@
 #include "io/png_writer.h"
 
-#include <png.h>
-
-#include "oracle/base/memory.h"
+#include "io/png_hooks.h"
 
 typedef struct encoder {
-    hu_context *ctx;
+    hu_png_hooks hooks;
     hu_writer *writer;
     png_structp png;
     png_infop info;
-    hu_status status; /* the first failure inside a callback */
 } encoder;
-
-static void on_error(png_structp png, png_const_charp message)
-{
-    encoder *state = png_get_error_ptr(png);
-    if (state->status == HU_OK)
-        state->status = hu_fail(state->ctx, HU_IO, "the PNG could not be made: %s", message);
-    png_longjmp(png, 1);
-}
-
-static void on_warning(png_structp png, png_const_charp message)
-{
-    (void)png;
-    (void)message;
-}
-
-static png_voidp allocate(png_structp png, png_alloc_size_t size)
-{
-    encoder *state = png_get_mem_ptr(png);
-    void *memory = NULL;
-    if (state->status == HU_OK)
-        state->status = hu_alloc(state->ctx, size, 1, &memory);
-    return memory;
-}
-
-static void release(png_structp png, png_voidp memory)
-{
-    const encoder *state = png_get_mem_ptr(png);
-    hu_free(state->ctx, memory);
-}
 
 static void write_bytes(png_structp png, png_bytep data, size_t size)
 {
     encoder *state = png_get_io_ptr(png);
-    if (state->status == HU_OK)
-        state->status = state->writer->write(state->writer, data, size);
-    if (state->status != HU_OK)
+    if (state->hooks.status == HU_OK)
+        state->hooks.status = state->writer->write(state->writer, data, size);
+    if (state->hooks.status != HU_OK)
         png_longjmp(png, 1);
 }
 
@@ -83,14 +51,13 @@ static void encode_guarded(encoder *state, const hu_picture *picture)
 
 hu_status hu_write_png(hu_context *ctx, const void *picture, hu_writer *writer)
 {
-    encoder state = {ctx, writer};
-    state.png = png_create_write_struct_2(PNG_LIBPNG_VER_STRING, &state, on_error, on_warning,
-                                          &state, allocate, release);
+    encoder state = {{ctx, HU_IO, "the PNG could not be made"}, writer};
+    state.png = hu_png_start_writing(&state.hooks);
     state.info = state.png ? png_create_info_struct(state.png) : NULL;
     if (state.info)
         encode_guarded(&state, picture);
-    else if (state.status == HU_OK)
-        state.status = hu_fail(ctx, HU_NO_MEMORY, "libpng could not be started");
+    else if (state.hooks.status == HU_OK)
+        state.hooks.status = hu_fail(ctx, HU_NO_MEMORY, "libpng could not be started");
     png_destroy_write_struct(&state.png, &state.info);
-    return state.status;
+    return state.hooks.status;
 }
