@@ -95,6 +95,14 @@ bool hu_cause_is_certain(const hu_result *result, const hu_cause *cause)
     return !cause->is_tentative;
 }
 
+bool hu_result_has_cause(const hu_result *result, hu_cause_id id)
+{
+    for (int i = 0; i < result->cause_count; i++)
+        if (result->causes[i].id == id)
+            return true;
+    return false;
+}
+
 const hu_result *hu_deciding_result(const hu_result *results, size_t count)
 {
     const hu_result *worst = NULL;

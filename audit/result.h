@@ -130,6 +130,8 @@ void hu_result_decide(hu_result *result, hu_verdict verdict, bool proven, const 
 void hu_result_add_cause(hu_result *result, hu_cause_id id, double explains, const char *text, ...)
     HU_PRINTF(4, 5);
 
+bool hu_result_has_cause(const hu_result *result, hu_cause_id id);
+
 /* The first of the counted results with the worst verdict, or NULL if none counts. */
 const hu_result *hu_deciding_result(const hu_result *results, size_t count);
 hu_verdict hu_overall_verdict(const hu_result *results, size_t count);

@@ -156,20 +156,12 @@ static void describe_failure(const hu_clues *found, const hu_result *result, cha
                  hu_arithmetic_text(result).text);
 }
 
-static bool names(const hu_result *result, hu_cause_id id)
-{
-    for (int i = 0; i < result->cause_count; i++)
-        if (result->causes[i].id == id)
-            return true;
-    return false;
-}
-
 /* Where the numbers show that a result went through float16, its range explains the rest. */
 static void excuse_float16_overflows(hu_clues *found, const hu_result *named)
 {
     hu_element_findings *elements = &found->elements;
     int64_t excused = 0;
-    if (names(named, HU_CAUSE_FLOAT16_ACCUMULATOR))
+    if (hu_result_has_cause(named, HU_CAUSE_FLOAT16_ACCUMULATOR))
         excused = hu_min(elements->float16_sum_overflows, elements->unexplained_specials);
     else if (found->hypotheses[HU_RIVAL_FLOAT16].fits && !elements->breaks[HU_RIVAL_FLOAT16])
         excused = elements->float16_overflows;

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/path.h"
 #include "oracle/base/parse.h"
 
 enum { LONGEST_WRITE = 1 << 24, MOST_LINKS = 40, MOST_ATTEMPTS = 10000 };
@@ -33,13 +34,6 @@ static hu_status system_failure(hu_context *ctx, int error)
     if (error == EISDIR)
         return hu_fail(ctx, HU_INVALID, "is a folder, not a file");
     return hu_fail(ctx, HU_IO, "cannot be written: %s", strerror(error));
-}
-
-/* The length of the folder part, with its slash. */
-static size_t folder_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (size_t)(slash + 1 - path) : 0;
 }
 
 /* Even where such a name leads to a regular file, replacing that would undo the shell's `>>`.
@@ -72,7 +66,7 @@ static hu_status follow_links(output_file *file)
         const ssize_t length = readlink(file->target, next, sizeof next);
         if (length <= 0)
             return HU_OK;
-        const size_t kept = next[0] == '/' ? 0 : folder_length(file->target);
+        const size_t kept = next[0] == '/' ? 0 : hu_folder_length(file->target);
         if (kept + (size_t)length >= sizeof file->target)
             return system_failure(file->ctx, ENAMETOOLONG);
         memcpy(file->target + kept, next, (size_t)length);
@@ -111,8 +105,9 @@ static hu_status create_temporary(output_file *file)
     int error = EEXIST;
     for (int attempt = 0; attempt < MOST_ATTEMPTS && error == EEXIST; attempt++) {
         char name[sizeof file->temporary];
-        if (snprintf(name, sizeof name, "%.*s.halfulp-%ld-%d.tmp", (int)folder_length(file->target),
-                     file->target, (long)getpid(), attempt) >= (int)sizeof name)
+        if (snprintf(name, sizeof name, "%.*s.halfulp-%ld-%d.tmp",
+                     (int)hu_folder_length(file->target), file->target, (long)getpid(),
+                     attempt) >= (int)sizeof name)
             return system_failure(file->ctx, ENAMETOOLONG);
         file->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         if (file->descriptor >= 0) {

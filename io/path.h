@@ -16,6 +16,12 @@ hu_status hu_join_path(hu_context *ctx, const char *folder, const char *name, hu
 /* What follows the last slash. */
 const char *hu_base_name(const char *path);
 
+/* The length of what comes before that, with its slash. */
+static inline size_t hu_folder_length(const char *path)
+{
+    return (size_t)(hu_base_name(path) - path);
+}
+
 /* What follows the base name's last dot, or the empty end of the path. */
 const char *hu_path_ending(const char *path);
 

@@ -33,6 +33,14 @@ typedef struct hu_term_order {
 
 void hu_working_order(uint64_t seed, int64_t terms, hu_term_order *order);
 
+/* One step, rounded to the working format. */
+static inline double hu_fit(const hu_format *format, double x)
+{
+    if (format == &hu_float32)
+        return (float)x;
+    return format == &hu_float64 ? x : hu_round_to(format, HU_NEAREST_EVEN, x);
+}
+
 /* Adds each output's terms one at a time, and fills a row-major tensor of a float type. The result
  * does not depend on the number of threads, the CPU level or the strides. */
 hu_status hu_imitate_sum(hu_context *ctx, const hu_sum *sum, const hu_working *working,

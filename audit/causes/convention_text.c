@@ -91,21 +91,13 @@ static bool has_cause(const hu_candidate *candidate, hu_cause_id id)
     return false;
 }
 
-static bool is_named(const hu_result *result, hu_cause_id id)
-{
-    for (int i = 0; i < result->cause_count; i++)
-        if (result->causes[i].id == id)
-            return true;
-    return false;
-}
-
 /* `alternatives` is 0 for a cause that every fitting reading has. */
 static hu_status name_slip(hu_context *ctx, const hu_candidate *candidate, int number,
                            int alternatives, hu_result *result)
 {
     const hu_slip *slip = &candidate->slips[number];
     const hu_slip *other = candidate->slip_count > 1 ? &candidate->slips[!number] : NULL;
-    if (is_named(result, slip->cause) || result->cause_count == HU_MOST_CAUSES)
+    if (hu_result_has_cause(result, slip->cause) || result->cause_count == HU_MOST_CAUSES)
         return HU_OK;
     hu_text text = {.ctx = ctx};
     hu_text_printf(&text, "%s%s%s", slip->did, other ? ", and " : "", other ? other->did : "");
@@ -218,7 +210,7 @@ hu_status hu_name_conventions(hu_context *ctx, const hu_candidate *const *fittin
         name_alternatives(&result->causes[i], result);
     move_to_end(earlier, result);
     for (int i = 0; i < judged->cause_count && result->cause_count < HU_MOST_CAUSES; i++)
-        if (!is_named(result, judged->causes[i].id))
+        if (!hu_result_has_cause(result, judged->causes[i].id))
             result->causes[result->cause_count++] = judged->causes[i];
     decide(allowed, judged, result);
     return HU_OK;

@@ -223,14 +223,6 @@ typedef struct hypothesis {
     hu_mode mode;
 } hypothesis;
 
-static bool has_cause(const hu_result *result, hu_cause_id id)
-{
-    for (int i = 0; i < result->cause_count; i++)
-        if (result->causes[i].id == id)
-            return true;
-    return false;
-}
-
 /* A cause is named only if the result follows that evaluation, and not for being as far off. */
 static hu_status try_hypothesis(const hu_stretches *all, int value, hu_tensor *tensor, void *user)
 {
@@ -238,7 +230,8 @@ static hu_status try_hypothesis(const hu_stretches *all, int value, hu_tensor *t
     const hypothesis *tried = user;
     hu_probe *probe = &all->probes[value];
     hu_stray_widen(&probe->sloppy, hu_stray_from(probe->truth, probe->has_mask, tensor));
-    if (!probe->layer || probe->specials > 0 || has_cause(probe->layer->result, tried->cause) ||
+    if (!probe->layer || probe->specials > 0 ||
+        hu_result_has_cause(probe->layer->result, tried->cause) ||
         hu_shape_elements(&tensor->shape) < FEWEST_ELEMENTS)
         return HU_OK;
     const hu_stray left = hu_stray_from(tensor, probe->has_mask, all->given[value]);

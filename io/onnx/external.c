@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "io/input_file.h"
+#include "io/path.h"
 
 hu_status hu_map_onnx_file(hu_context *ctx, const char *path, hu_tensor **bytes)
 {
@@ -57,20 +58,13 @@ static hu_status check_location(hu_context *ctx, hu_excerpt location)
                   : HU_OK;
 }
 
-/* The length of the folder part, with its slash. */
-static int folder_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash + 1 - path) : 0;
-}
-
 /* The real path of `name` in the folder of `path`. False, with errno, if there is none. */
 static bool resolve_beside(const char *path, hu_excerpt name, char found[PATH_MAX])
 {
     char joined[PATH_MAX];
     errno = ENAMETOOLONG;
-    return snprintf(joined, sizeof joined, "%.*s%.*s", folder_length(path), path, (int)name.size,
-                    (const char *)name.data) < (int)sizeof joined &&
+    return snprintf(joined, sizeof joined, "%.*s%.*s", (int)hu_folder_length(path), path,
+                    (int)name.size, (const char *)name.data) < (int)sizeof joined &&
            realpath(joined, found);
 }
 
@@ -85,7 +79,7 @@ static bool is_in_folder(const char *path, const char *found)
         if (strncmp(found, real, length) == 0 && found[length] == '/')
             return true;
     }
-    return realpath(path, real) && strncmp(found, real, (size_t)folder_length(real)) == 0;
+    return realpath(path, real) && strncmp(found, real, hu_folder_length(real)) == 0;
 }
 
 static hu_status locate(hu_context *ctx, const char *path, hu_excerpt location,

@@ -12,13 +12,6 @@ typedef struct hu_plain {
     const void *detail;   /* the operator's own */
 } hu_plain;
 
-static inline double hu_fit(const hu_format *format, double x)
-{
-    if (format == &hu_float32)
-        return (float)x;
-    return format == &hu_float64 ? x : hu_round_to(format, HU_NEAREST_EVEN, x);
-}
-
 /* Calls `function`, which is HU_SPECIALISED, so that the compiler sees the usual two formats. */
 #define HU_WITH_FORMAT(format, function, ...)                       \
     ((format) == &hu_float32   ? function(&hu_float32, __VA_ARGS__) \

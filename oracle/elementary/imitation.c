@@ -2,12 +2,7 @@
 
 #include <math.h>
 
-static inline double to(const hu_format *format, double x)
-{
-    if (format == &hu_float32)
-        return (float)x;
-    return format == &hu_float64 ? x : hu_round_to(format, HU_NEAREST_EVEN, x);
-}
+#include "oracle/working.h"
 
 static double by_libm(hu_formula formula, double x, double y)
 {
@@ -48,7 +43,7 @@ static void take_step(const hu_kernels *kernels, hu_formula formula, const hu_fo
         if (!has_kernel || isnan(values[i]))
             values[i] = by_libm(formula, block->operands[0][i], block->operands[1][i]);
     for (int64_t i = 0, count = block->count; i < count; i++)
-        values[i] = to(format, values[i]);
+        values[i] = hu_fit(format, values[i]);
 }
 
 /* Sigmoid and Gelu as libraries write them, through 1 + tanh or 1 + erf, which cancels. */
@@ -58,19 +53,19 @@ static void go_through_one_plus(const hu_kernels *kernels, hu_formula formula,
     const int64_t count = block->count;
     double *argument = block->operands[0];
     double *factor = block->operands[1];
-    const double scale = to(format, formula == HU_SIGMOID ? 0.5
-                                    : formula == HU_GELU  ? M_SQRT1_2
-                                                          : M_SQRT1_2 * M_2_SQRTPI);
+    const double scale = hu_fit(format, formula == HU_SIGMOID ? 0.5
+                                        : formula == HU_GELU  ? M_SQRT1_2
+                                                              : M_SQRT1_2 * M_2_SQRTPI);
     for (int64_t i = 0; i < count; i++) {
         double x = argument[i];
         factor[i] = formula == HU_SIGMOID ? 0.5 : 0.5 * x;
         if (formula == HU_GELU_TANH)
-            x = to(format, x + to(format, 0.044715 * to(format, x * x * x)));
-        argument[i] = to(format, scale * x);
+            x = hu_fit(format, x + hu_fit(format, 0.044715 * hu_fit(format, x * x * x)));
+        argument[i] = hu_fit(format, scale * x);
     }
     take_step(kernels, formula == HU_GELU ? HU_ERF : HU_TANH, format, block);
     for (int64_t i = 0; i < count; i++)
-        block->values[i] = to(format, factor[i] * to(format, 1 + block->values[i]));
+        block->values[i] = hu_fit(format, factor[i] * hu_fit(format, 1 + block->values[i]));
 }
 
 static double keep_between_zero_and(double top, double x)
@@ -81,14 +76,14 @@ static double keep_between_zero_and(double top, double x)
 static void imitate_hard_swish(const hu_working *working, hu_formula_block *block)
 {
     const hu_format *format = working->accumulator;
-    const double sixth = to(format, 1.0 / 6);
+    const double sixth = hu_fit(format, 1.0 / 6);
     for (int64_t i = 0; i < block->count; i++) {
         const double x = block->operands[0][i];
         const double value =
             working->takes_shortcuts
-                ? x * keep_between_zero_and(1, to(format, to(format, x * sixth) + 0.5))
-                : to(format, x * keep_between_zero_and(6, to(format, x + 3))) / 6;
-        block->values[i] = to(format, value);
+                ? x * keep_between_zero_and(1, hu_fit(format, hu_fit(format, x * sixth) + 0.5))
+                : hu_fit(format, x * keep_between_zero_and(6, hu_fit(format, x + 3))) / 6;
+        block->values[i] = hu_fit(format, value);
     }
 }
 
@@ -104,13 +99,13 @@ void hu_imitate_formula(const hu_kernels *kernels, hu_formula formula, const hu_
     } else if (formula == HU_HARD_SIGMOID) {
         for (int64_t i = 0; i < block->count; i++)
             block->values[i] = keep_between_zero_and(
-                1, to(format, to(format, x[i] * y[i]) + block->operands[2][i]));
+                1, hu_fit(format, hu_fit(format, x[i] * y[i]) + block->operands[2][i]));
     } else if (formula == HU_DIV && working->takes_shortcuts) {
         for (int64_t i = 0; i < block->count; i++)
-            block->values[i] = to(format, x[i] * to(format, 1 / y[i]));
+            block->values[i] = hu_fit(format, x[i] * hu_fit(format, 1 / y[i]));
     } else if (formula == HU_CUBE) {
         for (int64_t i = 0; i < block->count; i++)
-            block->values[i] = to(format, to(format, x[i] * x[i]) * x[i]);
+            block->values[i] = hu_fit(format, hu_fit(format, x[i] * x[i]) * x[i]);
     } else if (working->takes_shortcuts ? is_gelu || formula == HU_SIGMOID
                                         : is_gelu && format != &hu_float64) {
         go_through_one_plus(kernels, formula, format, block);
