@@ -51,3 +51,14 @@ void hu_tree_free(hu_tree *tree)
 {
     hu_free(tree->ctx, tree->additions);
 }
+
+int64_t hu_tree_of(const hu_order *order, int64_t output)
+{
+    const hu_tree_rule *rule = order->rule;
+    if (!rule)
+        return output / order->outputs_per_tree % order->tree_count;
+    int64_t index = 0;
+    for (const hu_rule_axis *axis = rule->axes; axis < rule->axes + rule->axis_count; axis++)
+        index = index * axis->class_count + axis->classes[output / axis->stride % axis->extent];
+    return rule->table ? rule->table[index] : index;
+}

@@ -29,19 +29,39 @@ typedef struct hu_tree {
 typedef enum hu_compensation { HU_UNCOMPENSATED, HU_KAHAN, HU_NEUMAIER } hu_compensation;
 typedef enum hu_final_step { HU_DIVIDE, HU_MULTIPLY_BY_RECIPROCAL } hu_final_step;
 
+/* Output i, numbered as it is stored, has the class classes[i / stride % extent] on this axis. */
+typedef struct hu_rule_axis {
+    int64_t stride;
+    int64_t extent;
+    int32_t *classes;
+    int32_t class_count; /* they lie below this */
+} hu_rule_axis;
+
+/* Which output takes which tree: `table` is indexed row-major by its class on each axis. */
+typedef struct hu_tree_rule {
+    int axis_count;
+    hu_rule_axis axes[HU_MAX_RANK];
+    int32_t *table; /* NULL where the index is itself the tree's number */
+} hu_tree_rule;
+
 typedef struct hu_order {
-    /* Output i is summed by trees[i / outputs_per_tree % tree_count]. */
+    /* Without a `rule`, output i is summed by trees[i / outputs_per_tree % tree_count]. */
     const hu_tree *trees;
     int64_t tree_count;
     int64_t outputs_per_tree;
     /* The inputs, each product and sum, the divisor and the final step are rounded to this. */
     const hu_format *accumulator;
-    /* An addition takes a term's product unrounded: its right operand's, if both are terms. */
+    /* An addition takes a term's product unrounded: its right operand's, if both are terms. A term
+     * that is added to HU_ZERO first is thus rounded by itself. */
     bool fused;
     /* Each partial sum carries a correction. Not with `fused` or with flushing. */
     hu_compensation compensation;
     hu_final_step final_step;
+    const hu_tree_rule *rule;
 } hu_order;
+
+/* The number of the tree that an output takes. */
+int64_t hu_tree_of(const hu_order *order, int64_t output);
 
 /* Each of these returns the node that holds its result. */
 int64_t hu_tree_add(hu_tree *tree, hu_addition addition);
@@ -59,7 +79,8 @@ int64_t hu_tree_halve(hu_tree *tree, int64_t *nodes, int count);
 void hu_tree_free(hu_tree *tree);
 
 /* Fills a row-major tensor of a float type with what the order gives, rounded to that type. Refuses
- * an order that does not take each of the sum's terms, and its bias, exactly once. */
+ * an order that does not take each of the sum's terms, and its bias, exactly once; but a tree may
+ * leave out terms that are padding in every output that takes it. A missing bias is +0. */
 hu_status hu_replay(hu_context *ctx, const hu_sum *sum, const hu_order *order, hu_tensor *output);
 
 #endif

@@ -84,11 +84,6 @@ static node add(const hu_order *order, const hu_addition *addition, const node *
     return (node){flushed(f, addition, sum), 1, 0};
 }
 
-static int64_t tree_of(const hu_order *order, int64_t output)
-{
-    return output / order->outputs_per_tree % order->tree_count;
-}
-
 /* `nodes` holds the terms and the bias, and has room for the node HU_ZERO before them. */
 static double add_up(const hu_order *order, const hu_tree *tree, node *nodes)
 {
@@ -123,7 +118,7 @@ static double replay_element(const replay_job *job, int64_t index, node *nodes)
 {
     const hu_order *order = job->order;
     const hu_format *f = order->accumulator;
-    const hu_tree *tree = &order->trees[tree_of(order, index)];
+    const hu_tree *tree = &order->trees[hu_tree_of(order, index)];
     const hu_element element = hu_element_at(job->sum, index);
     node *next = nodes;
     hu_terms terms = hu_terms_of(job->ctx, job->sum, &element);
@@ -286,7 +281,7 @@ hu_status hu_replayer_run(hu_replayer *replayer, const hu_order *order, double *
     for (int64_t t = 0; t < order->tree_count; t++) {
         const float *totals = NULL;
         for (int lane = 0; lane < replayer->count; lane++) {
-            if (tree_of(order, replayer->outputs[lane]) != t)
+            if (hu_tree_of(order, replayer->outputs[lane]) != t)
                 continue;
             if (!goes_by_rows)
                 HU_TRY(add_up_one(replayer, order, &order->trees[t], lane, &values[lane]));
