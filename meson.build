@@ -42,6 +42,7 @@ dependencies = [
   dependency('libjpeg'),
   dependency('libpng'),
   dependency('libzip'),
+  dependency('nettle'),
 ]
 
 sources = []
@@ -51,6 +52,7 @@ subdir('ops')
 subdir('io')
 subdir('audit')
 subdir('cuda_check')
+subdir('golden')
 subdir('api')
 
 # Everything in one archive: the program and the tests link it, and the shared library wraps it.

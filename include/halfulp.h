@@ -27,6 +27,7 @@ typedef struct hu_context hu_context;
 typedef struct hu_tensor hu_tensor;
 typedef struct hu_job hu_job;
 typedef struct hu_report hu_report;
+typedef struct hu_suite hu_suite;
 
 /* After any status but HU_OK, hu_context_error() says what happened. */
 typedef enum hu_status {
@@ -161,6 +162,28 @@ HU_API hu_status hu_job_shape(hu_job *job, hu_report **report);
 /* Writes the job's model to `path` with its layers as further outputs. `report` may be NULL. */
 HU_API hu_status hu_job_mark(hu_job *job, const char *path, hu_report **report);
 
+/* ---- Golden suites ---- */
+
+/* To make cases, `subject` is "core", "full", or the path of a suite file or a model. For the rest
+ * it is the folder that they were made in. Nothing is read yet. */
+HU_API hu_status hu_suite_new(hu_context *context, const char *subject, hu_suite **suite);
+HU_API void hu_suite_free(hu_suite *suite);
+
+/* Like hu_job_set: ("format", "npy"), ("shard", "2/8"), ("input", "x=photo.png"). */
+HU_API hu_status hu_suite_set(hu_suite *suite, const char *name, const char *value);
+
+/* Writes the cases and their manifest into `folder`. */
+HU_API hu_status hu_suite_make(hu_suite *suite, const char *folder, hu_report **report);
+
+/* Joins the manifests of shards that were made apart, and then copied into one folder. */
+HU_API hu_status hu_suite_merge(hu_suite *suite, hu_report **report);
+
+/* Checks the hashes, and computes the outputs again. The verdict is HU_EXACT or HU_WRONG. */
+HU_API hu_status hu_suite_verify(hu_suite *suite, hu_report **report);
+
+/* Judges the outputs in the folder `results`, which mirrors the suite's. */
+HU_API hu_status hu_suite_check(hu_suite *suite, const char *results, hu_report **report);
+
 /* ---- Reports ---- */
 
 typedef enum hu_report_format { HU_TEXT = 0, HU_JSON = 1, HU_HTML = 2 } hu_report_format;
@@ -196,7 +219,8 @@ typedef struct hu_option {
 } hu_option;
 
 /* The index-th option of a group, or NULL past the last. The groups are "context", "job" (any
- * job), "eval", "audit", "gpu", "mark", and each operator's name. */
+ * job), "eval", "audit", "gpu", "mark", "golden make", "golden verify", "golden check", and each
+ * operator's name. */
 HU_API const hu_option *hu_option_at(const char *group, size_t index);
 
 #ifdef __cplusplus

@@ -1,0 +1,39 @@
+/* The manifest of a suite's folder, and the choice of some of its cases. docs/golden.md has the
+ * format. */
+#ifndef HU_GOLDEN_MANIFEST_H
+#define HU_GOLDEN_MANIFEST_H
+
+#include "golden/case.h"
+
+/* What --shard and --only leave. All zeros leave everything. */
+typedef struct hu_case_choice {
+    int shard; /* from 1 */
+    int shards;
+    char *const *patterns;
+    size_t pattern_count;
+} hu_case_choice;
+
+/* Start with all zeros, and free it even on failure. */
+typedef struct hu_manifest {
+    json_t *root;
+    json_t *cases; /* in `root`: the entries, each with a safe "name" and safe "files" */
+    hu_golden_format format;
+    int missing_shards; /* of a folder that holds only some */
+} hu_manifest;
+
+/* Reads `folder`/manifest.json, or else what its shards have left. Errors start with a path. */
+hu_status hu_manifest_read(hu_context *ctx, const char *folder, hu_manifest *manifest);
+void hu_manifest_free(hu_manifest *manifest);
+
+/* A new array of the entries that are chosen. A pattern that matches no case is an error. */
+hu_status hu_choose_cases(hu_context *ctx, const json_t *cases, const hu_case_choice *choice,
+                          json_t **chosen);
+
+/* Whether a glob matches the case's name, with or without "test_", or its operator, type or kind of
+ * data. */
+bool hu_case_matches(const json_t *entry, const char *pattern);
+
+/* Fails unless each of the entry's files in `case_folder` has its SHA-256. Errors name the file. */
+hu_status hu_check_case_hashes(hu_context *ctx, const char *case_folder, const json_t *entry);
+
+#endif
