@@ -23,5 +23,6 @@ sources += files(
   'sum_audit.c',
 )
 subdir('causes')
+subdir('drawing')
 subdir('html')
 subdir('model')

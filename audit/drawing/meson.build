@@ -1,0 +1,1 @@
+sources += files('outline.c', 'svg.c', 'tree.c')
