@@ -31,6 +31,7 @@ sources += files(
   'orders/catalogue.c',
   'orders/cores.c',
   'orders/named.c',
+  'orders/program.c',
   'orders/stored.c',
   'piece.c',
   'reference.c',
