@@ -217,6 +217,8 @@ hu_status hu_job_bind(hu_job *job, hu_bind_options options, hu_bound_job *bound)
     *bound = (hu_bound_job){.single = {.ctx = job->ctx}};
     const bool is_model = hu_job_is_model(job);
     bound->graph = is_model ? &job->model : &bound->single;
+    if (is_model && job->model.outputs.count == 0)
+        return hu_fail(job->ctx, HU_INVALID, "the graph has no nodes");
     if (is_model)
         HU_TRY(hu_check_maps(job, &job->model));
     HU_TRY(hu_slots_new(job, &bound->slots));

@@ -37,7 +37,7 @@ static hu_status make_job(hu_context *ctx, const char *subject, hu_job **job)
 {
     HU_TRY(hu_alloc(ctx, 1, sizeof **job, job));
     **job = (hu_job){.ctx = ctx, .model = {.ctx = ctx}, .sample = HU_NONE, .variants = {ctx}};
-    const hu_status status = take_subject(*job, subject);
+    const hu_status status = subject ? take_subject(*job, subject) : hu_job_start_graph(*job);
     if (status != HU_OK) {
         hu_job_free(*job);
         *job = NULL;

@@ -37,6 +37,7 @@ struct hu_job {
     hu_context *ctx;
     hu_node node; /* of an operator; for a model, it has no `op` and holds --like and --out-dtype */
     hu_graph model;    /* empty for an operator */
+    bool is_built;     /* the model is made by hu_job_add_node */
     char *case_folder; /* that the model came from, or NULL */
     hu_source_options source_options;
     bool has_layout; /* for a model's images, in `source_options` */
@@ -68,6 +69,16 @@ static inline bool hu_job_is_model(const hu_job *job)
 {
     return !job->node.op;
 }
+
+/* Where an operator's flags go: in a model that is being built, its last node. */
+static inline hu_node *hu_job_open_node(hu_job *job)
+{
+    const int count = job->is_built ? job->model.node_count : 0;
+    return count > 0 ? &job->model.nodes[count - 1].node : &job->node;
+}
+
+/* Gives a new job an empty model. */
+hu_status hu_job_start_graph(hu_job *job);
 
 /* The job's options for reading the source at `position`. */
 hu_status hu_job_source_options(const hu_job *job, uint64_t position, hu_source_options *options);

@@ -149,6 +149,8 @@ static hu_status mark(hu_job *job, const char *path, hu_report **report)
         return hu_fail(job->ctx, HU_INVALID,
                        "%s is an operator, but only a model has layers to mark",
                        job->node.op->name);
+    if (job->is_built || !job->model.file)
+        return hu_fail(job->ctx, HU_INVALID, "only a model that came from a file can be marked");
     if (!path)
         return hu_fail(job->ctx, HU_INVALID, "the marked model needs a path, not NULL");
     marking work = {job};

@@ -10,6 +10,7 @@ sources += files(
   'job_audit.c',
   'job_eval.c',
   'job_gpu.c',
+  'job_graph.c',
   'job_mark.c',
   'job_shape.c',
   'match.c',

@@ -41,14 +41,15 @@ static hu_status set_like(hu_job *job, const char *value)
 {
     int dialect;
     HU_TRY(hu_parse_choice(job->ctx, value, HU_DIALECT_NAMES, &dialect));
-    job->node.dialect = (hu_dialect)dialect;
+    hu_job_open_node(job)->dialect = (hu_dialect)dialect;
     return HU_OK;
 }
 
 static hu_status set_out_dtype(hu_job *job, const char *value)
 {
-    HU_TRY(hu_parse_dtype(job->ctx, value, &job->node.out_dtype));
-    job->node.has_out_dtype = true;
+    hu_node *node = hu_job_open_node(job);
+    HU_TRY(hu_parse_dtype(job->ctx, value, &node->out_dtype));
+    node->has_out_dtype = true;
     return HU_OK;
 }
 
@@ -295,13 +296,13 @@ const hu_option *hu_option_at(const char *group, size_t index)
                : NULL;
 }
 
-static hu_status fail_unknown(hu_context *ctx, const hu_job *job, const char *name)
+static hu_status fail_unknown(hu_context *ctx, hu_job *job, const char *name)
 {
     hu_suggestion slip = {.typed = name};
     for (size_t i = 0; i < HU_COUNT(settings); i++)
         if (job || settings[i].set_context)
             hu_suggest(&slip, settings[i].option.name);
-    const hu_op *op = job ? job->node.op : NULL;
+    const hu_op *op = job ? hu_job_open_node(job)->op : NULL;
     for (int i = 0; op && i < op->attribute_count; i++)
         hu_suggest(&slip, op->attributes[i].option.name);
     return hu_fail(ctx, HU_INVALID, "%s has no option --%s%s%s%s",
@@ -335,13 +336,14 @@ static hu_status set(hu_context *ctx, hu_job *job, const char *name, const char 
             known->set_context ? known->set_context(ctx, value) : known->set_job(job, value);
         return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "--%s", known->option.name);
     }
+    hu_node *node = job ? hu_job_open_node(job) : NULL;
+    const int attribute = node && node->op ? hu_op_attribute_named(node->op, name) : -1;
+    if (attribute >= 0)
+        return hu_value_parse(ctx, &node->op->attributes[attribute], value,
+                              &node->attributes[attribute]);
     if (job && hu_job_is_model(job) && hu_same_name(name, "layout"))
         return set_image_layout(job, value);
-    const int attribute = job && job->node.op ? hu_op_attribute_named(job->node.op, name) : -1;
-    if (attribute < 0)
-        return fail_unknown(ctx, job, name);
-    return hu_value_parse(ctx, &job->node.op->attributes[attribute], value,
-                          &job->node.attributes[attribute]);
+    return fail_unknown(ctx, job, name);
 }
 
 hu_status hu_context_set(hu_context *context, const char *name, const char *value)

@@ -117,9 +117,16 @@ HU_API const void *hu_tensor_data(const hu_tensor *tensor);
 /* ---- Jobs ---- */
 
 /* `subject` is an operator's name, such as "conv2d", or the path of an ONNX model or case folder. A
- * model is mapped at once, and its files must not be changed while the job lives. */
+ * model is mapped at once, and its files must not be changed while the job lives. NULL makes an
+ * empty model, for hu_job_add_node. */
 HU_API hu_status hu_job_new(hu_context *context, const char *subject, hu_job **job);
 HU_API void hu_job_free(hu_job *job);
+
+/* Appends a node that makes the tensor `output`. Each of `inputs` names an earlier node's output,
+ * or else an input of the model; NULL leaves one out. What no node reads is an output of the model.
+ * hu_job_set then gives this node its flags, "like" and "out-dtype". */
+HU_API hu_status hu_job_add_node(hu_job *job, const char *op, const char *output,
+                                 const char *const *inputs, size_t input_count);
 
 /* Sets an option, named and written as on the command line without the dashes:
  * ("padding", "1,1"), ("ceil-mode", "true"), ("precision", "trt=tf32"). Context settings are

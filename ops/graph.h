@@ -62,7 +62,7 @@ typedef struct hu_graph {
     hu_indices inputs;
     hu_indices outputs;
     /* Of a model; `file` is NULL for an operator. */
-    hu_tensor *file; /* the bytes of the ModelProto */
+    hu_tensor *file; /* the bytes of the ModelProto; none if it was built in memory */
     char *path;
     int opset;
 } hu_graph;

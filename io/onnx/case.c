@@ -153,7 +153,7 @@ static hu_status describe(const hu_node_case *extracted, hu_case_model *model)
     HU_TRY(take_values(graph, &node->outputs, extracted->expected, extracted->got, false,
                        &model->outputs));
     choose_initializers(graph, node, model);
-    if (graph->file) {
+    if (node->encoded.data) {
         model->type = node->type;
         model->opset = graph->opset;
         copy_attributes(node, &model->attributes);

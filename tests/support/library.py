@@ -41,7 +41,8 @@ class Job(ExitStack):
         super().__init__()
         self.context = c_void_p(_library.hu_context_new(None))
         self.callback(_library.hu_context_free, self.context)
-        self.job = self.make(_library.hu_job_free, "hu_job_new", self.context, operator.encode())
+        subject = operator and operator.encode()
+        self.job = self.make(_library.hu_job_free, "hu_job_new", self.context, subject)
         for name, value in options.items():
             if value is not None:
                 self.call("hu_job_set", self.job, name.encode(), option_text(value).encode())
