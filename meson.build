@@ -72,6 +72,12 @@ core_dependency = declare_dependency(
   dependencies: dependencies,
 )
 
+subdir('cli')
+subdir('python')
+if get_option('wheel')
+  subdir_done()
+endif
+
 library = shared_library(
   'halfulp',
   link_whole: core,
@@ -86,7 +92,6 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-lhalfulp'],
 )
 
-subdir('cli')
 program = executable('halfulp', cli_sources, dependencies: core_dependency, install: true)
 
 executable('example_mean', 'golden/examples/mean.c', include_directories: includes, link_with: library)

@@ -98,12 +98,13 @@ static hu_status read_argument(reading *all, size_t number, const binding *to, i
     if (dump->batches[samples - 1].sample != samples - 1)
         return hu_fail(ctx, HU_INVALID, "%s: holds the outputs of several runners, not inputs",
                        argument->source);
+    const char *what = argument->source ? argument->source : argument->name;
     if (samples > 1 && all->samples > 1 && samples != all->samples)
-        return hu_fail(ctx, HU_INVALID, "%s has %d samples, but %s has %d", argument->source,
-                       samples, all->longest, all->samples);
+        return hu_fail(ctx, HU_INVALID, "%s has %d samples, but %s has %d", what, samples,
+                       all->longest, all->samples);
     if (samples > 1) {
         all->samples = samples;
-        all->longest = argument->source;
+        all->longest = what;
     }
     return HU_OK;
 }

@@ -16,6 +16,10 @@ static const char *const dialect_names[HU_DIALECTS] = {"torch", "onnx", "tf"};
 
 static json_t *describe_attribute(const hu_attribute *attribute, hu_text *text)
 {
+    static const char *const kinds[] = {
+        [HU_SWITCH] = "switch", [HU_NUMBER] = "integer", [HU_NUMBERS] = "integers",
+        [HU_WORD] = "word",     [HU_STRING] = "text",    [HU_REAL] = "real",
+        [HU_TYPE] = "type",     [HU_TENSOR] = "numbers"};
     const hu_option *option = &attribute->option;
     hu_text_printf(text, "  --%s%s%s\n        %s", option->name, option->value ? " " : "",
                    option->value ? option->value : "", option->help);
@@ -30,8 +34,9 @@ static json_t *describe_attribute(const hu_attribute *attribute, hu_text *text)
             hu_text_printf(text, "; %s with --like %s", value, dialect_names[dialect]);
     }
     hu_text_printf(text, "%s\n", usual ? ")" : "");
-    return json_pack("{s:s, s:s?, s:s, s:o}", "name", option->name, "value", option->value, "help",
-                     option->help, "defaults", defaults);
+    return json_pack("{s:s, s:s, s:s?, s:s?, s:s, s:o}", "name", option->name, "kind",
+                     kinds[attribute->kind], "words", attribute->words, "value", option->value,
+                     "help", option->help, "defaults", defaults);
 }
 
 /* Returns the operator's JSON, and writes its line of the list to `line` and its flags to `flags`.
@@ -63,9 +68,12 @@ static json_t *describe_operator(const hu_op *op, hu_text *line, hu_text *flags)
     json_t *attributes = json_array();
     for (int i = 0; i < op->attribute_count && op->attributes[i].kind != HU_IGNORED; i++)
         attributes = hu_json_append(attributes, describe_attribute(&op->attributes[i], flags));
-    return json_pack("{s:s, s:s?, s:s, s:s, s:o, s:o}", "name", op->name, "onnx", op->onnx,
-                     "summary", op->summary, "kind", kinds[op->kind], "inputs", inputs, "flags",
-                     attributes);
+    json_t *outputs = json_array();
+    for (int i = 0; i < hu_op_output_count(op); i++)
+        outputs = hu_json_append(outputs, json_string(hu_op_output_name(op, i).text));
+    return json_pack("{s:s, s:s?, s:s, s:s, s:o, s:b, s:o, s:o}", "name", op->name, "onnx",
+                     op->onnx, "summary", op->summary, "kind", kinds[op->kind], "inputs", inputs,
+                     "repeats_input", op->repeats_input, "outputs", outputs, "flags", attributes);
 }
 
 hu_status hu_describe_operator(hu_context *context, const char *name, hu_report **report)

@@ -62,6 +62,7 @@ static void free_argument(hu_context *ctx, hu_argument *argument)
     hu_free(ctx, argument->name);
     hu_free(ctx, argument->source);
     hu_tensor_free(argument->tensor);
+    hu_dump_free(ctx, &argument->members);
 }
 
 static void free_arguments(hu_context *ctx, hu_arguments *arguments)
@@ -120,6 +121,52 @@ static hu_status add_tensor(hu_job *job, hu_arguments *list, const char *name, h
     return add_argument(job->ctx, list, name, name ? strlen(name) : 0, NULL, tensor);
 }
 
+static hu_argument *find_members(const hu_arguments *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (list->items[i].members.count > 0 && strcmp(list->items[i].name, name) == 0)
+            return &list->items[i];
+    return NULL;
+}
+
+/* A failure leaves the dump as it was. */
+static hu_status extend_dump(hu_context *ctx, hu_dump *dump, int sample, const char *name,
+                             hu_tensor *tensor)
+{
+    if (sample < 0 || (size_t)sample > dump->count)
+        return hu_fail(ctx, HU_INVALID, "sample %d is given, but the next is %zu", sample,
+                       dump->count);
+    if ((size_t)sample < dump->count) {
+        hu_tensor_list *tensors = &dump->batches[sample].tensors;
+        return hu_tensor_list_find(tensors, name)
+                   ? hu_fail(ctx, HU_INVALID, "%s%ssample %d is given twice", name,
+                             name[0] ? " of " : "", sample)
+                   : hu_tensor_list_add(ctx, tensors, name, tensor);
+    }
+    hu_batch *batch;
+    HU_TRY(hu_dump_add(ctx, dump, NULL, sample, &batch));
+    const hu_status status = hu_tensor_list_add(ctx, &batch->tensors, name, tensor);
+    if (status != HU_OK)
+        hu_tensor_list_free(ctx, &dump->batches[--dump->count].tensors);
+    return status;
+}
+
+static hu_status add_member(hu_job *job, hu_arguments *list, const char *owner, int sample,
+                            const char *name, hu_tensor *tensor)
+{
+    if (!tensor || !owner || !owner[0] || !name)
+        return hu_fail(job->ctx, HU_INVALID, "the tensor is NULL, or lacks a name");
+    hu_argument *argument = find_members(list, owner);
+    if (!argument) {
+        HU_TRY(add_argument(job->ctx, list, owner, strlen(owner), NULL, NULL));
+        argument = &list->items[list->count - 1];
+    }
+    const hu_status status = extend_dump(job->ctx, &argument->members, sample, name, tensor);
+    if (argument->members.count == 0)
+        free_argument(job->ctx, &list->items[--list->count]);
+    return status == HU_OK ? HU_OK : hu_fail_within(job->ctx, status, "%s", owner);
+}
+
 static hu_status add_source(hu_job *job, hu_arguments *list, const char *text)
 {
     size_t length = hu_source_name_length(text);
@@ -148,4 +195,15 @@ hu_status hu_job_add_got(hu_job *job, const char *label, hu_tensor *tensor)
 hu_status hu_job_add_got_source(hu_job *job, const char *source)
 {
     return add_source(job, &job->gots, source);
+}
+
+hu_status hu_job_add_input_sample(hu_job *job, const char *name, int sample, hu_tensor *tensor)
+{
+    return add_member(job, &job->inputs, name, sample, "", tensor);
+}
+
+hu_status hu_job_add_got_member(hu_job *job, const char *label, int sample, const char *name,
+                                hu_tensor *tensor)
+{
+    return add_member(job, &job->gots, label && label[0] ? label : "got", sample, name, tensor);
 }

@@ -10,7 +10,8 @@
 typedef struct hu_argument {
     char *name;        /* or NULL */
     char *source;      /* to be read when the job runs; or NULL, and then */
-    hu_tensor *tensor; /* this is set */
+    hu_tensor *tensor; /* this is set, or */
+    hu_dump members;   /* this is, with one batch for each sample */
 } hu_argument;
 
 typedef struct hu_arguments {

@@ -8,6 +8,7 @@ sources += files(
   'describe.c',
   'job.c',
   'job_audit.c',
+  'job_describe.c',
   'job_eval.c',
   'job_gpu.c',
   'job_graph.c',

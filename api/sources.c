@@ -15,11 +15,26 @@ hu_status hu_job_source_options(const hu_job *job, uint64_t position, hu_source_
     return HU_OK;
 }
 
+static hu_status copy_dump(hu_context *ctx, const hu_dump *from, hu_dump *to)
+{
+    for (int sample = 0; sample < (int)from->count; sample++) {
+        const hu_tensor_list *members = &from->batches[sample].tensors;
+        hu_batch *batch;
+        HU_TRY(hu_dump_add(ctx, to, NULL, sample, &batch));
+        for (size_t i = 0; i < members->count; i++)
+            HU_TRY(hu_tensor_list_add(ctx, &batch->tensors, members->items[i].name,
+                                      members->items[i].tensor));
+    }
+    return HU_OK;
+}
+
 hu_status hu_job_read(const hu_job *job, const hu_argument *argument,
                       const hu_source_options *options, hu_dump *dump)
 {
     if (argument->source)
         return hu_read_dump(job->ctx, argument->source, options, dump);
+    if (!argument->tensor)
+        return copy_dump(job->ctx, &argument->members, dump);
     hu_batch *batch;
     HU_TRY(hu_dump_add(job->ctx, dump, NULL, 0, &batch));
     return hu_tensor_list_add(job->ctx, &batch->tensors, "", argument->tensor);

@@ -74,6 +74,36 @@ hu_status hu_diff(hu_context *context, const char *first, const char *second, hu
     HU_RETURN_GUARDED(diff(context, first, second, report));
 }
 
+static hu_status diff_tensors(hu_context *ctx, size_t count, const char *const *names,
+                              hu_tensor *const *first, hu_tensor *const *second, hu_report **report)
+{
+    hu_tensor_list sides[2] = {{0}};
+    hu_status status = HU_OK;
+    for (size_t i = 0; i < count && status == HU_OK; i++) {
+        if (!names[i])
+            status = hu_fail(ctx, HU_INVALID, "the name of pair %zu is NULL", i);
+        if (status == HU_OK && first[i])
+            status = hu_tensor_list_add(ctx, &sides[0], names[i], first[i]);
+        if (status == HU_OK && second[i])
+            status = hu_tensor_list_add(ctx, &sides[1], names[i], second[i]);
+    }
+    if (status == HU_OK && (sides[0].count == 0 || sides[1].count == 0))
+        status = hu_fail(ctx, HU_INVALID, "the %s side holds no tensor",
+                         sides[0].count == 0 ? "first" : "second");
+    if (status == HU_OK)
+        status = hu_report_diff(ctx, &sides[0], &sides[1], report);
+    hu_tensor_list_free(ctx, &sides[0]);
+    hu_tensor_list_free(ctx, &sides[1]);
+    return status;
+}
+
+hu_status hu_diff_tensors(hu_context *context, size_t count, const char *const *names,
+                          hu_tensor *const *first, hu_tensor *const *second, hu_report **report)
+{
+    *report = NULL;
+    HU_RETURN_GUARDED(diff_tensors(context, count, names, first, second, report));
+}
+
 hu_dtype hu_tensor_dtype(const hu_tensor *tensor)
 {
     return tensor->dtype;

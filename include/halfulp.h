@@ -143,6 +143,17 @@ HU_API hu_status hu_job_add_input_source(hu_job *job, const char *source);
 HU_API hu_status hu_job_add_got(hu_job *job, const char *label, hu_tensor *tensor);
 HU_API hu_status hu_job_add_got_source(hu_job *job, const char *source);
 
+/* The same for inputs of several samples, and for dumps, held in memory. `sample` counts from 0,
+ * and goes up by at most one from call to call. An input of one sample serves for all. The tensors
+ * under one label are one dump, in which each has its name in the model, or "" if it is alone. */
+HU_API hu_status hu_job_add_input_sample(hu_job *job, const char *name, int sample,
+                                         hu_tensor *tensor);
+HU_API hu_status hu_job_add_got_member(hu_job *job, const char *label, int sample, const char *name,
+                                       hu_tensor *tensor);
+
+/* Lists the inputs and the outputs, as the operator or the model declares them. */
+HU_API hu_status hu_job_describe(hu_job *job, hu_report **report);
+
 /* Computes the correctly rounded outputs. Where `path` is not NULL, writes them there, in the
  * format that its ending names, whole or not at all. `report` may be NULL. */
 HU_API hu_status hu_job_eval(hu_job *job, const char *path, hu_report **report);
@@ -198,6 +209,11 @@ typedef enum hu_report_format { HU_TEXT = 0, HU_JSON = 1, HU_HTML = 2 } hu_repor
 /* ULP distances between two SOURCEs. The verdict is HU_EXACT if they are equal, else HU_WRONG. */
 HU_API hu_status hu_diff(hu_context *context, const char *first, const char *second,
                          hu_report **report);
+
+/* The same for `count` pairs of tensors, each under a name. One of a pair may be NULL. */
+HU_API hu_status hu_diff_tensors(hu_context *context, size_t count, const char *const *names,
+                                 hu_tensor *const *first, hu_tensor *const *second,
+                                 hu_report **report);
 
 /* Checks the library's own GPU kernels bit for bit. The verdict is HU_EXACT or HU_WRONG. */
 HU_API hu_status hu_gpu_self_test(hu_context *context, hu_report **report);

@@ -1,0 +1,26 @@
+"""The `halfulp` command, and `python -m halfulp`."""
+
+import importlib
+import os
+import signal
+import sys
+
+from halfulp import _native
+
+# Commands that are written in Python: each is a module with `main(arguments) -> int`.
+_OWN_COMMANDS: tuple[str, ...] = ()
+
+
+def main() -> int:
+    arguments = sys.argv[1:]
+    if arguments and arguments[0] in _OWN_COMMANDS:
+        return int(importlib.import_module(f"halfulp.{arguments[0]}").main(arguments[1:]))
+    # The program starts with the signals as its shell left them, not as Python sets them.
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    return _native.run_program((b"halfulp", *map(os.fsencode, arguments)))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

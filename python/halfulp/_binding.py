@@ -1,0 +1,241 @@
+"""From the arguments of a Python call to a job that is ready to run."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from halfulp._arrays import TYPE_NAMES, View, view_of
+from halfulp._descriptors import operators, options
+from halfulp._errors import InvalidError
+from halfulp._job import Job, Path
+
+COMMANDS = ("eval", "audit", "gpu", "mark", "orders")
+
+# Python's numbers have no width, and take the type of the arrays beside them. These inputs are not
+# data, and have types of their own.
+_INDICES = ("axes", "axis", "ends", "indices", "k", "pads", "repeats", "shape", "sizes", "split")
+_OWN_TYPES = {
+    **dict.fromkeys((*_INDICES, "starts", "steps"), "int64"),
+    **dict.fromkeys(("ratio", "roi", "scales"), "float32"),
+    **dict.fromkeys(("condition", "training_mode"), "bool"),
+}
+_SOURCES = (str, os.PathLike)
+
+
+class Bound(NamedTuple):
+    job: Job
+    like: object  # the first array, whose kind the outputs take
+    dtype: str | None  # of the data, if an array says it
+
+
+def is_literal(value: object) -> bool:
+    """Whether it is Python's own numbers, alone or in lists."""
+    if isinstance(value, list | tuple):
+        return all(map(is_literal, value))
+    return isinstance(value, int | float | range) and not isinstance(value, np.generic)
+
+
+def view_of_literal(value: Any, dtype: str | None) -> View:
+    """Numbers rounded to a float type, or in an integer type that holds them. Others are left for
+    the library to refuse."""
+    array = np.asarray(value)
+    if dtype is None or array.dtype.kind == "O":
+        return view_of(value)
+    if "float" in dtype:
+        job = Job("cast", to=dtype)
+        job.add_input(array)
+        job.compute()
+        return view_of(job.output())
+    if array.size > 0 and array.dtype.kind == "f":
+        return view_of(array)
+    converted = array.astype(dtype)
+    if not np.array_equal(converted, array):
+        raise InvalidError(f"{dtype} does not hold {value!r:.60}")
+    return view_of(converted)
+
+
+@cache
+def _foreign_options(command: str) -> dict[str, str]:
+    """The options of other commands, which a job would take and ignore."""
+    owners = {name: other for other in reversed(COMMANDS) for name in options(other)}
+    return {name: other for name, other in owners.items() if name not in options(command)}
+
+
+@cache
+def input_names(operator: str) -> tuple[str, ...]:
+    return tuple(item.name for item in operators()[operator].inputs)
+
+
+def _is_input(operator: str, name: str, value: object, has_arrays: bool) -> bool:
+    """Some names are both an input and a flag. A flag's numbers are float32 at most, so data goes
+    in as an input, with the type of the arrays."""
+    if name not in input_names(operator):
+        return False
+    if name not in options(operator):
+        return True
+    return has_arrays and name not in _OWN_TYPES and not isinstance(value, str)
+
+
+def _name_operands(operator: str, inputs: Sequence[Any]) -> list[tuple[str | None, str, Any]]:
+    """For each: the name to pass, which is None for the next free position; its role; its value."""
+    names = input_names(operator)
+    if operators()[operator]["repeats_input"]:
+        is_list = len(inputs) == 1 and isinstance(inputs[0], list | tuple)
+        inputs = inputs[0] if is_list and not is_literal(inputs[0]) else inputs
+    operands: list[tuple[str | None, str, Any]] = []
+    has_gap = False
+    for position, value in enumerate(inputs):
+        role = names[position] if position < len(names) else ""
+        if value is None:
+            has_gap = True
+        elif type(value) is not np.ndarray and isinstance(value, Mapping):
+            operands += [(name, name, item) for name, item in value.items() if item is not None]
+        else:
+            operands.append((role if has_gap and role else None, role, value))
+    return operands
+
+
+def _bind_operator(job: Job, operands: list[tuple[str | None, str, Any]]) -> Bound:
+    like, dtype = None, None
+    views: list[View | None] = []
+    for _, role, value in operands:
+        if type(value) is not np.ndarray and (isinstance(value, _SOURCES) or is_literal(value)):
+            views.append(None)
+            continue
+        view = view_of(value)
+        views.append(view)
+        like = value if like is None else like
+        if dtype is None and role not in _OWN_TYPES:
+            dtype = TYPE_NAMES[view[1]]
+    for (name, role, value), known in zip(operands, views, strict=True):
+        if known is not None:
+            job._add_input_view(known, name)
+        elif isinstance(value, _SOURCES):
+            job.add_input(value, name)
+        else:
+            wanted = _OWN_TYPES.get(role) or dtype or _type_of_literals(operands)
+            job._add_input_view(view_of_literal(value, wanted), name)
+    return Bound(job, like, dtype)
+
+
+def _type_of_literals(operands: list[tuple[str | None, str, Any]]) -> str | None:
+    """With no array to follow: float32 beside a SOURCE, as generated ones are; else NumPy's."""
+    data = [value for _, role, value in operands if role not in _OWN_TYPES]
+    if any(isinstance(value, _SOURCES) for value in data):
+        return "float32"
+    return "float64" if any(np.asarray(value).dtype.kind == "f" for value in data) else None
+
+
+def is_samples(value: object) -> bool:
+    """Whether it is a list of dictionaries, one for each sample."""
+    is_list = isinstance(value, list | tuple) and len(value) > 0
+    return is_list and all(isinstance(item, Mapping) for item in value)  # type: ignore[attr-defined]
+
+
+def _bind_model(job: Job, inputs: Sequence[Any]) -> Bound:
+    feeds: list[tuple[str | None, int | None, Any]] = []
+    for given in inputs:
+        if is_samples(given):
+            for sample, feed in enumerate(given):
+                if feed.keys() != given[0].keys():
+                    raise InvalidError(f"sample {sample} has other inputs than sample 0")
+                feeds += [(name, sample, value) for name, value in feed.items()]
+        elif isinstance(given, Mapping):
+            feeds += [(name, None, value) for name, value in given.items()]
+        else:
+            feeds.append((None, None, given))
+    declared = job.describe().inputs if any(is_literal(value) for _, _, value in feeds) else []
+    types = {item.name: item.dtype for item in declared}
+    named = {name for name, _, _ in feeds}
+    free = iter([name for name in types if name not in named])
+    for name, number, value in feeds:
+        role = next(free, "") if name is None else name
+        if is_literal(value):
+            job._add_input_view(view_of_literal(value, types.get(role)), name, number)
+        else:
+            job.add_input(value, name, number)
+    arrays = (v for _, _, v in feeds if not isinstance(v, _SOURCES) and not is_literal(v))
+    return Bound(job, next(arrays, None), None)
+
+
+def bind(command: str, subject: Path, inputs: Sequence[Any], keywords: dict[str, Any]) -> Bound:
+    """A job with its options and inputs. An operator's inputs may be among the keywords."""
+    is_operator = isinstance(subject, str) and subject in operators()
+    foreign = _foreign_options(command)
+    for name in keywords:
+        if name in foreign and not (is_operator and name in options(subject)):
+            raise InvalidError(f"{name}= belongs to {foreign[name]}, not to {command}")
+    if not is_operator:
+        return _bind_model(Job(subject, **keywords), inputs)
+    assert isinstance(subject, str)
+    operands = _name_operands(subject, inputs)
+    has_arrays = not (operands and isinstance(operands[0][2], _SOURCES))
+    flags = {}
+    for name, value in keywords.items():
+        if not _is_input(subject, name, value, has_arrays):
+            flags[name] = value
+        elif value is not None:
+            operands.append((name, name, value))
+    return _bind_operator(Job(subject, **flags), operands)
+
+
+def _add_member(bound: Bound, value: Any, label: str, name: str | None, sample: int) -> None:
+    if not is_literal(value):
+        bound.job.add_got(value, label, name, sample)
+        return
+    if bound.job.operator:
+        dtype = bound.job.shape().outputs[0].dtype
+    else:
+        outputs = bound.job.describe().outputs
+        dtype = next((item.dtype for item in outputs if name in (None, item.name)), None)
+    bound.job._add_got_view(view_of_literal(value, dtype), label, name, sample)
+
+
+def _add_dump(bound: Bound, dump: Mapping[str, Any], label: str, sample: int) -> None:
+    if not dump:
+        raise InvalidError(f"the result '{label}' holds no tensor")
+    for name, value in dump.items():
+        _add_member(bound, value, label, name, sample)
+
+
+def _add_result(bound: Bound, result: Any, label: str | None) -> None:
+    if isinstance(result, _SOURCES):
+        bound.job.add_got(result, label)
+        return
+    label = label or "got"
+    if is_samples(result):
+        for sample, dump in enumerate(result):
+            _add_dump(bound, dump, label, sample)
+    elif isinstance(result, Mapping):
+        _add_dump(bound, result, label, 0)
+    elif isinstance(result, list | tuple) and not is_literal(result):
+        if bound.job.operator and len(result) > 1:
+            bound.job.set("outputs", len(result))
+        _add_dump(bound, {f"output_{i}": item for i, item in enumerate(result)}, label, 0)
+    else:
+        _add_member(bound, result, label, None, 0)
+
+
+def _is_dump(job: Job, got: Mapping[str, Any]) -> bool:
+    """A dictionary of arrays is a model's dump, by tensor. An operator's is by label, unless its
+    keys are the names of several of its outputs."""
+    if job.operator:
+        return len(got) > 1 and all(key in job.operator["outputs"] for key in got)
+    nested = (*_SOURCES, Mapping, list, tuple)
+    return all(is_literal(value) or not isinstance(value, nested) for value in got.values())
+
+
+def add_results(bound: Bound, got: Any) -> None:
+    """Adds one result, or a dictionary of them by label."""
+    if not isinstance(got, Mapping):
+        _add_result(bound, got, None)
+    elif _is_dump(bound.job, got):
+        if bound.job.operator:
+            bound.job.set("outputs", len(got))
+        _add_result(bound, got, None)
+    else:
+        for label, result in got.items():
+            _add_result(bound, result, str(label))

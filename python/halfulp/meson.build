@@ -1,0 +1,28 @@
+# One binary serves every Python from 3.10 on. Meson's own `limited_api` needs 1.3.
+native = shared_module(
+  '_native',
+  native_sources,
+  name_prefix: '',
+  name_suffix: 'abi3.so',
+  c_args: '-DPy_LIMITED_API=0x030A0000',
+  link_with: command_line,
+  dependencies: [core_dependency, python_headers.as_system()],
+  gnu_symbol_visibility: 'hidden',
+  install: get_option('wheel'),
+  install_dir: package_folder,
+)
+
+if get_option('wheel')
+  install_subdir(
+    meson.current_source_dir(),
+    install_dir: python.get_install_dir(pure: false),
+    exclude_files: 'meson.build',
+    exclude_directories: ['__pycache__', 'runners/__pycache__', 'torch/__pycache__'],
+  )
+else
+  configure_file(
+    input: '../checkout.py.in',
+    output: '__init__.py',
+    configuration: {'SOURCE': meson.current_source_dir()},
+  )
+endif

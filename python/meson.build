@@ -1,0 +1,32 @@
+# Without Python's headers the rest is built all the same.
+python = import('python').find_installation(required: get_option('wheel'))
+if not python.found() or python.language_version().version_compare('<3.10')
+  subdir_done()
+endif
+python_headers = python.dependency(required: get_option('wheel'))
+if not python_headers.found() or not cc.has_header('Python.h', dependencies: python_headers)
+  assert(not get_option('wheel'), 'Python.h is missing: install python3-dev')
+  subdir_done()
+endif
+
+native_sources = files(
+  'native/arrays.c',
+  'native/call.c',
+  'native/dlpack.c',
+  'native/handle.c',
+  'native/job.c',
+  'native/module.c',
+)
+
+# The wheel's `halfulp` command is the program itself, inside the extension.
+command_line = static_library(
+  'halfulp_command_line',
+  cli_sources,
+  c_args: ['-Dmain=command_line_main', '-Wno-missing-prototypes'],
+  include_directories: includes,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+)
+
+package_folder = python.get_install_dir(pure: false) / 'halfulp'
+subdir('halfulp')
