@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "oracle/growth.h"
+
 static double underflow_of(const hu_arithmetic *arithmetic, const hu_format *format)
 {
     return arithmetic->flushes ? hu_smallest_normal(format) : hu_smallest_value(format);
@@ -74,7 +76,7 @@ static double growth(const hu_bound *bound, const hu_facts *facts)
     const double x = roundings(facts) * bound->roundoff;
     if (x < 0x1p-10)
         return x + x * x / 2 * (1 + x);
-    return fmin(expm1(roundings(facts) * log1p(bound->roundoff)), 0x1p900);
+    return fmin(hu_growth(bound->roundoff, (uint64_t)roundings(facts)), 0x1p900);
 }
 
 static double input_error(const hu_bound *bound, const hu_facts *facts)

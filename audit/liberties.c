@@ -32,6 +32,11 @@ static const struct {
                                      "scales by the ratio of the output's length to the input's"},
 };
 
+hu_cause_id hu_cause_of_liberty(hu_liberty liberty)
+{
+    return liberties[liberty].cause;
+}
+
 void hu_name_liberties(const int64_t taken[HU_LIBERTIES], hu_result *result)
 {
     for (hu_liberty liberty = HU_NO_LIBERTY + 1; liberty < HU_LIBERTIES; liberty++)

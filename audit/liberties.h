@@ -5,6 +5,8 @@
 #include "audit/result.h"
 #include "ops/liberty.h"
 
+hu_cause_id hu_cause_of_liberty(hu_liberty liberty);
+
 /* taken[liberty] counts the elements that took it. */
 void hu_name_liberties(const int64_t taken[HU_LIBERTIES], hu_result *result);
 

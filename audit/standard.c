@@ -227,13 +227,25 @@ static bool reaches(const hu_standard *standard, const hu_format *through, doubl
            got <= as_output(standard, through, centre + limit);
 }
 
-/* How far a one-pass variance may move an element towards `got`. However large the variance comes
+/* How far a one-pass variance may move an element up, or down. However large the variance comes
  * out, the part keeps its sign. */
-static double one_pass_reach(hu_one_pass by, double centre, double got)
+static double one_pass_reach(hu_one_pass by, bool upward)
 {
-    const bool has_grown = (got > centre) == (by.part > 0);
-    const double reach = fabs(by.part) * (has_grown ? by.error : -expm1(-log1p(2 * by.error) / 2));
+    const double root = sqrt(1 + 2 * by.error);
+    const double shrinks =
+        root < INFINITY ? 2 * by.error / root / (1 + root) : 1; /* 1 - 1 / root */
+    const double reach = fabs(by.part) * (upward == (by.part > 0) ? by.error : shrinks);
     return reach < INFINITY ? reach : 0;
+}
+
+hu_leeway hu_leeway_of(const hu_standard *standard, int64_t index)
+{
+    double centre = hu_load_real(standard->centres->data, standard->centres->dtype, index);
+    const double limit = hu_standard_limit(standard, index, centre);
+    if (standard->beyond && fabs(centre) == FLT_MAX)
+        centre = hu_load_real(standard->beyond->data, HU_FLOAT64, index);
+    const hu_one_pass by = standard->one_pass ? standard->one_pass[index] : (hu_one_pass){0};
+    return (hu_leeway){centre, limit + one_pass_reach(by, false), limit + one_pass_reach(by, true)};
 }
 
 hu_standing hu_standing_of(const hu_standard *standard, int64_t index, const hu_format *through)
@@ -257,7 +269,7 @@ hu_standing hu_standing_of(const hu_standard *standard, int64_t index, const hu_
         return HU_OUTSIDE;
     if (!isfinite(got))
         return standard->one_pass[index].error >= 1 ? HU_VARIANCE_LOST : HU_OUTSIDE;
-    const double reach = one_pass_reach(standard->one_pass[index], centre, got);
+    const double reach = one_pass_reach(standard->one_pass[index], got > centre);
     return reach > 0 && reaches(standard, through, centre, limit + reach, got) ? HU_WITHIN_ONE_PASS
                                                                                : HU_OUTSIDE;
 }

@@ -53,6 +53,15 @@ static inline double hu_standard_limit(const hu_standard *standard, int64_t inde
     return own + standard->absolute + (isfinite(centre) ? standard->relative * fabs(centre) : 0);
 }
 
+/* What passes of a float element, with a one-pass variance, before it is rounded to the output. */
+typedef struct hu_leeway {
+    double centre;
+    double below;
+    double above;
+} hu_leeway;
+
+hu_leeway hu_leeway_of(const hu_standard *standard, int64_t index);
+
 /* How an element stands, best first. */
 typedef enum hu_standing {
     HU_WITHIN,

@@ -10,7 +10,7 @@
 #include "oracle/base/parse.h"
 
 /* trtexec writes a tensor's digits to .str, and lists its tensors in tensor_summary.json. */
-#define OTHER_ENDINGS "txt|log|md|str|py|sh|onnx|onnx_data|engine|plan|trt"
+#define OTHER_ENDINGS "txt|log|md|str|py|sh|c|h|onnx|onnx_data|engine|plan|trt"
 #define OTHER_NAMES "data.json|tensor_summary.json|Thumbs.db|desktop.ini|__MACOSX|__pycache__"
 
 static bool is_no_tensor(const char *name)

@@ -199,6 +199,12 @@ static hu_status write_tensor(hu_context *ctx, const void *subject, hu_writer *w
     return status == HU_OK ? hu_write_elements(ctx, named->tensor, writer) : status;
 }
 
+hu_status hu_write_tensor_proto(hu_context *ctx, const char *name, const hu_tensor *tensor,
+                                hu_writer *writer)
+{
+    return write_tensor(ctx, &(named_tensor){name, tensor}, writer);
+}
+
 hu_status hu_save_tensor_proto(hu_context *ctx, const char *path, const char *name,
                                const hu_tensor *tensor)
 {

@@ -4,6 +4,7 @@
 #define HU_IO_ONNX_ENCODER_H
 
 #include "io/onnx/schema.h"
+#include "io/stream.h"
 
 /* The most that protobuf's own parser reads. */
 #define HU_LARGEST_MESSAGE ((size_t)INT32_MAX)
@@ -28,6 +29,10 @@ void hu_put_header(hu_encoder *out, int number, size_t size);
 void hu_wrap(hu_encoder *out, int number, size_t start);
 
 void hu_put_tensor(hu_encoder *out, int number, const char *name, const hu_tensor *tensor);
+
+/* A whole TensorProto. */
+hu_status hu_write_tensor_proto(hu_context *ctx, const char *name, const hu_tensor *tensor,
+                                hu_writer *writer);
 
 /* A ValueInfoProto. */
 void hu_put_info(hu_encoder *out, int number, const char *name, const hu_type *type);

@@ -13,16 +13,6 @@ typedef struct reading {
     const hu_attribute *described;
 } reading;
 
-/* The oldest files do not say; there, the field that is present does. */
-static uint64_t find_holding(hu_excerpt message)
-{
-    uint64_t holds = hu_find_field(message, HU_ATTRIBUTE_TYPE).bits;
-    for (hu_field field; holds == HU_HOLDS_NOTHING && hu_next_field(&message, &field);)
-        if (field.number >= HU_ATTRIBUTE_FLOAT && field.number <= HU_ATTRIBUTE_GRAPHS)
-            holds = (uint64_t)field.number - 1;
-    return holds;
-}
-
 static hu_status wrong_type(const reading *read, const char *needed)
 {
     return hu_fail(read->file->ctx, HU_INVALID, "needs to be %s", needed);
@@ -187,7 +177,7 @@ hu_status hu_decode_attribute(hu_onnx_file *file, hu_excerpt message, hu_node *n
     char *name;
     HU_TRY(hu_excerpt_copy(file->ctx, hu_find_field(message, HU_ATTRIBUTE_NAME).bytes, &name));
     const hu_status status =
-        set_attribute(&(reading){file, message, name, find_holding(message)}, node);
+        set_attribute(&(reading){file, message, name, hu_attribute_holding(message)}, node);
     if (status != HU_OK && status != HU_UNSUPPORTED)
         hu_prefix_error(file->ctx, "attribute '%s'", name);
     hu_free(file->ctx, name);

@@ -155,3 +155,13 @@ int hu_dtype_to_onnx(hu_dtype dtype)
 {
     return codes[dtype];
 }
+
+/* The oldest files do not say; there, the field that is present does. */
+uint64_t hu_attribute_holding(hu_excerpt message)
+{
+    uint64_t holds = hu_find_field(message, HU_ATTRIBUTE_TYPE).bits;
+    for (hu_field field; holds == HU_HOLDS_NOTHING && hu_next_field(&message, &field);)
+        if (field.number >= HU_ATTRIBUTE_FLOAT && field.number <= HU_ATTRIBUTE_GRAPHS)
+            holds = (uint64_t)field.number - 1;
+    return holds;
+}

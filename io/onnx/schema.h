@@ -95,6 +95,9 @@ enum { HU_ENTRY_KEY = 1, HU_ENTRY_VALUE = 2 };
 extern const hu_schema hu_model_schema;
 extern const hu_schema hu_tensor_schema;
 
+/* What an AttributeProto holds: a hu_holding, or a kind that halfulp has no use for. */
+uint64_t hu_attribute_holding(hu_excerpt message);
+
 /* Both are about TensorProto.DataType. HU_UNSUPPORTED says what halfulp lacks, as in "the type
  * string". */
 hu_status hu_dtype_from_onnx(hu_context *ctx, uint64_t code, hu_dtype *dtype);

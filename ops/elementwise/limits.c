@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "ops/elementwise/traversal.h"
+#include "oracle/growth.h"
 
 enum { LIMIT_COST = 2 };
 
@@ -38,7 +39,8 @@ static void limit_sum(const hu_traversal *walk, int64_t first, hu_formula_block 
                       double *allowed)
 {
     const hu_limits *limits = walk->job;
-    const double growth = expm1(walk->feed_count * log1p(hu_unit_roundoff(limits->arithmetic)));
+    const double growth =
+        hu_growth(hu_unit_roundoff(limits->arithmetic), (uint64_t)walk->feed_count);
     memset(allowed, 0, (size_t)block->count * sizeof *allowed);
     for (int term = 0; term < walk->feed_count; term++) {
         hu_traversal_reals(walk, term, first, block->count, block->values);
