@@ -77,6 +77,13 @@ static hu_status judge_sum(hu_context *ctx, const hu_evaluated *evaluated, const
     return hu_audit_sum(&audited, result);
 }
 
+HU_SPECIALISED void list_differences(size_t size, const void *reference, const void *got,
+                                     int64_t count, uint8_t *restrict differs)
+{
+    for (int64_t i = 0; i < count; i++)
+        differs[i] = hu_load_bits(got, size, i) != hu_load_bits(reference, size, i);
+}
+
 /* Takes the elements that differ to the routine, which may know of a liberty. Asking is slow, so
  * once the result is plainly wrong, the rest of them count as failing. */
 static void count_admitted(const hu_evaluated *evaluated, const hu_tensor *got, hu_result *result)
@@ -85,19 +92,19 @@ static void count_admitted(const hu_evaluated *evaluated, const hu_tensor *got, 
     const size_t size = hu_dtype_size(got->dtype);
     enum { MOST_REFUSALS = 1024 };
     int64_t taken[HU_LIBERTIES] = {0};
-    for (int64_t i = 0; i < result->comparison.elements; i++) {
+    for (int64_t i = 0; i < result->comparison.elements && taken[HU_NO_LIBERTY] < MOST_REFUSALS;
+         i++) {
         const uint64_t bits = hu_load_bits(got->data, size, i);
         if (bits == hu_load_bits(evaluated->reference->data, size, i))
             continue;
-        const hu_liberty liberty = taken[HU_NO_LIBERTY] < MOST_REFUSALS
-                                       ? meaning->routine->admits(meaning, i, bits)
-                                       : HU_NO_LIBERTY;
+        const hu_liberty liberty = meaning->routine->admits(meaning, i, bits);
         if (taken[liberty]++ == 0 && liberty == HU_NO_LIBERTY)
             result->worst.index = i;
+        result->outside_bound -= liberty != HU_NO_LIBERTY;
         if (result->failing)
             result->failing[i] = liberty == HU_NO_LIBERTY;
     }
-    result->outside_bound = taken[HU_NO_LIBERTY];
+    taken[HU_NO_LIBERTY] = result->outside_bound;
     hu_name_liberties(taken, result);
     hu_decide_by_liberties(result);
 }
@@ -118,13 +125,6 @@ static bool is_moved_in(const hu_format *format, const hu_tensor *reference, con
     return true;
 }
 
-HU_SPECIALISED void list_differences(size_t size, const void *reference, const void *got,
-                                     int64_t count, uint8_t *restrict differs)
-{
-    for (int64_t i = 0; i < count; i++)
-        differs[i] = hu_load_bits(got, size, i) != hu_load_bits(reference, size, i);
-}
-
 static void judge_move(const hu_evaluated *evaluated, const hu_tensor *got,
                        const hu_declaration *declaration, hu_result *result)
 {
@@ -138,11 +138,11 @@ static void judge_move(const hu_evaluated *evaluated, const hu_tensor *got,
         hu_result_decide(result, HU_ROUNDING, true, "is the right data, rounded to %s",
                          declaration->precision->name);
     }
-    if (result->outside_bound > 0 && routine && routine->admits)
-        count_admitted(evaluated, got, result);
-    else if (result->outside_bound > 0 && result->failing)
+    if (result->outside_bound > 0 && result->failing)
         HU_WITH_SIZE(hu_dtype_size(got->dtype), list_differences, evaluated->reference->data,
                      got->data, result->comparison.elements, result->failing);
+    if (result->outside_bound > 0 && routine && routine->admits)
+        count_admitted(evaluated, got, result);
     if (result->outside_bound > 0)
         hu_result_decide(result, HU_WRONG, true,
                          "differs on %" PRId64 " of %" PRId64

@@ -125,6 +125,9 @@ bool hu_can_overflow(const hu_bound *bound, const hu_facts *facts, double got)
     const double lean = isnan(got) ? fabs(facts->exact) : copysign(1, got) * facts->exact;
     const double one_sign = (facts->magnitude + lean) / 2;
     /* The bound grows exponentially, but rounding at most doubles what a loop adds. */
+    if (2 * one_sign * fabs(facts->divisor) <= scaled(bound->largest, facts) &&
+        2 * one_sign <= scaled(bound->narrowest_largest, facts))
+        return false;
     const double error = fmin(hu_element_bound(bound, facts, true), one_sign);
     const double result =
         fmin(one_sign, fmax(fabs(facts->exact), fabs(facts->exact - facts->bias)));

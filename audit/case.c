@@ -5,6 +5,7 @@
 #include "oracle/accumulator.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/parallel.h"
+#include "oracle/convert.h"
 #include "oracle/piece.h"
 #include "oracle/terms.h"
 
@@ -170,30 +171,37 @@ hu_status hu_examine_running(const hu_sum_case *audited, hu_examined_fn visit, v
 
 bool hu_has_special_gap(const hu_sum_case *audited, int64_t index)
 {
+    if (!audited->sum->is_transposed)
+        return false;
     const hu_element element = hu_element_at(audited->sum, index);
     hu_terms terms = hu_terms_of(audited->ctx, audited->sum, &element);
-    for (hu_term term; audited->sum->is_transposed && hu_next_place(&terms, &term);)
+    for (hu_term term; hu_next_place(&terms, &term);)
         if (term.is_padding && !isfinite(term.b))
             return true;
     return false;
 }
 
+/* Magnitudes are in the order of their bits. Float32 has a loop that vectorises. */
 static double largest_finite(const hu_tensor *tensor)
 {
-    enum { CHUNK = 1024 };
     const int64_t elements = hu_shape_elements(&tensor->shape);
-    double chunk[CHUNK];
+    double chunk[HU_CHUNK];
     double largest = 0;
-    for (int64_t first = 0; first < elements; first += CHUNK) {
-        const int64_t count = hu_min(CHUNK, elements - first);
+    int32_t largest_bits = 0;
+    for (int64_t first = 0; first < elements; first += HU_CHUNK) {
+        const int64_t count = hu_min(HU_CHUNK, elements - first);
         hu_tensor_read(tensor, first, count, chunk);
-        for (int64_t i = 0; i < count; i++) {
+        for (int64_t i = 0; tensor->dtype == HU_FLOAT32 && i < count; i++) {
+            const int32_t bits = (int32_t)hu_load_bits(chunk, sizeof(float), i) & INT32_MAX;
+            const int32_t finite = bits & -(int32_t)(bits < (int32_t)hu_float_bits(INFINITY));
+            largest_bits = finite > largest_bits ? finite : largest_bits;
+        }
+        for (int64_t i = 0; tensor->dtype != HU_FLOAT32 && i < count; i++) {
             const double size = fabs(hu_load_real(chunk, tensor->dtype, i));
-            if (size > largest && size < INFINITY)
-                largest = size;
+            largest = size > largest && size < INFINITY ? size : largest;
         }
     }
-    return largest;
+    return fmax(largest, hu_float_from_bits((uint32_t)largest_bits));
 }
 
 double hu_largest_input(const hu_sum_case *audited)

@@ -80,11 +80,25 @@ static inline void measure(const element_job *job, hu_element_findings *found,
     found->exact_fourth_powers += facts->exact * facts->exact * facts->exact * facts->exact;
 }
 
+/* The bound's first-order part, which is less than the bound. */
+static inline double least_bound(const hu_bound *bound, const hu_facts *facts)
+{
+    return (((facts->terms + 1) * bound->roundoff + bound->input_relative) * facts->magnitude +
+            bound->output_relative * fabs(facts->exact)) *
+           (1 - 0x1p-30);
+}
+
+static bool breaks(const hu_bound *rival, const hu_breach *breach)
+{
+    return breach->size > least_bound(rival, &breach->facts) &&
+           breach->size > hu_element_bound(rival, &breach->facts, true);
+}
+
 static void hold_to_bound(const element_job *job, hu_element_findings *found, int64_t index,
                           const hu_facts *facts, double size)
 {
     double bound = hu_element_bound(&job->declared, facts, false);
-    if (size > bound) {
+    if (size > bound && job->declared.output_relative > 0) {
         bound = hu_element_bound(&job->declared, facts, true);
         found->rounded_before_bias += size <= bound;
     }
@@ -97,9 +111,13 @@ static void hold_to_bound(const element_job *job, hu_element_findings *found, in
     /* Every rival's result is in float32's range. */
     const double got = hu_case_got(job->audited, index);
     const bool out_of_range = got != 0 && (fabs(got) < FLT_TRUE_MIN || fabs(got) > FLT_MAX);
-    for (hu_rival rival = 0; rival < HU_RIVALS; rival++)
-        found->breaks[rival] = found->breaks[rival] || out_of_range ||
-                               size > hu_element_bound(&job->rivals[rival], facts, true);
+    const hu_breach breach = {*facts, out_of_range ? INFINITY : size};
+    for (hu_rival rival = 0; rival < HU_RIVALS; rival++) {
+        if (!found->breaks[rival] && (out_of_range || breaks(&job->rivals[rival], &breach))) {
+            found->breaks[rival] = true;
+            found->breaches[rival] = breach;
+        }
+    }
 }
 
 /* For a finite result and finite terms. Nearly every element is within the bound's first-order
@@ -108,12 +126,8 @@ static inline void judge_number(const element_job *job, hu_element_findings *fou
                                 const hu_facts *facts, double error)
 {
     measure(job, found, facts, error);
-    const hu_bound *declared = &job->declared;
-    const double least =
-        ((facts->terms + 1) * declared->roundoff + declared->input_relative) * facts->magnitude +
-        declared->output_relative * fabs(facts->exact);
     const double share = found->worst_share < 1 ? found->worst_share : 1;
-    if (fabs(error) > least * share * (1 - 0x1p-30))
+    if (fabs(error) > least_bound(&job->declared, facts) * share)
         hold_to_bound(job, found, index, facts, fabs(error));
 }
 
@@ -198,6 +212,18 @@ static void judge_slowly(const element_job *job, hu_element_findings *found, int
     judge_examined(job, found, index, &element);
 }
 
+/* For an Inf or NaN whose terms are finite, of which the survey may tell enough. */
+static void judge_lost(const element_job *job, hu_element_findings *found, int64_t index,
+                       const hu_facts *facts)
+{
+    const hu_sum_case *audited = job->audited;
+    if (audited->sum->is_scaled || !isfinite(facts->exact) || !isfinite(facts->magnitude) ||
+        !isfinite(hu_case_reference(audited, index)) || hu_has_special_gap(audited, index))
+        judge_slowly(job, found, index);
+    else
+        judge_special(job, found, index, &(hu_examined){*facts});
+}
+
 static void judge_surveyed(void *shared, int worker, const hu_surveyed *outputs)
 {
     const element_job *job = shared;
@@ -218,7 +244,7 @@ static void judge_surveyed(void *shared, int worker, const hu_surveyed *outputs)
         if (isfinite(error))
             judge_number(job, &found, index, &facts, error);
         else
-            judge_slowly(job, &found, index);
+            judge_lost(job, &found, index, &facts);
     }
     job->findings[worker] = found;
 }
@@ -258,8 +284,11 @@ static void merge(hu_element_findings *total, const hu_element_findings *part)
     total->gaps_multiplied += part->gaps_multiplied;
     total->padding_skipped += part->padding_skipped;
     total->rounded_before_bias += part->rounded_before_bias;
-    for (hu_rival rival = 0; rival < HU_RIVALS; rival++)
+    for (hu_rival rival = 0; rival < HU_RIVALS; rival++) {
         total->breaks[rival] |= part->breaks[rival];
+        if (part->breaks[rival])
+            total->breaches[rival] = part->breaches[rival];
+    }
     if (part->worst_share > 0)
         note_worst(total, part->worst, part->worst_share, part->worst_bound);
     total->finite += part->finite;
@@ -296,6 +325,21 @@ static hu_status test_all(const hu_sum_case *audited, double largest_input,
     return status;
 }
 
+/* Whether what was found for inputs of at most 1 holds for larger ones, which widen the bounds. */
+static bool holds_up_to(const hu_sum_case *audited, const hu_element_findings *found,
+                        double largest)
+{
+    if (audited->sum->is_scaled || found->overflowed + found->unexplained_specials > 0)
+        return false;
+    for (hu_rival rival = 0; rival < HU_RIVALS; rival++) {
+        const hu_arithmetic arithmetic = hu_rival_arithmetic(rival, audited->declared.output);
+        const hu_bound bound = hu_bound_for_inputs(&arithmetic, largest);
+        if (found->breaks[rival] && !breaks(&bound, &found->breaches[rival]))
+            return false;
+    }
+    return true;
+}
+
 /* Only the bounds for rounded inputs depend on the inputs' size, so a result that passes at its own
  * precision is spared a scan of them. */
 hu_status hu_test_elements(const hu_sum_case *audited, hu_element_findings *findings)
@@ -304,5 +348,7 @@ hu_status hu_test_elements(const hu_sum_case *audited, hu_element_findings *find
         return test_all(audited, hu_largest_input(audited), findings);
     HU_TRY(test_all(audited, 1, findings));
     const double largest = findings->outside > 0 ? hu_largest_input(audited) : 0;
-    return largest > 1 ? test_all(audited, largest, findings) : HU_OK;
+    return largest <= 1 || holds_up_to(audited, findings, largest)
+               ? HU_OK
+               : test_all(audited, largest, findings);
 }

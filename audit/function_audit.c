@@ -287,10 +287,8 @@ static hu_status explain_failure(hu_marking *judged, bool proven, hu_result *res
 static hu_status decide(hu_marking *judged, const hu_declaration *declaration, hu_result *result)
 {
     const hu_tally *found = &judged->found;
-    if (found->specials > 0 && hu_meaning_rounds(judged->audited.evaluated->meaning)) {
+    if (found->specials > 0 && hu_meaning_rounds(judged->audited.evaluated->meaning))
         HU_TRY(hu_marking_find_overflows(judged));
-        HU_TRY(hu_marking_count(judged));
-    }
     const bool is_lowered =
         found->marked[HU_OUTSIDE] > 0 && declared_precision(&judged->audited, declaration);
     HU_TRY(admit_declared(judged, declaration));

@@ -3,8 +3,12 @@
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
+#include "oracle/convert.h"
 
 enum { CHUNK = 1 << 15 };
+
+/* What the share of an element that fails is multiplied by, to rank it. */
+#define FAILING_RANK 0x1p200
 
 static double value_at(const hu_tensor *tensor, int64_t index)
 {
@@ -35,6 +39,9 @@ static int mark_by(const hu_standard *standard, int64_t index, const hu_format *
     const hu_meaning *meaning = &standard->meaning;
     if (standing != HU_OUTSIDE || !meaning->routine->admits)
         return (int)standing;
+    if (standard->output && meaning->leeway == 0 &&
+        fabs(value_at(standard->centres, index)) < HU_WELL_IN_RANGE)
+        return HU_OUTSIDE;
     const hu_tensor *got = standard->audited->got;
     const hu_liberty liberty = meaning->routine->admits(
         meaning, index, hu_load_bits(got->data, hu_dtype_size(got->dtype), index));
@@ -75,65 +82,72 @@ static void weigh(const hu_marking *judged, int64_t index, hu_tally *found)
     const double share =
         error / (limit > 0 ? limit + rounding : hu_spacing_at(standard->output, centre));
     found->limit_used = fmax(found->limit_used, share);
-    note_worst(found, index, fails(mark) ? share * 0x1p200 : share,
+    note_worst(found, index, fails(mark) ? share * FAILING_RANK : share,
                limit > 0 ? limit + rounding : NAN);
 }
 
-/* The next element before `end` whose value differs from the reference's. */
-static int64_t next_difference(const hu_marking *judged, int64_t index, int64_t end)
+static bool differs(const hu_marking *judged, int64_t index)
 {
     const hu_tensor *got = judged->audited.got;
     const hu_tensor *reference = judged->audited.evaluated->reference;
     const size_t size = hu_dtype_size(got->dtype);
-    for (; index < end; index++) {
-        if (hu_load_bits(got->data, size, index) == hu_load_bits(reference->data, size, index))
-            continue;
-        if (!hu_dtype_format(got->dtype))
-            break;
-        const double value = value_at(got, index);
-        const double wanted = value_at(reference, index);
-        if (value != wanted && !(isnan(value) && isnan(wanted)))
-            break;
-    }
-    return index;
+    if (hu_load_bits(got->data, size, index) == hu_load_bits(reference->data, size, index))
+        return false;
+    if (!judged->standard.output)
+        return true;
+    const double value = value_at(got, index);
+    const double wanted = value_at(reference, index);
+    return value != wanted && !(isnan(value) && isnan(wanted));
 }
 
-/* Passes over float32 elements that are within their limits and use no more of them than an earlier
- * one, as nearly all do, and gives the next before `end` that needs a closer look. */
-static int64_t next_notable(const hu_marking *judged, int64_t index, int64_t end, hu_tally *found)
+static int64_t piece_length(const hu_marking *judged, int64_t first)
+{
+    return hu_min(HU_PIECE, judged->count - first);
+}
+
+/* The next place in a piece that the screen has left open, or `length`. */
+static int64_t next_open(const uint8_t *screenings, int64_t from, int64_t length)
+{
+    if (from < length && screenings[from] == HU_SCREENED_OPEN)
+        return from;
+    const uint8_t *next = memchr(screenings + from, HU_SCREENED_OPEN, (size_t)(length - from));
+    return next ? next - screenings : length;
+}
+
+/* The screen settles the elements that are no worse than an earlier one, as nearly all are. */
+static void mark_piece(const hu_marking *judged, int64_t first, hu_tally *found)
 {
     const hu_standard *standard = &judged->standard;
-    const float *got = judged->audited.got->data;
-    const float *centres = standard->centres->data;
-    const double most = fmin(found->limit_used, 1);
-    int64_t differing = 0;
-    for (; index < end; index++) {
-        const double error = fabs((double)got[index] - centres[index]);
-        const double limit = hu_standard_limit(standard, index, 0);
-        if (!(error / limit <= most))
-            break;
-        differing += error > 0;
+    const int64_t length = piece_length(judged, first);
+    hu_screen_limits most = {found->limit_used};
+    if (!judged->is_marked) { /* or else the marks may have been amended */
+        most.share_out = fmin(found->limit_used, found->worst_rank / FAILING_RANK);
+        most.settles_lost = found->worst_rank == INFINITY;
     }
-    found->marked[HU_WITHIN] += differing;
-    return index;
+    uint8_t screenings[HU_PIECE];
+    const hu_screened_counts counts = hu_screen_piece(standard, first, most, screenings);
+    found->specials += counts.lost;
+    found->marked[HU_WITHIN] += counts.differing_in;
+    found->marked[HU_OUTSIDE] += counts.out;
+    uint8_t *marks = judged->marks + first;
+    for (int i = 0; counts.out > 0 && i < HU_PIECE; i++)
+        marks[i] = screenings[i] == HU_SCREENED_OUT ? HU_OUTSIDE : HU_WITHIN;
+    for (int64_t i = 0; (i = next_open(screenings, i, length)) < length; i++) {
+        if (!differs(judged, first + i))
+            continue;
+        if (!judged->is_marked)
+            marks[i] = (uint8_t)mark_by(standard, first + i, NULL);
+        weigh(judged, first + i, found);
+    }
 }
 
 static void mark_chunk(void *shared, int worker, int64_t task)
 {
     const hu_marking *judged = shared;
-    const hu_standard *standard = &judged->standard;
-    const bool is_plain =
-        judged->audited.got->dtype == HU_FLOAT32 && standard->allowed && !standard->beyond;
     hu_tally found = judged->tallies[worker];
     const int64_t end = hu_min((task + 1) * CHUNK, judged->count);
-    for (int64_t i = task * CHUNK; i < end; i++) {
-        i = next_difference(judged, is_plain ? next_notable(judged, i, end, &found) : i, end);
-        if (i == end)
-            break;
-        if (!judged->is_marked)
-            judged->marks[i] = (uint8_t)mark_by(standard, i, NULL);
-        weigh(judged, i, &found);
-    }
+    for (int64_t first = task * CHUNK; first < end; first += HU_PIECE)
+        mark_piece(judged, first, &found);
     judged->tallies[worker] = found;
 }
 
@@ -172,55 +186,91 @@ void hu_marking_free(hu_marking *judged)
     hu_free(judged->audited.ctx, judged->marks);
 }
 
-void hu_marking_list_failures(const hu_marking *judged, uint8_t *failing)
+void hu_marking_list_failures(const hu_marking *judged, uint8_t *restrict failing)
 {
     for (int64_t i = 0; i < judged->count; i++)
         failing[i] |= fails(judged->marks[i]);
+}
+
+static int amended_mark(const hu_marking *judged, const hu_standard *standard,
+                        const hu_format *arithmetic, int64_t index)
+{
+    const int before = judged->marks[index];
+    /* The lower precision may explain an element without a one-pass variance. */
+    if (before == HU_WITHIN_ONE_PASS && mark_by(standard, index, NULL) == HU_WITHIN)
+        return HU_WITHIN;
+    if (before != HU_OUTSIDE)
+        return before;
+    int mark = mark_by(standard, index, NULL);
+    if (mark == HU_OUTSIDE && standard->output)
+        mark = (int)hu_standing_of(standard, index, arithmetic);
+    /* What only a lower precision takes to Inf or NaN has overflowed, as in a sum. */
+    return !fails(mark) && has_left_the_range(judged, index) ? HU_OVERFLOWED : mark;
+}
+
+static int64_t count_outside(const uint8_t *marks, int64_t length)
+{
+    uint16_t count = 0;
+    for (int64_t i = 0; i < length; i++)
+        count = (uint16_t)(count + (marks[i] == HU_OUTSIDE));
+    return count;
+}
+
+/* Gives the number of elements that are no longer outside. */
+static int64_t amend_piece(const hu_marking *judged, const hu_standard *standard,
+                           const hu_format *arithmetic, int64_t first)
+{
+    const int64_t length = piece_length(judged, first);
+    uint8_t *marks = judged->marks + first;
+    const int64_t before = count_outside(marks, length);
+    if (before == 0 && !standard->one_pass)
+        return 0;
+    uint8_t screenings[HU_PIECE];
+    hu_screen_piece(standard, first, (hu_screen_limits){INFINITY}, screenings);
+    for (int64_t i = 0; i < length; i++) {
+        const bool is_amendable = (marks[i] == HU_OUTSIDE) | (marks[i] == HU_WITHIN_ONE_PASS);
+        marks[i] = (is_amendable & (screenings[i] == HU_SCREENED_IN)) ? HU_WITHIN : marks[i];
+    }
+    for (int64_t i = 0; (i = next_open(screenings, i, length)) < length; i++)
+        marks[i] = (uint8_t)amended_mark(judged, standard, arithmetic, first + i);
+    return before - count_outside(marks, length);
 }
 
 hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t *outside)
 {
     hu_standard standard;
     const hu_status status = hu_standard_new(&judged->audited, manner, &standard);
-    for (int64_t i = 0; status == HU_OK && standard.exists && i < judged->count; i++) {
-        /* The lower precision may explain an element without a one-pass variance. */
-        if (judged->marks[i] == HU_WITHIN_ONE_PASS && mark_by(&standard, i, NULL) == HU_WITHIN)
-            judged->marks[i] = HU_WITHIN;
-        if (judged->marks[i] != HU_OUTSIDE)
-            continue;
-        int mark = mark_by(&standard, i, NULL);
-        if (mark == HU_OUTSIDE && standard.output)
-            mark = (int)hu_standing_of(&standard, i, manner->arithmetic);
-        /* What only a lower precision takes to Inf or NaN has overflowed, as in a sum. */
-        if (!fails(mark) && has_left_the_range(judged, i))
-            mark = HU_OVERFLOWED;
-        judged->marks[i] = (uint8_t)mark;
-        *outside -= mark != HU_OUTSIDE;
-    }
+    for (int64_t i = 0; status == HU_OK && standard.exists && i < judged->count; i += HU_PIECE)
+        *outside -= amend_piece(judged, &standard, manner->arithmetic, i);
     hu_standard_free(&standard);
     return status;
 }
 
-static hu_status find_overflows(hu_marking *judged, bool takes_shortcuts)
+static hu_status find_overflows(hu_marking *judged, bool takes_shortcuts, bool *has_found)
 {
     const hu_function_case *audited = &judged->audited;
     const hu_working working = {hu_dtype_format(audited->working),
                                 .takes_shortcuts = takes_shortcuts};
     hu_tensor *imitation;
     HU_TRY(hu_imitate(audited->ctx, audited->evaluated->meaning, &working, &imitation));
-    for (int64_t i = 0; i < judged->count; i++)
-        if (judged->marks[i] == HU_OUTSIDE && has_left_the_range(judged, i) &&
-            isfinite(value_at(audited->evaluated->reference, i)) &&
-            !isfinite(value_at(imitation, i)))
+    const int64_t count = hu_tensor_is_finite(imitation) ? 0 : judged->count;
+    for (int64_t i = 0; i < count; i++) {
+        if (judged->marks[i] == HU_OUTSIDE && !isfinite(value_at(imitation, i)) &&
+            has_left_the_range(judged, i) && isfinite(value_at(audited->evaluated->reference, i))) {
             judged->marks[i] = HU_OVERFLOWED;
+            *has_found = true;
+        }
+    }
     hu_tensor_free(imitation);
     return HU_OK;
 }
 
 hu_status hu_marking_find_overflows(hu_marking *judged)
 {
-    HU_TRY(find_overflows(judged, false));
-    return find_overflows(judged, true);
+    bool has_found = false;
+    HU_TRY(find_overflows(judged, false, &has_found));
+    HU_TRY(find_overflows(judged, true, &has_found));
+    return has_found ? hu_marking_count(judged) : HU_OK;
 }
 
 hu_status hu_marking_find_lost_variances(hu_marking *judged)
@@ -237,9 +287,18 @@ hu_status hu_marking_find_lost_variances(hu_marking *judged)
 bool hu_marking_all_match(const hu_marking *judged, const hu_standard *standard,
                           const hu_format *through)
 {
-    for (int64_t i = 0; i < judged->count; i++)
-        if (judged->marks[i] < HU_TOOK_LIBERTY && mark_by(standard, i, through) == HU_OUTSIDE)
-            return false;
+    for (int64_t first = 0; first < judged->count; first += HU_PIECE) {
+        uint8_t screenings[HU_PIECE];
+        if (through)
+            hu_screen_piece_through(standard, first, through, screenings);
+        else
+            hu_screen_piece(standard, first, (hu_screen_limits){INFINITY}, screenings);
+        const int64_t length = piece_length(judged, first);
+        for (int64_t i = 0; (i = next_open(screenings, i, length)) < length; i++)
+            if (judged->marks[first + i] < HU_TOOK_LIBERTY &&
+                mark_by(standard, first + i, through) == HU_OUTSIDE)
+                return false;
+    }
     return true;
 }
 

@@ -31,7 +31,7 @@ typedef struct hu_marking {
 hu_status hu_marking_start(const hu_function_case *audited, hu_marking *judged);
 void hu_marking_free(hu_marking *judged);
 
-/* Brings `found` up to date with the marks, which the next three change. */
+/* Brings `found` up to date with the marks, which hu_marking_amend changes. */
 hu_status hu_marking_count(hu_marking *judged);
 
 /* Sets those of the elements that fail to 1. */
@@ -42,7 +42,7 @@ void hu_marking_list_failures(const hu_marking *judged, uint8_t *failing);
 hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t *outside);
 
 /* Marks the elements outside that are Inf or NaN where a plain implementation's are too, with or
- * without its shortcuts. */
+ * without its shortcuts, and counts again. */
 hu_status hu_marking_find_overflows(hu_marking *judged);
 
 /* If a one-pass variance can have magnified every element that is outside, marks them so, and

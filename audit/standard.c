@@ -5,7 +5,6 @@
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/convert.h"
-#include "oracle/fast/kernels.h"
 
 static int input_slots(const hu_call *call)
 {
@@ -47,9 +46,21 @@ static hu_status round_input(hu_context *ctx, const hu_tensor *input, const hu_m
     if (manner->flushes)
         return hu_tensor_map(ctx, input, input->dtype, flush_chunk, hu_dtype_format(input->dtype),
                              rounded);
-    HU_TRY(hu_choose_kernels(ctx));
     return hu_tensor_map(ctx, input, input->dtype, round_chunk, &(rounding_job){ctx, manner},
                          rounded);
+}
+
+/* Rounding is monotonic, so the extreme of rounded numbers is their extreme, rounded. Among NaNs,
+ * a result may be any of the rounded inputs. */
+static bool is_extreme_of_numbers(const hu_standard *standard, const hu_manner *manner)
+{
+    const hu_meaning *meaning = &standard->meaning;
+    const hu_tensor *reference = standard->audited->evaluated->reference;
+    bool searches = meaning->window.rank > 0;
+    for (int axis = 0; axis < HU_MAX_RANK; axis++)
+        searches |= meaning->reduced[axis];
+    return searches && meaning->never_rounds && is_rounded(&meaning->call, manner, 0) &&
+           reference->dtype == meaning->call.inputs[0]->dtype && hu_tensor_is_finite(reference);
 }
 
 static hu_status infer_on_rounded_inputs(hu_standard *standard, const hu_manner *manner)
@@ -157,6 +168,10 @@ static hu_status find_limits(hu_standard *standard, const hu_format *arithmetic,
 static hu_status complete(hu_standard *standard, const hu_manner *manner)
 {
     const hu_format *working = hu_dtype_format(standard->audited->working);
+    HU_TRY(hu_choose_kernels(standard->audited->ctx));
+    if ((manner->inputs || manner->flushes) && is_extreme_of_numbers(standard, manner))
+        return round_input(standard->audited->ctx, standard->audited->evaluated->reference, manner,
+                           &standard->centres);
     if (manner->inputs || manner->flushes)
         HU_TRY(infer_on_rounded_inputs(standard, manner));
     if (!standard->exists)
@@ -272,6 +287,66 @@ hu_standing hu_standing_of(const hu_standard *standard, int64_t index, const hu_
     const double reach = one_pass_reach(standard->one_pass[index], got > centre);
     return reach > 0 && reaches(standard, through, centre, limit + reach, got) ? HU_WITHIN_ONE_PASS
                                                                                : HU_OUTSIDE;
+}
+
+static bool can_screen(const hu_standard *standard, int64_t first)
+{
+    return standard->audited->got->dtype == HU_FLOAT32 && !standard->beyond &&
+           first + HU_PIECE <= hu_shape_elements(&standard->centres->shape);
+}
+
+/* The kernel makes the comparison of `reaches`, with the same limit. One_pass_reach is at most
+ * abs(part) * error, as 1 - (1 + 2e)^(-1/2) <= e.
+ * Test: test_pieces_and_single_elements_are_judged_alike. */
+hu_screened_counts hu_screen_piece(const hu_standard *standard, int64_t first,
+                                   hu_screen_limits most, uint8_t *screenings)
+{
+    static const double zeros[HU_PIECE];
+    if (!can_screen(standard, first)) {
+        memset(screenings, HU_SCREENED_OPEN, HU_PIECE);
+        return (hu_screened_counts){0};
+    }
+    double further[HU_PIECE];
+    const hu_one_pass *one_pass = standard->one_pass ? standard->one_pass + first : NULL;
+    for (int i = 0; one_pass && i < HU_PIECE; i++)
+        further[i] = fabs(one_pass[i].part * one_pass[i].error) * (1 + 0x1p-40) +
+                     (one_pass[i].error >= 1 ? INFINITY : 0);
+    const hu_screened_piece piece = {
+        .got = (const hu_loose_float *)standard->audited->got->data + first,
+        .centres = (const hu_loose_float *)standard->centres->data + first,
+        .allowed = standard->allowed ? standard->allowed + first : zeros,
+        .further = one_pass ? further : zeros,
+        .absolute = standard->absolute,
+        .relative = standard->relative,
+        .leeway = standard->meaning.leeway,
+        .most = most};
+    return standard->audited->ctx->kernels->compare->screen(&piece, screenings);
+}
+
+void hu_screen_piece_through(const hu_standard *standard, int64_t first, const hu_format *through,
+                             uint8_t *screenings)
+{
+    memset(screenings, HU_SCREENED_OPEN, HU_PIECE);
+    if (!can_screen(standard, first) || !hu_format_holds(&hu_float32, through))
+        return;
+    const hu_loose_float *got = (const hu_loose_float *)standard->audited->got->data + first;
+    const hu_loose_float *centres = (const hu_loose_float *)standard->centres->data + first;
+    _Alignas(64) double low[HU_PIECE];
+    _Alignas(64) double high[HU_PIECE];
+    _Alignas(64) double kept[HU_PIECE];
+    for (int i = 0; i < HU_PIECE; i++) {
+        const double limit = hu_standard_limit(standard, first + i, centres[i]);
+        low[i] = centres[i] - limit;
+        high[i] = centres[i] + limit;
+        kept[i] = got[i];
+    }
+    hu_round_kernel *round_row = standard->audited->ctx->kernels->round_row;
+    round_row(through, standard->leaving, low, HU_PIECE, low);
+    round_row(through, standard->leaving, high, HU_PIECE, high);
+    round_row(through, HU_NEAREST_EVEN, kept, HU_PIECE, kept);
+    for (int i = 0; i < HU_PIECE; i++)
+        if (isfinite(centres[i]) && kept[i] == got[i] && low[i] <= got[i] && got[i] <= high[i])
+            screenings[i] = HU_SCREENED_IN;
 }
 
 bool hu_may_be_magnified(const hu_standard *standard, int64_t index)

@@ -6,6 +6,7 @@
 #include <math.h>
 
 #include "audit/audit.h"
+#include "oracle/fast/compare_kernels.h"
 
 typedef struct hu_function_case {
     hu_context *ctx;
@@ -72,6 +73,16 @@ typedef enum hu_standing {
 
 /* With `through`, the result has been rounded to that format on its way to the output. */
 hu_standing hu_standing_of(const hu_standard *standard, int64_t index, const hu_format *through);
+
+/* Settles most elements of the piece from `first` on at once, if it is a whole one of float32:
+ * those that are HU_WITHIN, and those that are HU_OUTSIDE with no liberty. Those that use more of
+ * their limits than the two shares stay open. */
+hu_screened_counts hu_screen_piece(const hu_standard *standard, int64_t first,
+                                   hu_screen_limits most, uint8_t *screenings);
+
+/* The same with `through`, for those that are HU_WITHIN. */
+void hu_screen_piece_through(const hu_standard *standard, int64_t first, const hu_format *through,
+                             uint8_t *screenings);
 
 /* Whether a one-pass variance that has cancelled to nearly nothing could give the element. */
 bool hu_may_be_magnified(const hu_standard *standard, int64_t index);

@@ -65,7 +65,8 @@ typedef struct hu_routine {
     hu_status (*limit)(hu_context *ctx, const hu_meaning *meaning, const hu_limits *limits);
     bool has_variance;
     /* The liberty that makes `got`, the bits of an element that would otherwise fail, right. May be
-     * NULL, and is called from worker threads. */
+     * NULL, and is called from worker threads. A function's is not asked about a float whose
+     * reference is below 65504 in size, unless that is within the meaning's `leeway` of it. */
     hu_liberty (*admits)(const hu_meaning *meaning, int64_t index, uint64_t got);
     /* One float element before it is rounded; NULL where the operator only moves or selects. */
     hu_status (*define)(hu_context *ctx, const hu_meaning *meaning, int64_t index,
@@ -83,6 +84,7 @@ struct hu_meaning {
     hu_tensor view;            /* of any other move: the output, as a view of other memory */
     hu_tensor *holder;         /* of that memory, if it is not the first input */
     bool never_rounds;         /* a function with float results that are exact, such as a maximum */
+    int leeway;                /* of a function, in ULP: see `admits` */
     hu_window window;          /* of rank 0 where there is none */
     bool reduced[HU_MAX_RANK]; /* the axes of the first input that a selection searches */
     unsigned other_readings;   /* 1 << liberty, for each reading that would differ in this call */

@@ -26,6 +26,20 @@ void hu_tensor_read_reals(const hu_tensor *tensor, int64_t first, int64_t count,
                             : (double)hu_load_integer(stored, tensor->dtype, i);
 }
 
+bool hu_tensor_is_finite(const hu_tensor *tensor)
+{
+    const int64_t count = hu_shape_elements(&tensor->shape);
+    const hu_loose_float *floats = tensor->data;
+    int32_t has_special = 0;
+    if (tensor->dtype == HU_FLOAT32)
+        for (int64_t i = 0; i < count; i++)
+            has_special |= !(fabsf(floats[i]) < INFINITY);
+    else
+        for (int64_t i = 0; i < count; i++)
+            has_special |= !isfinite(hu_load_real(tensor->data, tensor->dtype, i));
+    return !has_special;
+}
+
 enum { CHUNKS_PER_TASK = 128 };
 
 typedef struct map_job {
@@ -37,11 +51,12 @@ typedef struct map_job {
 
 static void store_chunk(hu_tensor *to, int64_t first, int64_t count, const double *values)
 {
+    float *floats = to->data;
     if (to->dtype == HU_FLOAT64)
         memcpy((double *)to->data + first, values, (size_t)count * sizeof *values);
     else if (to->dtype == HU_FLOAT32)
         for (int64_t i = 0; i < count; i++)
-            ((float *)to->data)[first + i] = (float)values[i];
+            floats[first + i] = (float)values[i];
     else
         for (int64_t i = 0; i < count; i++)
             hu_store_real(to->data, to->dtype, first + i, values[i]);

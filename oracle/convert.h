@@ -10,6 +10,9 @@ enum { HU_CHUNK = 1024 };
  * integer may be rounded. */
 void hu_tensor_read_reals(const hu_tensor *tensor, int64_t first, int64_t count, double *values);
 
+/* Whether a row-major tensor of a float type has no Inf or NaN. */
+bool hu_tensor_is_finite(const hu_tensor *tensor);
+
 /* Changes the values of a chunk, which starts at `first`. Called from worker threads. */
 typedef void (*hu_chunk_fn)(const void *shared, int64_t first, int64_t count, double *values);
 

@@ -49,6 +49,7 @@ kernel_sources = files(
   'elementary/kernels/convert.c',
   'elementary/kernels/table.c',
   'fast/kernels/chain.c',
+  'fast/kernels/compare.c',
   'fast/kernels/fold.c',
   'fast/kernels/load.c',
   'fast/kernels/multiply.c',

@@ -1,10 +1,9 @@
 #include "oracle/ulp.h"
 
-#include <stdlib.h>
-
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
+#include "oracle/fast/compare_kernels.h"
 
 /* What it takes to put a type's values in order. */
 typedef struct ruler {
@@ -49,21 +48,28 @@ void hu_ulp_distances(const hu_tensor *first, const hu_tensor *second, int64_t s
                                 hu_load_bits(second->data, size, start + i));
 }
 
-/* Percentiles are exact without storing the distances: each pass counts them into BINS bins from
- * `low`, and the next pass looks inside the bin that holds the rank wanted. */
-enum { BIN_BITS = 12, BINS = 1 << BIN_BITS, CHUNK = 1 << 16, PIECE = 256 };
+/* Percentiles are exact without storing the distances. A first pass counts them by class. Where a
+ * rank lies in a class of many, each further pass cuts its range into BINS bins and keeps one. */
+enum { BIN_BITS = 12, BINS = 1 << BIN_BITS, CHUNK = 1 << 16, RANKS = 2 };
+_Static_assert(RANKS *BINS <= HU_STEP_CLASSES, "the bins reuse the classes' counts");
 
 typedef struct tally {
-    int64_t bins[BINS];
-    int64_t wide_bins[BINS]; /* of the rest, BINS times as wide */
-    int64_t below;
+    int64_t counts[HU_STEP_CLASSES]; /* by class, or BINS for each range */
     int64_t identical;
     int64_t nan_mismatches;
     int64_t max;
-    int64_t
-        worst_badness; /* 0 for identical bits, else 1 + the distance; most for a NaN mismatch */
+    /* 0 for identical bits, else 1 + the distance; most for a NaN mismatch */
+    int64_t worst_badness;
     int64_t worst;
 } tally;
+
+/* The distance that is wanted is the rank-th smallest, from 1, of those from `low` to `high`. */
+typedef struct range {
+    int64_t low;
+    int64_t high;
+    int64_t rank;
+    int shift; /* a bin is 2^shift wide */
+} range;
 
 typedef struct comparison_job {
     hu_context *ctx;
@@ -71,9 +77,28 @@ typedef struct comparison_job {
     const hu_tensor *second;
     int workers;
     tally *tallies; /* one for each worker, merged into the first */
-    int64_t low;
-    int shift; /* a bin is 2^shift wide */
+    bool is_narrowing;
+    range ranges[RANKS]; /* an empty one is settled */
 } comparison_job;
+
+static int64_t class_of(int64_t steps)
+{
+    if (steps < HU_LONE_STEPS)
+        return steps;
+    /* Cut to float32's precision, so that the conversion is exact. */
+    const uint64_t leading = hu_double_bits((double)(steps >> 8)) >> 29 << 29;
+    return hu_class_of_leading((float)hu_double_from_bits(leading));
+}
+
+/* The least distance of that class or a later one. */
+static int64_t start_of_class(int64_t number)
+{
+    int64_t below = -1;
+    for (int64_t step = HU_ULP_LIMIT; step > 0; step /= 2)
+        if (below + step <= HU_ULP_LIMIT && class_of(below + step) < number)
+            below += step;
+    return below + 1;
+}
 
 static void note_worst(tally *into, int64_t badness, int64_t index)
 {
@@ -83,15 +108,11 @@ static void note_worst(tally *into, int64_t badness, int64_t index)
     }
 }
 
-static inline void count(const comparison_job *job, tally *into, int64_t steps, int64_t times)
+static inline void count_in_ranges(const range *ranges, tally *into, int64_t steps)
 {
-    const int64_t bin = (steps - job->low) >> job->shift;
-    if (steps < job->low)
-        into->below += times;
-    else if (bin < BINS)
-        into->bins[bin] += times;
-    else if (bin >> BIN_BITS < BINS)
-        into->wide_bins[bin >> BIN_BITS] += times;
+    for (int64_t k = 0; k < RANKS; k++)
+        if (steps >= ranges[k].low && steps <= ranges[k].high)
+            into->counts[k * BINS + ((steps - ranges[k].low) >> ranges[k].shift)]++;
 }
 
 static void tally_any(const comparison_job *job, tally *into, int64_t first, int64_t end)
@@ -112,32 +133,51 @@ static void tally_any(const comparison_job *job, tally *into, int64_t first, int
             into->max = steps;
             note_worst(into, steps + 1, i);
         }
-        count(job, into, steps, 1);
+        if (job->is_narrowing)
+            count_in_ranges(job->ranges, into, steps);
+        else
+            into->counts[class_of(steps)]++;
     }
 }
 
-/* A whole piece of float32, in a loop that vectorises. Declines one with a NaN or a new worst. */
+static void narrow_piece(const comparison_job *job, tally *into, const uint32_t *steps)
+{
+    uint32_t lows[RANKS];
+    uint32_t spans[RANKS];
+    for (int k = 0; k < RANKS; k++) {
+        const range *open = &job->ranges[job->ranges[k].low <= job->ranges[k].high ? k : 1 - k];
+        lows[k] = (uint32_t)open->low;
+        spans[k] = (uint32_t)(open->high - open->low);
+    }
+    uint8_t is_inside[HU_PIECE];
+    job->ctx->kernels->compare->find_steps(steps, lows, spans, is_inside);
+    for (const uint8_t *next = is_inside;
+         (next = memchr(next, 1, (size_t)(is_inside + HU_PIECE - next))); next++)
+        count_in_ranges(job->ranges, into, steps[next - is_inside]);
+}
+
+/* A whole piece of float32. Declines one with a NaN or a new worst. */
 static bool tally_floats(const comparison_job *job, tally *into, int64_t first)
 {
-    const hu_loose_uint32 *a = (const hu_loose_uint32 *)job->first->data + first;
-    const hu_loose_uint32 *b = (const hu_loose_uint32 *)job->second->data + first;
-    const uint32_t most = (uint32_t)into->max;
-    uint32_t steps[PIECE];
-    int32_t identical = 0;
-    int32_t is_notable = into->worst_badness == 0;
-    for (int i = 0; i < PIECE; i++) {
-        const int32_t a_size = (int32_t)(a[i] & INT32_MAX);
-        const int32_t b_size = (int32_t)(b[i] & INT32_MAX);
-        steps[i] = (a[i] ^ b[i]) >> 31 ? (uint32_t)a_size + (uint32_t)b_size
-                                       : (uint32_t)abs(a_size - b_size);
-        identical += a[i] == b[i];
-        is_notable |= (a_size > 0x7f800000) | (b_size > 0x7f800000) | (steps[i] > most);
-    }
-    if (is_notable)
+    if (!job->is_narrowing && into->worst_badness == 0)
+        return false;
+    const hu_compare_kernels *kernels = job->ctx->kernels->compare;
+    uint32_t steps[HU_PIECE];
+    const int32_t identical =
+        kernels->measure_steps((const hu_loose_uint32 *)job->first->data + first,
+                               (const hu_loose_uint32 *)job->second->data + first,
+                               job->is_narrowing ? UINT32_MAX : (uint32_t)into->max, steps);
+    if (identical < 0)
         return false;
     into->identical += identical;
-    for (int i = 0; i < PIECE; i++)
-        count(job, into, steps[i], 1);
+    if (job->is_narrowing) {
+        narrow_piece(job, into, steps);
+        return true;
+    }
+    uint32_t classes[HU_PIECE];
+    kernels->classify_steps(steps, classes);
+    for (int i = 0; i < HU_PIECE; i++)
+        into->counts[classes[i]]++;
     return true;
 }
 
@@ -147,33 +187,28 @@ static void tally_chunk(void *shared, int worker, int64_t task)
     tally *mine = &job.tallies[worker];
     const int64_t size = (int64_t)hu_dtype_size(job.first->dtype);
     const int64_t end = hu_min((task + 1) * CHUNK, hu_shape_elements(&job.first->shape));
-    for (int64_t first = task * CHUNK; first < end; first += PIECE) {
-        const int64_t length = hu_min(PIECE, end - first);
+    for (int64_t first = task * CHUNK; first < end; first += HU_PIECE) {
+        const int64_t length = hu_min(HU_PIECE, end - first);
         if (memcmp((const char *)job.first->data + first * size,
                    (const char *)job.second->data + first * size, (size_t)(length * size)) == 0) {
             mine->identical += length;
-            count(&job, mine, 0, length);
-        } else if (job.first->dtype != HU_FLOAT32 || length < PIECE ||
+            mine->counts[0] += job.is_narrowing ? 0 : length; /* no range holds 0 */
+        } else if (job.first->dtype != HU_FLOAT32 || length < HU_PIECE ||
                    !tally_floats(&job, mine, first)) {
             tally_any(&job, mine, first, first + length);
         }
     }
 }
 
-static hu_status run_pass(comparison_job *job, int64_t low, int shift)
+static hu_status run_pass(comparison_job *job)
 {
-    job->low = low;
-    job->shift = shift;
     memset(job->tallies, 0, (size_t)job->workers * sizeof *job->tallies);
     const int64_t tasks = hu_ceil_div(hu_shape_elements(&job->first->shape), CHUNK);
     HU_TRY(hu_parallel(job->ctx, "comparing", job->workers, tasks, tally_chunk, job));
     tally *total = job->tallies;
     for (const tally *part = total + 1; part < total + job->workers; part++) {
-        for (int bin = 0; bin < BINS; bin++) {
-            total->bins[bin] += part->bins[bin];
-            total->wide_bins[bin] += part->wide_bins[bin];
-        }
-        total->below += part->below;
+        for (int i = 0; i < HU_STEP_CLASSES; i++)
+            total->counts[i] += part->counts[i];
         total->identical += part->identical;
         total->nan_mismatches += part->nan_mismatches;
         total->max = hu_max(total->max, part->max);
@@ -182,59 +217,65 @@ static hu_status run_pass(comparison_job *job, int64_t low, int shift)
     return HU_OK;
 }
 
-/* The bin that holds the rank-th smallest distance, counting from 1; BINS if it lies beyond. */
-static int64_t bin_of_rank(const int64_t *bins, int64_t rank)
+/* The one of `length` counts that holds the rank, which becomes the rank within that one. */
+static int64_t find_rank(const int64_t *counts, int64_t length, int64_t *rank)
 {
-    int64_t seen = 0;
-    int bin = 0;
-    for (; bin < BINS && seen + bins[bin] < rank; bin++)
-        seen += bins[bin];
-    return bin;
+    int64_t i = 0;
+    for (; i < length - 1 && counts[i] < *rank; i++)
+        *rank -= counts[i];
+    return i;
 }
 
-/* The same among the wide bins, for a rank that lies beyond the others. */
-static int64_t wide_bin_of_rank(const tally *total, int64_t rank)
+/* Gives the distance once the range has come down to one, and empties the range. */
+static void set_range(range *wanted, int64_t low, int64_t high, int64_t *steps)
 {
-    for (int bin = 0; bin < BINS; bin++)
-        rank -= total->bins[bin];
-    return bin_of_rank(total->wide_bins, rank);
+    *steps = low;
+    *wanted = (range){low, low < high ? high : -1, wanted->rank};
+    while ((high - low) >> wanted->shift >= BINS)
+        wanted->shift++;
 }
 
-static hu_status select_rank(comparison_job *job, int64_t max, int64_t wide_bin, int64_t rank,
-                             int64_t *steps)
+static hu_status find_percentiles(comparison_job *job, hu_comparison *result)
 {
-    int shift = 0;
-    while (wide_bin == BINS && max >> shift >= BINS)
-        shift += BIN_BITS;
-    for (*steps = wide_bin < BINS ? wide_bin << BIN_BITS : 0; shift >= 0; shift -= BIN_BITS) {
-        HU_TRY(run_pass(job, *steps, shift));
-        *steps += bin_of_rank(job->tallies->bins, rank - job->tallies->below) << shift;
+    const int64_t *counts = job->tallies->counts;
+    const int64_t measured = result->elements - result->nan_mismatches;
+    int64_t *const steps[RANKS] = {&result->p50, &result->p99};
+    range *ranges = job->ranges;
+    ranges[0].rank = hu_ceil_div(measured, 2);
+    ranges[1].rank = hu_ceil_div(measured * 99, 100);
+    for (int k = 0; k < RANKS; k++) {
+        const int64_t number = find_rank(counts, HU_STEP_CLASSES, &ranges[k].rank);
+        set_range(&ranges[k], start_of_class(number),
+                  hu_min(start_of_class(number + 1) - 1, result->max), steps[k]);
+    }
+    job->is_narrowing = true;
+    while (ranges[0].high >= 0 || ranges[1].high >= 0) {
+        HU_TRY(run_pass(job));
+        for (int64_t k = 0; k < RANKS; k++) {
+            range *wanted = &ranges[k];
+            if (wanted->high < 0)
+                continue;
+            const int64_t width = INT64_C(1) << wanted->shift;
+            const int64_t low =
+                wanted->low + width * find_rank(counts + k * BINS, BINS, &wanted->rank);
+            set_range(wanted, low, hu_min(low + width - 1, wanted->high), steps[k]);
+        }
     }
     return HU_OK;
 }
 
 static hu_status compare(comparison_job *job, hu_comparison *result)
 {
-    HU_TRY(run_pass(job, 0, 0));
+    HU_TRY(hu_choose_kernels(job->ctx));
+    HU_TRY(run_pass(job));
     const tally *total = job->tallies;
-    const int64_t elements = hu_shape_elements(&job->first->shape);
-    const int64_t median_rank = hu_ceil_div(elements - total->nan_mismatches, 2);
-    const int64_t p99_rank = hu_ceil_div((elements - total->nan_mismatches) * 99, 100);
-    *result = (hu_comparison){.elements = elements,
-                              .equal = total->bins[0],
+    *result = (hu_comparison){.elements = hu_shape_elements(&job->first->shape),
+                              .equal = total->counts[0],
                               .identical = total->identical,
                               .nan_mismatches = total->nan_mismatches,
                               .max = total->max,
-                              .p50 = bin_of_rank(total->bins, median_rank),
-                              .p99 = bin_of_rank(total->bins, p99_rank),
                               .worst = total->worst_badness > 0 ? total->worst : -1};
-    const int64_t median_bin = result->p50 == BINS ? wide_bin_of_rank(total, median_rank) : 0;
-    const int64_t p99_bin = result->p99 == BINS ? wide_bin_of_rank(total, p99_rank) : 0;
-    if (result->p50 == BINS)
-        HU_TRY(select_rank(job, result->max, median_bin, median_rank, &result->p50));
-    if (result->p99 == BINS)
-        HU_TRY(select_rank(job, result->max, p99_bin, p99_rank, &result->p99));
-    return HU_OK;
+    return find_percentiles(job, result);
 }
 
 hu_status hu_compare(hu_context *ctx, const hu_tensor *first, const hu_tensor *second,

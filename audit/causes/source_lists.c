@@ -8,6 +8,7 @@
 #include "ops/moves/rows.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
+#include "oracle/strided.h"
 
 enum { FILLED = -1, MOST_ANCHORS = 4, PROBES = 4, MOST_RUNS = 6 };
 
@@ -95,6 +96,18 @@ static bool read_list(fit *f, int axis, int64_t from, int64_t to, int64_t anchor
     return f->budget >= 0;
 }
 
+/* `row` is NULL for one that is all fill. */
+HU_SPECIALISED bool gives_row(size_t size, const fit *f, const void *row, const void *taken)
+{
+    const int last = f->shape.rank - 1;
+    const int64_t *list = f->lists[last];
+    uint64_t difference = 0;
+    for (int64_t i = 0; i < f->shape.dims[last]; i++)
+        difference |= hu_load_bits(taken, size, i) ^
+                      (!row || list[i] == FILLED ? f->fill : hu_load_bits(row, size, list[i]));
+    return difference == 0;
+}
+
 static bool gives_every_element(const fit *f)
 {
     const int last = f->shape.rank - 1;
@@ -108,11 +121,10 @@ static bool gives_every_element(const fit *f)
             is_filled |= f->lists[axis][at[axis]] == FILLED;
             from += f->lists[axis][at[axis]] * f->input_strides[axis];
         }
-        for (const int64_t *j = f->lists[last]; j < f->lists[last] + f->shape.dims[last]; j++)
-            if (hu_load_bits(f->origin->taken->data, size, to++) !=
-                (is_filled || *j == FILLED ? f->fill
-                                           : hu_load_bits(f->origin->input->data, size, from + *j)))
-                return false;
+        const void *row = is_filled ? NULL : hu_element_at(f->origin->input, from);
+        if (!HU_WITH_SIZE(size, gives_row, f, row, hu_element_at(f->origin->taken, to)))
+            return false;
+        to += f->shape.dims[last];
     } while (hu_step_coordinates(last, f->shape.dims, at));
     return true;
 }

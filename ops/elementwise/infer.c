@@ -180,6 +180,8 @@ static void choose_routine(const hu_call *call, hu_meaning *meaning)
                                        hu_limit_elementwise, .admits = hu_elementwise_admits,
                                        .define = hu_define_elementwise};
     const hu_format *format = hu_dtype_format(meaning->dtype);
+    /* Even a subnormal reciprocal has 22 bits, which keeps the product within 6 ULP. */
+    meaning->leeway = hu_formula_of(call) == HU_DIV ? 8 : 0;
     if (format && !hu_formula_is_exact(hu_formula_of(call))) {
         meaning->routine = hu_elementwise_has_limit(call) ? &limited : &rounded;
     } else {

@@ -157,6 +157,7 @@ typedef struct hu_kernels {
     hu_tree_kernel *follow_tree;
     const struct hu_elementary_kernels *elementary;
     const struct hu_row_kernels *rows;
+    const struct hu_compare_kernels *compare;
 } hu_kernels;
 
 /* The kernels of a level ("portable", "avx2", "avx512"), or NULL if this CPU cannot run them. */

@@ -135,7 +135,7 @@ def main():
     chosen = [workload for workload in WORKLOADS if arguments.only in workload.name]
     models = [name for name in networks.MODELS if arguments.only in f"models: {name}"]
     # Four results of the photo would take gigabytes.
-    usable = [each for each in WORKLOADS if each.name != "photo"]
+    usable = [each for each in WORKLOADS if each.name != "photo"] + failing.OTHERS
     faulty = [each for each in usable if arguments.only in f"failing: {each.name}"]
     if not chosen and not models and not faulty:
         parser.error(f"no workload has {arguments.only!r} in its name")

@@ -5,6 +5,7 @@
 
 extern const struct hu_elementary_kernels AT_LEVEL(hu_elementary);
 extern const struct hu_row_kernels AT_LEVEL(hu_row_kernels);
+extern const struct hu_compare_kernels AT_LEVEL(hu_compare_kernels);
 
 const hu_kernels AT_LEVEL(hu_kernels) = {
     .name = QUOTE(HU_LEVEL),
@@ -28,4 +29,5 @@ const hu_kernels AT_LEVEL(hu_kernels) = {
     .follow_tree = AT_LEVEL(hu_follow_tree),
     .elementary = &AT_LEVEL(hu_elementary),
     .rows = &AT_LEVEL(hu_row_kernels),
+    .compare = &AT_LEVEL(hu_compare_kernels),
 };

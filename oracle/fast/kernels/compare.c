@@ -1,0 +1,89 @@
+/* Plain loops without branches, which the compiler vectorises at each level. */
+#include <float.h>
+#include <stdlib.h>
+
+#include "oracle/fast/compare_kernels.h"
+#include "oracle/fast/kernels/simd.h"
+
+enum { INFINITE_BITS = 0x7f800000 };
+
+static int32_t measure_steps(const hu_loose_uint32 *a, const hu_loose_uint32 *b, uint32_t most,
+                             uint32_t *restrict steps)
+{
+    int32_t identical = 0;
+    int32_t is_notable = 0;
+    for (int i = 0; i < HU_PIECE; i++) {
+        const int32_t a_size = (int32_t)(a[i] & INT32_MAX);
+        const int32_t b_size = (int32_t)(b[i] & INT32_MAX);
+        steps[i] = (a[i] ^ b[i]) >> 31 ? (uint32_t)a_size + (uint32_t)b_size
+                                       : (uint32_t)abs(a_size - b_size);
+        identical += a[i] == b[i];
+        is_notable |= (a_size > INFINITE_BITS) | (b_size > INFINITE_BITS) | (steps[i] > most);
+    }
+    return is_notable ? -1 : identical;
+}
+
+static void classify_steps(const uint32_t *steps, uint32_t *restrict classes)
+{
+    for (int i = 0; i < HU_PIECE; i++) {
+        const uint32_t shared = hu_class_of_leading((float)(int32_t)(steps[i] >> 8));
+        const uint32_t is_lone = -(uint32_t)(steps[i] < HU_LONE_STEPS);
+        classes[i] = (steps[i] & is_lone) | (shared & ~is_lone);
+    }
+}
+
+static void find_steps(const uint32_t *steps, const uint32_t *lows, const uint32_t *spans,
+                       uint8_t *restrict is_inside)
+{
+    for (int i = 0; i < HU_PIECE; i++)
+        is_inside[i] = (steps[i] - lows[0] <= spans[0]) | (steps[i] - lows[1] <= spans[1]);
+}
+
+SPECIALISED doubles load_floats(const hu_loose_float *from)
+{
+    floats values;
+    memcpy(&values, from, sizeof values);
+    return widen(values);
+}
+
+static hu_screened_counts screen(const hu_screened_piece *piece, uint8_t *restrict screenings)
+{
+    const hu_screened_piece p = *piece;
+    int64_t found[HU_PIECE];
+    masks differing = {0};
+    masks outs = {0};
+    masks losses = {0};
+    for (int i = 0; i < HU_PIECE; i += HU_LANES) {
+        const doubles centre = load_floats(p.centres + i);
+        const doubles error = magnitude(load_floats(p.got + i) - centre);
+        const doubles limit =
+            greatest(load(p.allowed + i), splat(0)) + p.absolute + p.relative * magnitude(centre);
+        const doubles leading_bit = (doubles)((masks)centre & (masks)splat(INFINITY));
+        const doubles spacing = greatest(leading_bit, splat(FLT_MIN)) * (double)FLT_EPSILON;
+        const doubles share = error / choose((masks)(limit > 0), limit, spacing);
+        const masks is_finite = (masks)(error < (double)INFINITY);
+        const masks in = is_finite & (masks)(error <= limit) & (masks)(share <= p.most.share_in);
+        const doubles reach = limit + load(p.further + i) + p.leeway * spacing;
+        const masks lost = ~is_finite & (masks)(magnitude(centre) + reach < HU_WELL_IN_RANGE) &
+                           -(int64_t)p.most.settles_lost;
+        const masks out =
+            lost | (is_finite & (masks)(error > reach) & (masks)(share <= p.most.share_out));
+        const masks screening = (out & HU_SCREENED_OUT) | (~(in | out) & HU_SCREENED_OPEN);
+        memcpy(found + i, &screening, sizeof screening);
+        differing -= in & (masks)(error > 0);
+        outs -= out;
+        losses -= lost;
+    }
+    for (int i = 0; i < HU_PIECE; i++)
+        screenings[i] = (uint8_t)found[i];
+    hu_screened_counts counts = {0};
+    for (int lane = 0; lane < HU_LANES; lane++) {
+        counts.differing_in += (int32_t)differing[lane];
+        counts.out += (int32_t)outs[lane];
+        counts.lost += (int32_t)losses[lane];
+    }
+    return counts;
+}
+
+const hu_compare_kernels AT_LEVEL(hu_compare_kernels) = {measure_steps, classify_steps, find_steps,
+                                                         screen};
