@@ -11,6 +11,7 @@
 #include "audit/liberties.h"
 #include "audit/marking.h"
 #include "ops/call.h"
+#include "oracle/base/integers.h"
 
 #define FIRST_INPUT 1U
 
@@ -114,18 +115,54 @@ static bool results_fit(const hu_tensor *got, const hu_format *format)
     return true;
 }
 
-/* Spoils the marks. A limit for 16-bit sums admits nearly anything, so those have to show in the
- * results. */
-static hu_status is_within_16_bits(hu_marking *judged, bool *within)
+/* A limit for 16-bit sums admits nearly anything, so those have to show in the results. */
+static const hu_format *sums_shown(const hu_marking *judged, const hu_format *format)
+{
+    return judged->standard.output && results_fit(judged->audited.got, format) ? format
+                                                                               : &hu_float32;
+}
+
+/* Spoils the marks. */
+static hu_status admit_16_bits(hu_marking *judged, int64_t outside, bool *within)
 {
     static const hu_format *const formats[] = {&hu_bfloat16, &hu_float16};
-    int64_t outside = judged->found.marked[HU_OUTSIDE];
-    for (size_t i = 0; i < HU_COUNT(formats); i++) {
-        const bool shows = judged->standard.output && results_fit(judged->audited.got, formats[i]);
-        HU_TRY(admit_format(judged, formats[i], shows ? formats[i] : &hu_float32, &outside));
-    }
+    for (size_t i = 0; i < HU_COUNT(formats); i++)
+        HU_TRY(admit_format(judged, formats[i], sums_shown(judged, formats[i]), &outside));
     *within = outside == 0;
     return HU_OK;
+}
+
+/* Clears *within if an excerpt around an element that is outside shows that it is false. */
+static hu_status screen_16_bits(const hu_marking *judged, int64_t index, bool *within)
+{
+    hu_excerpt excerpt;
+    hu_marking screen;
+    hu_status status = hu_excerpt_around(&judged->audited, index, &excerpt);
+    if (status == HU_OK && excerpt.exists) {
+        status = hu_marking_start(&excerpt.audited, &screen);
+        if (status == HU_OK)
+            status = admit_16_bits(&screen, screen.found.marked[HU_OUTSIDE], within);
+        hu_marking_free(&screen);
+    }
+    hu_excerpt_free(&excerpt);
+    return status;
+}
+
+/* The widest limit usually leaves few elements outside, and those are the ones to screen.
+ * Spoils the marks. */
+static hu_status is_within_16_bits(hu_marking *judged, bool *within)
+{
+    enum { MOST_SCREENED = 8 };
+    int64_t outside = judged->found.marked[HU_OUTSIDE];
+    const hu_manner widest = {.arithmetic = &hu_bfloat16, .sums = sums_shown(judged, &hu_bfloat16)};
+    HU_TRY(hu_marking_amend(judged, &widest, &outside));
+    *within = true;
+    const uint8_t *next = judged->marks;
+    for (int64_t i = 0; *within && i < hu_min(outside, MOST_SCREENED); i++, next++) {
+        next = memchr(next, HU_OUTSIDE, (size_t)(judged->marks + judged->count - next));
+        HU_TRY(screen_16_bits(judged, next - judged->marks, within));
+    }
+    return *within ? admit_16_bits(judged, outside, within) : HU_OK;
 }
 
 /* `screen` is an excerpt of the marking, or NULL. */
@@ -190,7 +227,7 @@ static hu_status find_causes(hu_marking *judged, hu_marking *screen, hu_result *
 
     *within = named->cause_count == 0 && judged->found.specials == 0;
     if (*within && screen)
-        HU_TRY(is_within_16_bits(screen, within));
+        HU_TRY(admit_16_bits(screen, screen->found.marked[HU_OUTSIDE], within));
     return *within ? is_within_16_bits(judged, within) : HU_OK;
 }
 

@@ -1,6 +1,7 @@
 /* Padding, and cropping by negative pads. Cropping comes first. */
 #include "ops/moves/inputs.h"
 #include "ops/moves/lookup.h"
+#include "ops/rivals/offers.h"
 #include "ops/rivals/rivals.h"
 
 enum { PADS_INPUT = 1, VALUE_INPUT, AXES_INPUT };
@@ -144,6 +145,17 @@ static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning
     return HU_OK;
 }
 
+static void rivals(hu_offers *offers)
+{
+    const hu_call *call = &offers->meaning->call;
+    margins pads;
+    if (read_margins(offers->ctx, call, &pads) != HU_OK)
+        return;
+    for (int axis = 0; axis < call->inputs[0]->shape.rank; axis++)
+        offers->independent |= (unsigned)(pads.before[axis] == 0 && pads.after[axis] == 0) << axis;
+    hu_mode_rivals(offers);
+}
+
 const hu_op hu_op_pad = {
     .name = "pad",
     .onnx = "Pad",
@@ -155,5 +167,5 @@ const hu_op hu_op_pad = {
     .attributes = attributes,
     .attribute_count = HU_COUNT(attributes),
     .infer = infer,
-    .rivals = hu_mode_rivals,
+    .rivals = rivals,
 };
