@@ -88,7 +88,7 @@ static inline double least_bound(const hu_bound *bound, const hu_facts *facts)
            (1 - 0x1p-30);
 }
 
-static bool breaks(const hu_bound *rival, const hu_breach *breach)
+static bool breaks(const hu_bound *rival, const hu_outlier *breach)
 {
     return breach->size > least_bound(rival, &breach->facts) &&
            breach->size > hu_element_bound(rival, &breach->facts, true);
@@ -111,7 +111,7 @@ static void hold_to_bound(const element_job *job, hu_element_findings *found, in
     /* Every rival's result is in float32's range. */
     const double got = hu_case_got(job->audited, index);
     const bool out_of_range = got != 0 && (fabs(got) < FLT_TRUE_MIN || fabs(got) > FLT_MAX);
-    const hu_breach breach = {*facts, out_of_range ? INFINITY : size};
+    const hu_outlier breach = {*facts, out_of_range ? INFINITY : size};
     for (hu_rival rival = 0; rival < HU_RIVALS; rival++) {
         if (!found->breaks[rival] && (out_of_range || breaks(&job->rivals[rival], &breach))) {
             found->breaks[rival] = true;

@@ -20,10 +20,10 @@ hu_arithmetic hu_rival_arithmetic(hu_rival rival, const hu_format *output);
 enum { HU_SUSPECTS = 16 };
 
 /* An element that is outside a bound. */
-typedef struct hu_breach {
+typedef struct hu_outlier {
     hu_facts facts;
     double size; /* of its error */
-} hu_breach;
+} hu_outlier;
 
 typedef struct hu_element_findings {
     int64_t outside;               /* of the declared bound, with the next two */
@@ -35,7 +35,7 @@ typedef struct hu_element_findings {
     int64_t gaps_multiplied;
     int64_t rounded_before_bias;
     bool breaks[HU_RIVALS];        /* some finite element is outside that arithmetic's bound too */
-    hu_breach breaches[HU_RIVALS]; /* one such */
+    hu_outlier breaches[HU_RIVALS]; /* one such */
 
     /* Some finite elements outside the bound, each as its index + 1; or 0. */
     int64_t suspects[HU_SUSPECTS];
