@@ -17,7 +17,7 @@ __version__: str = _native.version()
 
 # Each name is imported on first use, so that the command starts without NumPy and no framework is
 # loaded unasked. A new one goes in both lists.
-_MODULES = ("ops", "testing")
+_MODULES = ("ops", "testing", "torch")
 _HOMES = {
     "_arrays": ("BFloat16Array", "to_numpy"),
     "_commands": ("audit", "describe", "diff", "evaluate", "gpu", "load", "mark", "shape"),
@@ -33,6 +33,7 @@ _HOMES = {
 if TYPE_CHECKING:
     from halfulp import ops as ops
     from halfulp import testing as testing
+    from halfulp import torch as torch
     from halfulp._arrays import BFloat16Array as BFloat16Array
     from halfulp._arrays import to_numpy as to_numpy
     from halfulp._commands import audit as audit

@@ -36,6 +36,7 @@ def new_context(settings: dict[str, Any]) -> "_native.Context":
 
 class Job:
     """An operator by name or a model by path, with options, inputs and results to judge.
+    None is an empty model, for `add_node`.
 
     Arrays are not copied: leave them unchanged while the job can run. A job serves one call at a
     time, except that `cancel` may come from any thread. `progress(stage, share)` is called about
@@ -46,9 +47,9 @@ class Job:
     __slots__ = ("_context", "_handle", "_tensors", "operator", "progress")
 
     def __init__(
-        self, subject: Path, /, *, progress: Progress | None = None, **settings: Any
+        self, subject: Path | None, /, *, progress: Progress | None = None, **settings: Any
     ) -> None:
-        if not isinstance(subject, str | os.PathLike):
+        if not isinstance(subject, str | os.PathLike | None):
             raise TypeError(
                 f"expected an operator's name or a model's path, not {type(subject).__name__}"
             )
@@ -58,7 +59,8 @@ class Job:
         # A model is read at once, and under the limits.
         early = {name: settings.pop(name) for name in options("context") if name in settings}
         self._context = new_context(early)
-        self._handle = _native.job_new(self._context, encode(source_of(subject)), not self.operator)
+        source = None if subject is None else encode(source_of(subject))
+        self._handle = _native.job_new(self._context, source, bool(source) and not self.operator)
         for name, value in settings.items():
             self.set(name, value)
 
@@ -67,6 +69,15 @@ class Job:
         is_own = self.operator is not None and name in options(self.operator["name"])
         for text in texts_of(name, value, may_repeat=not is_own):
             _native.job_set(self._handle, encode(name), encode(text))
+
+    def add_node(self, op: str, output: str, /, *inputs: str | None, **flags: object) -> None:
+        """Appends an operator that makes `output` from earlier outputs or the model's inputs."""
+        _native.job_add_node(
+            self._handle, encode(op), encode(output), tuple(map(_optional, inputs))
+        )
+        for name, value in flags.items():
+            for text in texts_of(name, value, may_repeat=False):
+                _native.job_set(self._handle, encode(name), encode(text))
 
     def _wrap(self, view: View) -> "_native.Tensor":
         tensor = wrap(self._context, view)

@@ -6,7 +6,8 @@ static PyObject *job_new(PyObject *Py_UNUSED(module), PyObject *arguments)
     handle *used;
     const char *subject;
     int is_model;
-    if (!PyArg_ParseTuple(arguments, "O&O&p", to_context, &used, to_text, &subject, &is_model))
+    if (!PyArg_ParseTuple(arguments, "O&O&p", to_context, &used, to_optional_text, &subject,
+                          &is_model))
         return NULL;
     hu_job *job = NULL;
     call running;
@@ -29,6 +30,30 @@ static PyObject *job_set(PyObject *Py_UNUSED(module), PyObject *arguments)
     if (!PyArg_ParseTuple(arguments, "O&O&O&", to_job, &job, to_text, &name, to_text, &value))
         return NULL;
     return result_of(job, hu_job_set(job->pointer, name, value));
+}
+
+static PyObject *job_add_node(PyObject *Py_UNUSED(module), PyObject *arguments)
+{
+    handle *job;
+    const char *op;
+    const char *output;
+    PyObject *names;
+    if (!PyArg_ParseTuple(arguments, "O&O&O&O!", to_job, &job, to_text, &op, to_text, &output,
+                          &PyTuple_Type, &names))
+        return NULL;
+    const Py_ssize_t count = PyTuple_Size(names);
+    const char **inputs = (const char **)PyMem_Calloc((size_t)count + 1, sizeof(char *));
+    if (!inputs)
+        return PyErr_NoMemory();
+    Py_ssize_t read = 0;
+    while (read < count && to_optional_text(PyTuple_GetItem(names, read), (void *)&inputs[read]))
+        read++;
+    PyObject *result =
+        read == count
+            ? result_of(job, hu_job_add_node(job->pointer, op, output, inputs, (size_t)count))
+            : NULL;
+    PyMem_Free((void *)inputs);
+    return result;
 }
 
 /* A negative sample means that there is only the one. */
@@ -212,6 +237,7 @@ static PyObject *describe_operator(PyObject *Py_UNUSED(module), PyObject *argume
 PyMethodDef job_functions[] = {
     {"job_new", job_new, METH_VARARGS},
     {"job_set", job_set, METH_VARARGS},
+    {"job_add_node", job_add_node, METH_VARARGS},
     {"job_add_input", job_add_input, METH_VARARGS},
     {"job_add_input_source", job_add_input_source, METH_VARARGS},
     {"job_add_got", job_add_got, METH_VARARGS},

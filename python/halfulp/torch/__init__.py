@@ -1,0 +1,60 @@
+"""Audits every operator that PyTorch dispatches, on the inputs that it really got.
+
+with hu.torch.audit() as report:
+    model(x)
+print(report)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from halfulp._job import Job
+
+try:
+    import torch  # noqa: F401
+except ModuleNotFoundError as error:
+    if error.name != "torch":
+        raise
+    raise ModuleNotFoundError(
+        "halfulp.torch needs PyTorch: pip install 'halfulp[torch]'", name="torch"
+    ) from None
+
+from ._dispatch import Mode
+from ._recorder import Recorder
+from ._report import TorchReport
+
+__all__ = ["TorchReport", "audit"]
+
+
+@contextmanager
+def audit(
+    *,
+    precision: str | None = None,
+    accumulate: str | None = None,
+    allow: str | Sequence[str] | None = None,
+    heed_switches: bool = True,
+    engine: str | None = None,
+    threads: int | None = None,
+    max_memory: int | str | None = None,
+) -> Iterator[TorchReport]:
+    """Judges each operator that this thread dispatches within the block, as it returns.
+
+    `precision`, `accumulate` and `allow` are those of `halfulp.audit`, for every operator.
+    With `heed_switches`, a product or a convolution may be as imprecise as PyTorch's switches for
+    TF32 and 16-bit sums permit, and the report says where that was needed. An operator that needs
+    more than `max_memory` is listed as not judged.
+    """
+    options: dict[str, Any] = {"precision": precision, "accumulate": accumulate, "allow": allow}
+    options |= {"engine": engine, "threads": threads, "max_memory": max_memory}
+    Job("identity", **options)  # refuses a mistaken option before the model runs
+    report = TorchReport()
+    try:
+        with Mode(Recorder(report, options, heed_switches)):
+            yield report
+    except BaseException as error:
+        report._findings.interruption = type(error).__name__
+        report._forget_renderings()
+        raise

@@ -1,0 +1,111 @@
+"""One use of an operator, taken down before it runs."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from ._tensors import describe, obstacle, on_cpu, tensors_in
+from .rules import RULES, Call, UnjudgedError
+
+_IDLE = {
+    "allocation": "empty empty_like empty_strided empty_permuted new_empty new_empty_strided "
+    "resize resize_as _efficientzerotensor",
+    "randomness": "rand randn randint randperm rand_like randn_like randint_like random uniform "
+    "normal bernoulli multinomial exponential geometric cauchy log_normal poisson binomial",
+    "metadata": "set detach as_strided _local_scalar_dense _assert_async _assert_tensor_metadata "
+    "is_same_size is_pinned _pin_memory record_stream _fused_sdp_choice size stride sym_size "
+    "sym_stride sym_numel sym_storage_offset _nested_tensor_size _nested_tensor_strides "
+    "_nested_tensor_storage_offsets _has_compatible_shallow_copy_type",
+}
+_IDLE_KINDS = {name: kind for kind, names in _IDLE.items() for name in names.split()}
+
+# These take only a shape and a type from their first argument.
+_BLIND = frozenset(
+    ("copy", "fill", "zero", "new_zeros", "new_ones", "new_full", "zeros_like", "ones_like")
+)
+
+
+def _bind(schema: Any, args: Any, kwargs: dict[str, Any]) -> dict[str, Any]:
+    return {
+        parameter.name: args[i]
+        if i < len(args)
+        else kwargs.get(parameter.name, parameter.default_value)
+        for i, parameter in enumerate(schema.arguments)
+    }
+
+
+class Use:
+    """`idle` is why it computes nothing, if so. Otherwise `call` gives what a rule needs."""
+
+    def __init__(self, operator: Any, args: Any, kwargs: dict[str, Any]) -> None:
+        self.label = str(operator)
+        self.name = ""
+        self.idle: str | None = None
+        self._obstacle: str | None = None
+        self._arguments: dict[str, Any] = {}
+        self._tensors = list(tensors_in([args, *kwargs.values()]))
+        self.inputs: list[dict[str, Any]] = []
+        if not isinstance(operator, torch._ops.OpOverload):
+            self._obstacle = "it is a higher-order operator, whose inside is not dispatched here"
+            return
+        given = _bind(operator._schema, args, kwargs)
+        parameters = [parameter for parameter in operator._schema.arguments if not parameter.is_out]
+        self._arguments = {parameter.name: given[parameter.name] for parameter in parameters}
+        self.inputs = [
+            describe(name, tensor)
+            for name, value in self._arguments.items()
+            for tensor in tensors_in(value)
+        ]
+        self._classify(operator)
+        if self.idle is None and self._obstacle is None:
+            self._take_inputs(operator._schema, given)
+
+    def _classify(self, operator: Any) -> None:
+        name = operator._schema.name.partition("::")[2]
+        if operator.namespace == "aten":
+            self.name = name.removesuffix("_")
+        if operator.namespace in ("profiler", "prim") or self.label == "aten.view.dtype":
+            self.idle = "metadata"
+        elif self.name in _IDLE_KINDS:
+            self.idle = _IDLE_KINDS[self.name]
+        elif self.name not in RULES:
+            self._obstacle = "halfulp has no rule for this operator"
+        else:
+            self._obstacle = next(filter(None, map(obstacle, self._tensors)), None)
+        if (self._obstacle and operator.is_view and self.name) or any(tensor.is_meta for tensor in self._tensors):
+            self.idle = "metadata"
+
+    def _take_inputs(self, schema: Any, given: dict[str, Any]) -> None:
+        written = [
+            tensor
+            for parameter in schema.arguments
+            if parameter.alias_info is not None and parameter.alias_info.is_write
+            for tensor in tensors_in(given[parameter.name])
+        ]
+        if self.name in _BLIND:
+            self._arguments["self"] = None
+        try:
+            for name, value in self._arguments.items():
+                self._arguments[name] = on_cpu(value, written)
+        except (RuntimeError, MemoryError) as error:
+            self._obstacle = f"its inputs could not be copied: {error}"
+
+    def device_type(self, outputs: list[Tensor]) -> str:
+        types = [str(tensor.device.type) for tensor in (*outputs, *self._tensors)]
+        return next((name for name in types if name != "cpu"), "cpu")
+
+    def call(self, outputs: list[Tensor]) -> Call:
+        # Further outputs may be a kernel's own state, in any type or place.
+        reason = self._obstacle or next(filter(None, map(obstacle, outputs[:1])), None)
+        if reason:
+            raise UnjudgedError(reason)
+        results = [None if obstacle(y) or y.is_meta else on_cpu(y, []) for y in outputs]
+        arguments = {**self._arguments, "device_type": self.device_type(outputs)}
+        return Call(self.name, arguments, results)
+
+    def chief_inputs(self) -> list[dict[str, Any]]:
+        """The inputs from the one that holds the data: that of addmm is not its bias."""
+        return sorted(self.inputs, key=lambda entry: entry["name"] not in ("mat1", "batch1"))
