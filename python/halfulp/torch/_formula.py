@@ -92,6 +92,12 @@ def where(condition: Term, a: Operand, b: Operand) -> Formula:
     return Formula("where", condition, a, b)
 
 
+def by_value(move: Formula) -> Formula:
+    """For a kernel that computes what the formula only moves: the maximum of one thing is that
+    thing, but need not keep a zero's sign or a NaN's payload."""
+    return Formula("max", move) if move.dtype.is_floating_point else move
+
+
 def reshape(term: Term, shape: Any) -> Formula:
     return Formula("reshape", term, numbers(shape))
 

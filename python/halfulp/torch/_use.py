@@ -75,7 +75,9 @@ class Use:
             self._obstacle = "halfulp has no rule for this operator"
         else:
             self._obstacle = next(filter(None, map(obstacle, self._tensors)), None)
-        if (self._obstacle and operator.is_view and self.name) or any(tensor.is_meta for tensor in self._tensors):
+        if (self._obstacle and operator.is_view and self.name) or any(
+            tensor.is_meta for tensor in self._tensors
+        ):
             self.idle = "metadata"
 
     def _take_inputs(self, schema: Any, given: dict[str, Any]) -> None:

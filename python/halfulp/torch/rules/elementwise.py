@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._formula import Formula, Settled, Term, cast, convert, expand, where, working_type
+from .._formula import Formula, Settled, Term, by_value, cast, convert, expand, where, working_type
 from .table import RULES, Call, Check, Meaning, Reading, UnjudgedError, rule, stepwise
 
 
@@ -85,7 +85,7 @@ def changes_sign(rest: Formula, b: Tensor) -> Formula:
 
 
 def truncate(x: Term) -> Formula:
-    return where(Formula("less", x, 0), Formula("ceil", x), Formula("floor", x))
+    return by_value(where(Formula("less", x, 0), Formula("ceil", x), Formula("floor", x)))
 
 
 @rule("div floor_divide")
@@ -226,7 +226,7 @@ def leaky_relu(c: Call) -> Meaning:
 @rule("threshold")
 def threshold(c: Call) -> Meaning:
     is_low = binary("less_or_equal", c.x.dtype, c.x, c.threshold)
-    return Check([where(condition, c.value, c.x) for condition in is_low])
+    return Check([by_value(where(condition, c.value, c.x)) for condition in is_low])
 
 
 @rule("nan_to_num")

@@ -8,7 +8,17 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._formula import Formula, cast, convert, expand, numbers, reshape, where, working_type
+from .._formula import (
+    Formula,
+    by_value,
+    cast,
+    convert,
+    expand,
+    numbers,
+    reshape,
+    where,
+    working_type,
+)
 from .sums import reduce
 from .table import RULES, Call, Check, Meaning, rule
 
@@ -187,7 +197,7 @@ def extreme(c: Call) -> Meaning:
     checks = [Check([reduce(c, f"reduce_{c.name[-3:]}", ordered(c.x))])]
     if len(c.outputs) > 1 and c.x.dim():
         y, indices = (t if c.keepdim else t.unsqueeze(c.dim) for t in c.outputs)
-        checks.append(Check([Formula("gather_elements", c.x, indices, axis=c.dim)], y))
+        checks.append(Check([by_value(Formula("gather_elements", c.x, indices, axis=c.dim))], y))
     return checks
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._formula import Formula, Term, cast, convert, numbers, reshape, where, working_type
+from .._formula import Formula, Term, by_value, cast, convert, numbers, reshape, where, working_type
 from .table import Call, Check, Meaning, UnjudgedError, each_axis, rule
 
 
@@ -128,7 +128,7 @@ def found_at_indices(c: Call, rank: int) -> list[Check]:
     if len(c.outputs) < 2:
         return []
     x, y, indices = (tensor.flatten(-rank) for tensor in (c.x, *c.outputs))
-    return [Check([Formula("gather_elements", x, indices, axis=-1)], y)]
+    return [Check([by_value(Formula("gather_elements", x, indices, axis=-1))], y)]
 
 
 @rule("max_pool2d_with_indices max_pool3d_with_indices")
