@@ -73,6 +73,13 @@ core_dependency = declare_dependency(
 )
 
 subdir('cli')
+program = executable(
+  'halfulp',
+  cli_sources,
+  dependencies: core_dependency,
+  install: not get_option('wheel'),
+)
+
 subdir('python')
 if get_option('wheel')
   subdir_done()
@@ -91,8 +98,6 @@ import('pkgconfig').generate(
   description: 'Correctly rounded neural-network operators, and verdicts on other results',
   libraries: ['-L${libdir}', '-lhalfulp'],
 )
-
-program = executable('halfulp', cli_sources, dependencies: core_dependency, install: true)
 
 executable('example_mean', 'golden/examples/mean.c', include_directories: includes, link_with: library)
 

@@ -3,8 +3,10 @@ python = import('python').find_installation(required: get_option('wheel'))
 if not python.found() or python.language_version().version_compare('<3.10')
   subdir_done()
 endif
-python_headers = python.dependency(required: get_option('wheel'))
-if not python_headers.found() or not cc.has_header('Python.h', dependencies: python_headers)
+
+# Looked for as a file, since Meson would remember a failed compiler check after they are installed.
+python_includes = python.get_variable('INCLUDEPY', '')
+if not import('fs').is_file(python_includes / 'Python.h')
   assert(not get_option('wheel'), 'Python.h is missing: install python3-dev')
   subdir_done()
 endif

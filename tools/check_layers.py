@@ -6,7 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 LAYERS = ["oracle/base", "oracle", "ops", "io", "audit", "cuda_check", "golden", "api"]
-FRONTS = ["cli", "golden/examples"]  # these use only the public header
+FRONTS = ["cli", "python", "golden/examples"]  # these use only the public header
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 

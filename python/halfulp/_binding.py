@@ -44,11 +44,13 @@ def view_of_literal(value: Any, dtype: str | None) -> View:
     array = np.asarray(value)
     if dtype is None or array.dtype.kind == "O":
         return view_of(value)
-    if "float" in dtype:
+    if dtype == "bfloat16":  # which NumPy cannot round to
         job = Job("cast", to=dtype)
         job.add_input(array)
         job.compute()
         return view_of(job.output())
+    if dtype.startswith("float"):
+        return view_of(array.astype(dtype))
     if array.size > 0 and array.dtype.kind == "f":
         return view_of(array)
     converted = array.astype(dtype)
@@ -163,14 +165,12 @@ def _bind_model(job: Job, inputs: Sequence[Any]) -> Bound:
 
 def bind(command: str, subject: Path, inputs: Sequence[Any], keywords: dict[str, Any]) -> Bound:
     """A job with its options and inputs. An operator's inputs may be among the keywords."""
-    is_operator = isinstance(subject, str) and subject in operators()
     foreign = _foreign_options(command)
     for name in keywords:
-        if name in foreign and not (is_operator and name in options(subject)):
+        if name in foreign:
             raise InvalidError(f"{name}= belongs to {foreign[name]}, not to {command}")
-    if not is_operator:
+    if not isinstance(subject, str) or subject not in operators():
         return _bind_model(Job(subject, **keywords), inputs)
-    assert isinstance(subject, str)
     operands = _name_operands(subject, inputs)
     has_arrays = not (operands and isinstance(operands[0][2], _SOURCES))
     flags = {}

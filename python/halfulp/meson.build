@@ -4,10 +4,20 @@ native = shared_module(
   native_sources,
   name_prefix: '',
   name_suffix: 'abi3.so',
-  c_args: '-DPy_LIMITED_API=0x030A0000',
+  c_args: ['-DPy_LIMITED_API=0x030A0000', '-isystem' + python_includes],
   link_with: command_line,
-  dependencies: [core_dependency, python_headers.as_system()],
+  dependencies: core_dependency,
   gnu_symbol_visibility: 'hidden',
+  install: get_option('wheel'),
+  install_dir: package_folder,
+)
+
+# For type checkers and editors, which do not see the functions that ops.py makes.
+custom_target(
+  'ops.pyi',
+  output: 'ops.pyi',
+  command: [python, '-I', files('_signatures.py'), program, '@OUTPUT@'],
+  build_by_default: true,
   install: get_option('wheel'),
   install_dir: package_folder,
 )
