@@ -1,6 +1,7 @@
 """The command line's commands, as functions."""
 
 import os
+import sys
 from collections.abc import Mapping
 from typing import Any, overload
 
@@ -12,6 +13,14 @@ from halfulp._binding import add_results, bind, is_samples
 from halfulp._job import Job, Path, new_context, source_of
 from halfulp._options import encode
 from halfulp._report import Report, report_of
+
+# A page adds up to 40% to the time of an audit.
+_MOST_DRAWN_UNASKED = 100_000
+
+
+def _is_in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return "marimo" in sys.modules or hasattr(ipython and ipython.get_ipython(), "kernel")
 
 
 def _count_parts(inputs: tuple[Any, ...], options: dict[str, Any]) -> int | None:
@@ -46,18 +55,19 @@ def evaluate(subject: Path, /, *inputs: Any, **options: Any) -> Any:
 
 
 def audit(
-    subject: Path, /, *inputs: Any, got: Any = None, page: bool = True, **options: Any
+    subject: Path, /, *inputs: Any, got: Any = None, page: bool | None = None, **options: Any
 ) -> Report:
     """Judges results of an operator, or of an ONNX model, that were made elsewhere.
 
     `got` is an array, a tuple of outputs, a file, or a model's tensors by name; or a dictionary of
-    those, by label. A failing verdict is no exception: see `report.passed`. `page=False` saves the
-    time of drawing `report.html`. The other keywords are the flags of `halfulp audit`.
+    those, by label. A failing verdict is no exception: see `report.passed`. `page` says whether to
+    draw `report.html`; unless given, only arrays of over 100,000 elements outside a notebook go
+    without. The other keywords are the flags of `halfulp audit`.
     """
     bound = bind("audit", subject, inputs, options)
     if got is not None:
         add_results(bound, got)
-    if page:
+    if page or (page is None and (bound.job._judged <= _MOST_DRAWN_UNASKED or _is_in_notebook())):
         bound.job.want_page()
     return bound.job.audit()
 

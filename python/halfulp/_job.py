@@ -1,5 +1,6 @@
 """halfulp.h's job, call for call."""
 
+import contextlib
 import os
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -7,6 +8,7 @@ from typing import Any, TypeAlias
 from halfulp import _native
 from halfulp._arrays import View, array_of, view_of, view_of_tensor, wrap
 from halfulp._descriptors import operators, options
+from halfulp._errors import CancelledError, Error, InvalidError
 from halfulp._options import encode, texts_of
 from halfulp._report import Report, report_of
 
@@ -44,7 +46,15 @@ class Job:
     """
 
     __module__ = "halfulp"
-    __slots__ = ("_context", "_handle", "_tensors", "operator", "progress")
+    __slots__ = (
+        "_context",
+        "_handle",
+        "_judged",
+        "_tensors",
+        "_was_interrupted",
+        "operator",
+        "progress",
+    )
 
     def __init__(
         self, subject: Path | None, /, *, progress: Progress | None = None, **settings: Any
@@ -55,6 +65,8 @@ class Job:
             )
         self.operator = operators().get(subject) if isinstance(subject, str) else None
         self.progress = progress
+        self._was_interrupted = False
+        self._judged = 0  # elements, of the results that are arrays
         self._tensors: list[_native.Tensor] = []
         # A model is read at once, and under the limits.
         early = {name: settings.pop(name) for name in options("context") if name in settings}
@@ -96,6 +108,8 @@ class Job:
             _native.job_add_input_source(self._handle, encode(source))
 
     def _add_input_view(self, view: View, name: str | None, sample: int | None = None) -> None:
+        if sample is not None and sample < 0:
+            raise InvalidError(f"samples count from 0, so there is none numbered {sample}")
         number = -1 if sample is None else sample
         _native.job_add_input(self._handle, _optional(name), number, self._wrap(view))
 
@@ -115,6 +129,7 @@ class Job:
     def _add_got_view(self, view: View, label: str | None, name: str | None, sample: int) -> None:
         member = _optional("" if name is None and sample else name)
         _native.job_add_got(self._handle, _optional(label), sample, member, self._wrap(view))
+        self._judged += view[0].size
 
     def want_page(self) -> None:
         """Gives the reports of `audit` and `gpu` a page."""
@@ -124,13 +139,29 @@ class Job:
         """Makes the running call, or else the next, raise CancelledError."""
         _native.context_cancel(self._context)
 
+    def _call(self, command: str, path: bytes | None, reports: bool) -> "_native.Texts | None":
+        if self._was_interrupted:
+            self._forget_interrupt()
+        try:
+            return _native.job_run(self._handle, command, path, reports, self.progress)
+        except BaseException as error:
+            self._was_interrupted = not isinstance(error, Error)
+            raise
+
+    def _forget_interrupt(self) -> None:
+        """One that came as a call was ending would cancel the next, so a trifle takes it."""
+        self._was_interrupted = False
+        trifle = _native.job_new(self._context, b"exp", False)
+        _native.job_add_input_source(trifle, b"normal:1")
+        with contextlib.suppress(CancelledError):
+            _native.job_run(trifle, "eval", None, False, None)
+
     def _run(self, command: str, path: Path | None = None) -> Report:
-        texts = _native.job_run(self._handle, command, _optional(path), True, self.progress)
-        return report_of(texts)
+        return report_of(self._call(command, _optional(path), True))
 
     def compute(self) -> None:
         """Computes the outputs, with no report."""
-        _native.job_run(self._handle, "eval", None, False, self.progress)
+        self._call("eval", None, False)
 
     def eval(self, path: Path | None = None) -> Report:
         """Computes the outputs, lists them, and writes them to `path` if there is one."""

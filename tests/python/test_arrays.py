@@ -5,11 +5,10 @@ import sys
 import tracemalloc
 import weakref
 
+import halfulp as hu
 import ml_dtypes
 import numpy as np
 import pytest
-
-import halfulp as hu
 from halfulp import _arrays
 
 X = np.random.default_rng(0).standard_normal((4, 5, 6), dtype=np.float32)

@@ -7,12 +7,11 @@ import pickle
 import sys
 from types import SimpleNamespace
 
+import halfulp as hu
 import numpy as np
 import onnx
 import pytest
 from support.program import ROOT
-
-import halfulp as hu
 
 EXAMPLES = ROOT / "golden" / "examples"
 X, TORCH, ORT = (np.load(EXAMPLES / f"{name}.npy") for name in ("x", "torch", "onnxruntime"))
@@ -119,7 +118,9 @@ def test_a_model_is_described_and_evaluated(halfulp):
     halfulp("eval", MODEL, IMAGE, "--all", "-o", "all.npz")
     expected = np.load(halfulp.folder / "all.npz")
     layers = hu.evaluate(MODEL, {"image": IMAGE}, all=True)
-    assert {k: v.tobytes() for k, v in layers.items()} == {k: v.tobytes() for k, v in expected.items()}
+    assert {k: v.tobytes() for k, v in layers.items()} == {
+        k: v.tobytes() for k, v in expected.items()
+    }
     for given in (IMAGE, IMAGE.tolist(), EXAMPLES / "model" / "image.npy"):
         assert np.array_equal(hu.evaluate(str(MODEL), given)["scores"], expected["scores"])
     first, second = hu.evaluate(MODEL, [{"image": -IMAGE}, {"image": IMAGE}])

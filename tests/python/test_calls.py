@@ -8,11 +8,10 @@ import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import halfulp as hu
 import numpy as np
 import pytest
 from support.program import ROOT
-
-import halfulp as hu
 
 A = np.random.default_rng(0).standard_normal((300, 300), dtype=np.float32)
 ENVIRONMENT = {**os.environ, "PYTHONPATH": os.path.dirname(hu.__path__[0])}

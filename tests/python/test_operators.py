@@ -8,11 +8,10 @@ import pydoc
 from fractions import Fraction
 from pathlib import Path
 
+import halfulp as hu
 import ml_dtypes
 import numpy as np
 import pytest
-
-import halfulp as hu
 
 random = np.random.default_rng(0)
 X = random.standard_normal((1, 4, 7, 6), dtype=np.float32)
