@@ -40,7 +40,7 @@ def evaluate(subject: Path, /, *inputs: Any, **options: Any) -> Any:
     """
     if len(inputs) == 1 and is_samples(inputs[0]):
         return [evaluate(subject, sample, **options) for sample in inputs[0]]
-    if subject == "split" and options.get("outputs") is None:
+    if isinstance(subject, str) and subject == "split" and options.get("outputs") is None:
         options["outputs"] = _count_parts(inputs, options)
     job, like, _ = bind("eval", subject, inputs, options)
     if job.operator and options.get("outputs") is None:

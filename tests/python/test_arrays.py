@@ -174,11 +174,14 @@ def test_calls_leak_nothing():
         with pytest.raises(hu.InvalidError):
             hu.matmul(X, X)
 
+    def blocks_in_use():
+        gc.collect()
+        getattr(sys, "_clear_internal_caches", sys._clear_type_cache)()
+        return sys.getallocatedblocks()
+
     calls()
-    gc.collect()
-    blocks, references = sys.getallocatedblocks(), sys.getrefcount(X)
-    for _ in range(500):
+    blocks, references = blocks_in_use(), sys.getrefcount(X)
+    for _ in range(300):
         calls()
-    gc.collect()
-    assert sys.getallocatedblocks() - blocks < 400
+    assert blocks_in_use() - blocks < 150
     assert sys.getrefcount(X) == references
