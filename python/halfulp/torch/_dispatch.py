@@ -15,6 +15,7 @@ from ._tensors import is_wrapper, tensors_in
 from ._use import Use
 
 _C: Any = torch._C
+_COMPOSITE = "CompositeImplicitAutograd"
 
 # The fast paths of MultiheadAttention and TransformerEncoderLayer. Their kernels only call other
 # operators.
@@ -50,12 +51,12 @@ def _inner_kernel(operator: Any, tensors: list[Tensor]) -> str | None:
         return key if operator.name() in _OPENED else None
     if any(tensor.layout != torch.strided or tensor.is_quantized for tensor in tensors):
         return None
-    if is_nested and _has_kernel(operator, "CompositeImplicitAutogradNestedTensor"):
-        return "CompositeImplicitAutogradNestedTensor"
+    if is_nested and _has_kernel(operator, f"{_COMPOSITE}NestedTensor"):
+        return f"{_COMPOSITE}NestedTensor"
     explicit = "CompositeExplicitAutograd", "CompositeExplicitAutogradNonFunctional"
     if any(_has_kernel(operator, name) for name in explicit):
         return None
-    return key if _has_kernel(operator, "CompositeImplicitAutograd") else None
+    return _COMPOSITE if _has_kernel(operator, _COMPOSITE) else None
 
 
 class Mode(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
