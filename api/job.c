@@ -92,6 +92,7 @@ void hu_job_free(hu_job *job)
     hu_free(job->ctx, job->case_folder);
     free_strings(job->ctx, &job->maps);
     free_strings(job->ctx, &job->only);
+    free_strings(job->ctx, &job->orders);
     hu_dump_free(job->ctx, &job->outputs);
     hu_graph_free(&job->model);
     hu_free(job->ctx, job);

@@ -59,6 +59,7 @@ struct hu_job {
     char *html_path;
     char *heatmap_path;
     hu_strings only;
+    hu_strings orders;
     hu_text variants; /* every use of --variant, joined by commas */
     char *save_folder;
     int runs;

@@ -1,5 +1,6 @@
 /* Has a job's results judged. */
 #include "api/entry.h"
+#include "api/ordering.h"
 #include "api/pictures.h"
 #include "api/runners.h"
 #include "audit/model/focus.h"
@@ -54,9 +55,14 @@ static hu_status audit(hu_job *job, hu_report **report)
     hu_focus focus = {0};
     hu_findings findings = {bound.graph, .focus = job->element ? &focus : NULL,
                             .wants_exhibit = job->extract_folder, .gallery = hu_job_gallery(job)};
+    hu_ordering ordering = {0};
+    if (status == HU_OK)
+        status = hu_job_ordering(job, bound.graph, &ordering);
+    findings.orders = ordering.of_node;
     if (status == HU_OK)
         status = judge(job, &bound, &runners, &findings, report);
     hu_findings_free(&findings);
+    hu_ordering_free(job->ctx, &ordering);
     hu_closeup_clear(&focus.closeup);
     hu_runners_free(job->ctx, &runners);
     hu_bound_job_release(&bound);

@@ -1,8 +1,10 @@
 /* Evaluates a job, and writes its outputs. */
 #include "api/bind.h"
 #include "api/entry.h"
+#include "api/ordering.h"
 #include "audit/model/focus.h"
 #include "io/save.h"
+#include "ops/ordered.h"
 #include "ops/sweep.h"
 #include "oracle/base/memory.h"
 #include "oracle/fast/kernels.h"
@@ -15,6 +17,10 @@ typedef struct evaluation {
     hu_tensor **kept; /* for each value */
     hu_tier_counts counts;
     hu_focus focus;
+    hu_ordering ordering;
+    hu_indices ordered; /* the nodes that did not round once, on the first sample */
+    hu_text order_text;
+    json_t *order_fields;
 } evaluation;
 
 static hu_status want(evaluation *work, int value)
@@ -35,7 +41,8 @@ static hu_status choose_values(evaluation *work, const hu_graph *graph)
     for (int n = 0; n < graph->node_count && work->job->keeps_all; n++)
         for (int i = 0; i < graph->nodes[n].outputs.count; i++)
             HU_TRY(want(work, graph->nodes[n].outputs.items[i]));
-    return hu_check_supported(graph, work->wanted);
+    HU_TRY(hu_check_supported(graph, work->wanted));
+    return hu_job_ordering(work->job, graph, &work->ordering);
 }
 
 static hu_status run_nodes(evaluation *work, hu_sweep *sweep, int sample)
@@ -47,7 +54,11 @@ static hu_status run_nodes(evaluation *work, hu_sweep *sweep, int sample)
             HU_TRY(
                 hu_sweep_progress(graph->ctx, "evaluating",
                                   (sample + (double)n / graph->node_count) / work->bound.samples));
-        HU_TRY(hu_sweep_node(sweep, n));
+        const hu_status status = hu_sweep_node(sweep, n);
+        if (status != HU_OK)
+            return sweep->was_ordered ? hu_fail_with_order_hint(graph, status) : status;
+        if (sample == 0 && sweep->was_ordered && !sweep->orders[n]->is_exact)
+            HU_TRY(hu_indices_add(graph->ctx, &work->ordered, n));
         const hu_indices *outputs = &graph->nodes[n].outputs;
         for (int i = 0; i < outputs->count; i++)
             if (outputs->items[i] != HU_NONE && work->wanted[outputs->items[i]])
@@ -72,7 +83,8 @@ static hu_status evaluate_sample(evaluation *work, int sample)
     hu_context *ctx = work->job->ctx;
     const hu_graph *graph = work->bound.graph;
     hu_bound_sample(&work->bound, sample);
-    hu_sweep sweep = {graph, work->bound.given, work->wanted, .counts = work->counts};
+    hu_sweep sweep = {graph, work->bound.given, work->wanted, .orders = work->ordering.of_node,
+                      .counts = work->counts};
     hu_status status = run_nodes(work, &sweep, sample);
     work->counts = sweep.counts;
     hu_sweep_free(&sweep);
@@ -142,6 +154,9 @@ static hu_status compute(evaluation *work, const char *path)
     }
     for (int sample = 0; sample < work->bound.samples; sample++)
         HU_TRY(evaluate_sample(work, sample));
+    work->order_fields =
+        hu_report_ordering(&work->ordering, work->bound.graph, &work->ordered, &work->order_text);
+    HU_TRY(work->order_text.status);
     return job->inputs_path ? save_inputs(work) : HU_OK;
 }
 
@@ -191,6 +206,7 @@ static hu_status report_evaluation(const evaluation *work, const char *path, hu_
     hu_context *ctx = job->ctx;
     hu_text text = {.ctx = ctx};
     render_outputs(&job->outputs, path, &text);
+    hu_text_printf(&text, "%s", hu_text_string(&work->order_text));
     json_t *tiers = json_object();
     for (hu_tier tier = 0; tier < HU_TIERS; tier++)
         tiers = hu_json_merge(
@@ -200,6 +216,7 @@ static hu_status report_evaluation(const evaluation *work, const char *path, hu_
         "{s:o, s:o, s:s, s:s?, s:i, s:o}", "outputs", list_outputs(ctx, &job->outputs), "path",
         path ? hu_json_string(ctx, path) : json_null(), "engine", fast ? "fast" : "mpfr", "cpu",
         fast && ctx->kernels ? ctx->kernels->name : NULL, "threads", ctx->threads, "tiers", tiers);
+    fields = hu_json_merge(fields, json_incref(work->order_fields));
     if (job->element)
         fields = hu_render_closeup(&work->focus.closeup, &text, fields);
     return hu_report_new(ctx, HU_UNCHECKED, &text, fields, report);
@@ -209,18 +226,22 @@ static hu_status evaluate(hu_job *job, const char *path, hu_report **report)
 {
     hu_context *ctx = job->ctx;
     hu_dump_free(ctx, &job->outputs);
-    evaluation work = {job, .bound = {.single = {.ctx = ctx}}};
+    evaluation work = {job, .bound = {.single = {.ctx = ctx}}, .order_text = {ctx}};
     hu_status status = compute(&work, path);
     hu_bound_job_release(&work.bound);
     hu_free(ctx, work.wanted);
     hu_free(ctx, work.order.items);
     hu_free(ctx, (void *)work.kept);
+    hu_free(ctx, work.ordered.items);
+    hu_ordering_free(ctx, &work.ordering);
     if (status != HU_OK)
         hu_dump_free(ctx, &job->outputs);
     /* The report comes first, so that a failure never follows a file that was written. */
     if (status == HU_OK && report)
         status = report_evaluation(&work, path, report);
     hu_closeup_clear(&work.focus.closeup);
+    hu_text_free(&work.order_text);
+    json_decref(work.order_fields);
     HU_TRY(status);
     status = path ? hu_save_dump(ctx, path, &job->outputs, HU_SIDE_OUTPUT) : HU_OK;
     if (status != HU_OK && report) {

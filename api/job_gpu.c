@@ -1,22 +1,30 @@
 /* Runs a job on the GPU. */
 #include "api/bind.h"
 #include "api/entry.h"
+#include "api/ordering.h"
 #include "api/pictures.h"
 #include "cuda_check/check.h"
 
+static hu_status start_check(const hu_job *job, const hu_graph *graph, hu_gallery *gallery,
+                             hu_ordering *ordering, hu_gpu_check **check)
+{
+    HU_TRY(hu_job_ordering(job, graph, ordering));
+    const hu_gpu_options options = {
+        job->variants.data, job->save_folder, job->runs > 0 ? job->runs : HU_USUAL_RUNS, gallery,
+        job->wants_page,    ordering->of_node};
+    return hu_gpu_check_new(graph, &options, check);
+}
+
 static hu_status check_samples(hu_job *job, hu_bound_job *bound, hu_gallery *gallery,
-                               hu_gpu_check **check, hu_report **report)
+                               hu_ordering *ordering, hu_gpu_check **check, hu_report **report)
 {
     HU_TRY(job->variants.status);
     HU_TRY(hu_check_picture_paths(job));
-    const hu_gpu_options options = {job->variants.data, job->save_folder,
-                                    job->runs > 0 ? job->runs : HU_USUAL_RUNS, gallery,
-                                    job->wants_page};
     if (hu_job_is_model(job))
-        HU_TRY(hu_gpu_check_new(&job->model, &options, check));
+        HU_TRY(start_check(job, &job->model, gallery, ordering, check));
     HU_TRY(hu_job_bind(job, (hu_bind_options){0}, bound));
     if (!hu_job_is_model(job))
-        HU_TRY(hu_gpu_check_new(bound->graph, &options, check));
+        HU_TRY(start_check(job, bound->graph, gallery, ordering, check));
     for (int sample = 0; sample < bound->samples; sample++) {
         hu_bound_sample(bound, sample);
         HU_TRY(hu_gpu_check_sample(*check, bound->given, bound->first_sample + sample));
@@ -30,9 +38,11 @@ static hu_status run(hu_job *job, hu_report **report)
     hu_bound_job bound = {.single = {.ctx = job->ctx}};
     hu_gpu_check *check = NULL;
     hu_gallery gallery = hu_job_gallery(job);
-    const hu_status status = check_samples(job, &bound, &gallery, &check, report);
+    hu_ordering ordering = {0};
+    const hu_status status = check_samples(job, &bound, &gallery, &ordering, &check, report);
     hu_gallery_free(&gallery);
     hu_gpu_check_free(check);
+    hu_ordering_free(job->ctx, &ordering);
     hu_bound_job_release(&bound);
     return hu_report_unless_failed(status, report);
 }

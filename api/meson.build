@@ -17,6 +17,7 @@ sources += files(
   'match.c',
   'names.c',
   'options.c',
+  'ordering.c',
   'pictures.c',
   'runners.c',
   'slots.c',

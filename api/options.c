@@ -156,6 +156,11 @@ static hu_status set_only(hu_job *job, const char *value)
     return add_string(job, value, &job->only);
 }
 
+static hu_status set_order(hu_job *job, const char *value)
+{
+    return add_string(job, value, &job->orders);
+}
+
 static hu_status declare(hu_job *job, const char *value, bool is_accumulator)
 {
     const char *equals = strrchr(value, '=');
@@ -252,6 +257,10 @@ static const setting settings[] = {
      NULL,
      set_save_inputs},
     {"eval", {"at", "[TENSOR:]I,J,...", "show one exact value; -o may be left out"}, NULL, set_at},
+    {"eval",
+     {"order", "[NODE=]NAME|FILE", "sum in this order, instead of rounding once"},
+     NULL,
+     set_order},
     {"audit",
      {"precision", "[LABEL=]TYPE", "inputs are meant to be tf32, float16, bfloat16 or float32"},
      NULL,
@@ -260,6 +269,10 @@ static const setting settings[] = {
      {"accumulate", "[LABEL=]TYPE", "sums are meant to be kept in this type"},
      NULL,
      set_accumulate},
+    {"audit",
+     {"order", "[NODE=]NAME|FILE", "pass only on the bits of this order"},
+     NULL,
+     set_order},
     {"audit", {"allow", "CAUSE", "let this cause pass; may be repeated"}, NULL, set_allow},
     {"audit",
      {"extract", "DIR", "write the first failing node there, as an ONNX case"},
@@ -279,6 +292,10 @@ static const setting settings[] = {
      {"variant", "NAME[,NAME]", "only these rows; also cudnn, or a pattern such as '*-nhwc'"},
      NULL,
      set_variant},
+    {"gpu",
+     {"order", "[NODE=]NAME|FILE", "add the row replay, which sums in this order"},
+     NULL,
+     set_order},
     {"gpu", {"save", "DIR", "write each row's output, and reference.npy, there"}, NULL, set_save},
     {"gpu", {"runs", "N", "how often to run each row; 5 unless given"}, NULL, set_runs},
     {"gpu", {"html", "FILE", "write the report as one page, with error maps"}, NULL, set_html},

@@ -17,6 +17,7 @@ sources += files(
   'render_json.c',
   'render_text.c',
   'report.c',
+  'required.c',
   'result.c',
   'sample.c',
   'standard.c',

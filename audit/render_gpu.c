@@ -69,7 +69,7 @@ static void render_remarks(const hu_result *row, hu_text *text)
         hu_text_printf(
             text, "%s: in %d runs, up to %" PRId64 " elements changed, by up to %" PRId64 " ULP.\n",
             row->label, row->runs.count, row->runs.changed, row->runs.spread);
-    if (row->verdict <= HU_ROUNDING)
+    if (row->verdict <= HU_ROUNDING && !row->required.order)
         return;
     hu_text_printf(text, "%s ", row->label);
     hu_render_finding(row, text);
@@ -168,7 +168,7 @@ static bool render_node(const hu_graph *graph, const hu_result *rows, size_t cou
         hu_deciding_result(rows, count) ? hu_verdict_name(hu_overall_verdict(rows, count)) : "-",
         ran, count);
     for (const hu_result *row = rows; row < rows + count; row++) {
-        if (row->counted && row->verdict > HU_ROUNDING) {
+        if (row->counted && (row->verdict > HU_ROUNDING || row->required.order)) {
             hu_text_printf(text, "  ");
             render_remarks(row, text);
         }

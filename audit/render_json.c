@@ -3,6 +3,7 @@
 
 #include "audit/causes/order.h"
 #include "audit/report.h"
+#include "audit/required.h"
 
 static json_t *render_causes(const hu_result *result)
 {
@@ -91,6 +92,11 @@ json_t *hu_json_result(hu_context *ctx, const hu_result *result)
                                         render_worst(result), "causes", render_causes(result)));
     if (result->is_sum || result->is_function)
         object = hu_json_merge(object, render_bits(result));
+    if (result->is_absent)
+        object = hu_json_merge(object, json_pack("{s:n, s:n}", "dtype", "shape"));
+    if (result->required.order)
+        object = hu_json_merge(object,
+                               json_pack("{s:o}", "required_order", hu_json_required(ctx, result)));
     if (result->runs.count > 0)
         object = hu_json_merge(object, render_runs(result));
     if (result->is_function)

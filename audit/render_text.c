@@ -5,6 +5,7 @@
 
 #include "audit/precision.h"
 #include "audit/report.h"
+#include "audit/required.h"
 
 static void render_cause_names(const hu_result *result, hu_text *text)
 {
@@ -157,13 +158,21 @@ void hu_render_result(const hu_result *result, bool names_tensor, bool was_summa
     }
     if (result->sample > 0)
         hu_text_printf(text, ", sample %d", result->sample);
-    hu_text_printf(text, ": %s, %s %s\n", hu_verdict_name(result->verdict),
-                   hu_dtype_name(result->dtype),
-                   hu_shape_text(result->is_skipped ? &result->shape : &result->got_shape).text);
+    hu_text_printf(text, ": %s", hu_verdict_name(result->verdict));
+    if (!result->is_absent)
+        hu_text_printf(
+            text, ", %s %s", hu_dtype_name(result->dtype),
+            hu_shape_text(result->is_skipped ? &result->shape : &result->got_shape).text);
+    hu_text_printf(text, "\n");
     if (!was_summarised) {
         hu_text_printf(text, "  It ");
         hu_text_append_clean(text, result->reason);
         hu_text_printf(text, ".\n");
+    }
+    if (result->required.was_compared) {
+        start_line("required order", text);
+        hu_render_required(result, text);
+        hu_text_printf(text, "\n");
     }
     render_causes(result, text);
     if (!hu_result_was_compared(result) || result->comparison.elements == 0)

@@ -36,6 +36,18 @@ typedef struct hu_worst {
     double bound; /* the error that it was allowed, or NaN if none applies */
 } hu_worst;
 
+/* How a result stands to the order that it is required to have. */
+typedef struct hu_required {
+    const char *order; /* NULL where there is none */
+    bool was_compared;
+    int64_t different;
+    int64_t zeros_of_other_sign; /* which do not count as different */
+    int64_t ulp;                 /* the largest distance */
+    hu_worst first;              /* that differs; its `reference` is what the order gives */
+    int64_t low[HU_MAX_RANK];    /* the corners of the box that holds all that differ */
+    int64_t high[HU_MAX_RANK];
+} hu_required;
+
 /* How a result that halfulp computed on a GPU behaved when repeated. */
 typedef struct hu_runs {
     int count;       /* 0 for a result that was made elsewhere */
@@ -55,6 +67,7 @@ typedef struct hu_result {
     bool proven; /* the limit that decided is a theorem */
     bool counted;
     bool is_skipped;      /* there is no tensor to judge */
+    bool is_absent;       /* nor are its type and shape known */
     bool is_less_precise; /* by design */
     hu_runs runs;
     /* Completes the sentence "<the result> ...". */
@@ -86,6 +99,7 @@ typedef struct hu_result {
     bool is_sum;
     hu_scaled_errors scaled;
     hu_order_match order;
+    hu_required required;
     int64_t sampled;
     double tensor_score; /* the sample's RMS of error / allowance */
     bool tf32_would_pass;

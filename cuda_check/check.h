@@ -14,6 +14,7 @@ typedef struct hu_gpu_options {
     int runs;                /* of each row: at least 2 */
     hu_gallery *gallery;     /* that each row is offered to */
     bool wants_page;
+    const struct hu_chosen_order *const *orders; /* to replay, as a sweep takes them */
 } hu_gpu_options;
 
 typedef struct hu_gpu_check hu_gpu_check;

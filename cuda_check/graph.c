@@ -105,7 +105,15 @@ static hu_status visit_output(hu_gpu_check *check, const hu_sweep *sweep, int ou
                              sample};
     hu_gpu_problem problem;
     hu_status status = hu_problem_new(graph->ctx, &node->node, sweep->inputs, output, &problem);
-    if (status == HU_UNSUPPORTED && graph->file)
+    const hu_chosen_order *chosen =
+        check->options.orders && hu_dtype_format(sweep->results[output]->dtype)
+            ? check->options.orders[sweep->node]
+            : NULL;
+    if (status == HU_OK && chosen)
+        status = hu_problem_take_order(graph->ctx, chosen, &problem);
+    if (status != HU_OK && chosen)
+        status = hu_fail_with_order_hint(graph, status);
+    else if (status == HU_UNSUPPORTED && graph->file)
         status =
             check->is_open ? list_without_kernels(check, &names, sweep->results[output]) : HU_OK;
     else if (status == HU_OK)
@@ -151,6 +159,8 @@ static hu_status open_device(hu_gpu_check *check, hu_tensor *const *given)
                        "float32, and moves that are strided views");
     HU_TRY(
         hu_select_rows(graph->ctx, check->options.variants, check->rows.names, check->rows.count));
+    for (size_t i = 0; i < check->rows.count; i++)
+        check->rows.names[i].is_wanted |= strcmp(check->rows.names[i].text, HU_REPLAY_ROW) == 0;
     HU_TRY(hu_device_open(graph->ctx, &check->device));
     check->is_open = true;
     /* Each table computes its own reference; the sweep need only compute what later nodes read. */

@@ -4,6 +4,7 @@ sources += files(
   'kernel_image.c',
   'own_arguments.c',
   'own_orders.c',
+  'own_replay.c',
   'own_rows.c',
   'problem.c',
   'selection.c',
@@ -11,6 +12,7 @@ sources += files(
   'shared_library.c',
   'table.c',
   'trial.c',
+  'trial_order.c',
 )
 dependencies += cc.find_library('dl', required: false)
 subdir('vendor')
@@ -46,7 +48,12 @@ if has_kernels
     'kernels.fatbin',
     input: kernels,
     output: 'kernels.fatbin',
-    depend_files: files('kernels/arguments.h', 'kernels/exact.cuh', 'kernels/terms.cuh'),
+    depend_files: files(
+      'kernels/arguments.h',
+      'kernels/exact.cuh',
+      'kernels/replay.cuh',
+      'kernels/terms.cuh',
+    ),
     command: [nvcc, nvcc_flags, targets, '--fatbin', '--threads=0', '-o', '@OUTPUT@', '@INPUT@']
     + (get_option('werror') ? ['--Werror=all-warnings'] : []),
   )

@@ -177,4 +177,6 @@ void hu_own_release(hu_own_launch *launch)
 {
     hu_device_free(launch->problem->device, launch->lines);
     hu_device_free(launch->problem->device, launch->accumulated);
+    for (int i = 0; i < launch->order_part_count; i++)
+        hu_device_free(launch->problem->device, launch->order_parts[i]);
 }

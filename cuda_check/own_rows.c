@@ -14,6 +14,7 @@ static const struct {
     [HU_KERNEL_WARP_TREE] = {"warp-tree", "hu_warp_tree"},
     [HU_KERNEL_BLOCK_TREE] = {"block-tree", "hu_block_tree"},
     [HU_KERNEL_ATOMIC] = {"atomic", "hu_atomic"},
+    [HU_KERNEL_REPLAY] = {HU_REPLAY_ROW, "hu_replay_float32"},
     [HU_KERNEL_EXACT] = {"exact", "hu_exact"},
     [HU_KERNEL_GATHER] = {"gather", "hu_gather"},
 };
@@ -49,6 +50,10 @@ static hu_status launch_kernel(void *state, hu_device_address output)
     case HU_KERNEL_BLOCK_TREE:
         return hu_device_launch(device, function, blocks_for(launch, outputs, 1), HU_TREE_THREADS,
                                 sum);
+    case HU_KERNEL_REPLAY:
+        launch->replay.sum = *sum;
+        return hu_device_launch(device, launch->replays_in_float64 ? "hu_replay_float64" : function,
+                                blocks, threads, &launch->replay);
     case HU_KERNEL_ATOMIC:
         HU_TRY(hu_device_fill(device, output, (size_t)outputs * sizeof(float), 0));
         HU_TRY(hu_device_launch(device, function, blocks * HU_ATOMIC_PARTS, threads, sum));
@@ -70,12 +75,17 @@ hu_status hu_own_rows(hu_table *table, const hu_gpu_problem *problem)
     hu_own_launch launch = {0};
     hu_status status = HU_OK;
     for (hu_own_kernel kernel = is_sum ? 0 : last; kernel <= last && status == HU_OK; kernel++) {
-        if (!hu_table_wants(table, kernels[kernel].row))
+        const bool replays = kernel == HU_KERNEL_REPLAY;
+        if ((replays && !problem->chosen) || !hu_table_wants(table, kernels[kernel].row))
             continue;
         if (!launch.problem)
             status = hu_own_prepare(problem, &launch);
+        if (replays && status == HU_OK)
+            status = hu_own_take_order(&launch, problem->fitted.order);
         launch.kernel = kernel;
-        hu_row row = {.must_be_exact = kernel == last, .launcher = hu_own_launcher(&launch)};
+        hu_row row = {.must_be_exact = kernel == last,
+                      .must_replay = replays,
+                      .launcher = hu_own_launcher(&launch)};
         if (kernel == HU_KERNEL_ATOMIC)
             row.known_fault = "note that a float atomicAdd flushes subnormals to zero";
         snprintf(row.name, sizeof row.name, "%s", kernels[kernel].row);

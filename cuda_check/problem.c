@@ -1,5 +1,8 @@
 #include "cuda_check/problem.h"
 
+#include "cuda_check/own.h"
+#include "oracle/orders/fit.h"
+
 static hu_status fail_no_kernel(hu_context *ctx, const hu_op *op)
 {
     return hu_fail(ctx, HU_UNSUPPORTED, "there is no GPU kernel for %s", op->name);
@@ -36,6 +39,27 @@ hu_status hu_problem_new(hu_context *ctx, const hu_node *node, hu_tensor *const 
     return check_meaning(ctx, problem);
 }
 
+static hu_status fit_order(hu_context *ctx, hu_gpu_problem *problem)
+{
+    const hu_meaning *meaning = &problem->meaning;
+    if (problem->chosen->is_exact)
+        return hu_fail(ctx, HU_INVALID, "is no order to replay; --variant exact runs that kernel");
+    HU_TRY(
+        hu_fit_order(ctx, problem->chosen, &meaning->sum, &meaning->shape, NULL, &problem->fitted));
+    HU_TRY(hu_check_order_fits(ctx, &meaning->sum, problem->fitted.order));
+    return hu_own_check_order(ctx, problem->fitted.order);
+}
+
+hu_status hu_problem_take_order(hu_context *ctx, const hu_chosen_order *chosen,
+                                hu_gpu_problem *problem)
+{
+    problem->chosen = chosen;
+    const hu_status status = fit_order(ctx, problem);
+    return status == HU_OK || status == HU_CANCELLED
+               ? status
+               : hu_fail_within(ctx, status, "--order %s", chosen->label);
+}
+
 hu_status hu_problem_upload(hu_gpu_problem *problem, hu_device *device)
 {
     const hu_meaning *meaning = &problem->meaning;
@@ -45,6 +69,10 @@ hu_status hu_problem_upload(hu_gpu_problem *problem, hu_device *device)
             HU_TRY(hu_device_upload_tensor(device, problem->inputs[i], &problem->on_device[i]));
     const size_t bytes = (size_t)hu_shape_elements(&meaning->shape) * hu_dtype_size(meaning->dtype);
     HU_TRY(hu_device_alloc(device, bytes, &problem->output));
+    if (problem->chosen) {
+        HU_TRY(hu_tensor_new(device->ctx, meaning->dtype, &meaning->shape, &problem->replayed));
+        HU_TRY(hu_replay(device->ctx, &meaning->sum, problem->fitted.order, problem->replayed));
+    }
     hu_tier_counts counts = {{0}};
     return hu_evaluate_dense(device->ctx, meaning, &problem->reference, &counts);
 }
@@ -57,6 +85,8 @@ void hu_problem_free(hu_gpu_problem *problem)
     }
     hu_device_free(problem->device, problem->output);
     hu_tensor_free(problem->reference);
+    hu_tensor_free(problem->replayed);
+    hu_fitted_order_free(&problem->fitted);
 }
 
 static hu_status fetch(const hu_gpu_problem *problem, const int64_t *strides, hu_tensor **output)

@@ -3,7 +3,7 @@
 #define HU_CUDA_CHECK_PROBLEM_H
 
 #include "cuda_check/device.h"
-#include "ops/node.h"
+#include "ops/ordered.h"
 
 /* The inputs are row-major, and float32 if the node is a sum. */
 typedef struct hu_gpu_problem {
@@ -14,13 +14,21 @@ typedef struct hu_gpu_problem {
     hu_tensor *reference;
     hu_device_address on_device[HU_MAX_INPUTS]; /* copies of the inputs, not to be written */
     hu_device_address output;
+    /* Where an order was asked for: */
+    const hu_chosen_order *chosen;
+    hu_fitted_order fitted;
+    hu_tensor *replayed; /* on the CPU */
 } hu_gpu_problem;
 
 /* Checks that the GPU can take the node, without touching one. Free the problem even on failure. */
 hu_status hu_problem_new(hu_context *ctx, const hu_node *node, hu_tensor *const *inputs, int output,
                          hu_gpu_problem *problem);
 
-/* Copies the inputs over, and computes the reference. */
+/* Checks likewise that it can replay the order. The problem must not move after this. */
+hu_status hu_problem_take_order(hu_context *ctx, const hu_chosen_order *chosen,
+                                hu_gpu_problem *problem);
+
+/* Copies the inputs over, and computes the reference and the replay. */
 hu_status hu_problem_upload(hu_gpu_problem *problem, hu_device *device);
 void hu_problem_free(hu_gpu_problem *problem);
 

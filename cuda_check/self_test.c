@@ -30,6 +30,7 @@ typedef struct self_test {
     hu_device device;
     score scores[KERNELS];
     int64_t accumulated;
+    hu_stored_order *order; /* of the current trial */
 } self_test;
 
 /* What a kernel may give: one tensor, or for the atomic kernel one for each order of arrival. */
@@ -42,12 +43,14 @@ typedef struct answers {
 static const char *standard_of(hu_own_kernel kernel)
 {
     return kernel >= HU_KERNEL_EXACT    ? "the oracle"
+           : kernel == HU_KERNEL_REPLAY ? "the replay of random order files"
            : kernel == HU_KERNEL_ATOMIC ? "the replay of some order of arrival"
                                         : "the replay of its order";
 }
 
-static hu_status find_answers(hu_context *ctx, const hu_own_launch *launch, answers *allowed)
+static hu_status find_answers(const self_test *test, const hu_own_launch *launch, answers *allowed)
 {
+    hu_context *ctx = test->ctx;
     const hu_gpu_problem *problem = launch->problem;
     if (launch->kernel >= HU_KERNEL_EXACT) {
         allowed->tensors[allowed->count++] = hu_tensor_retain(problem->reference);
@@ -57,7 +60,10 @@ static hu_status find_answers(hu_context *ctx, const hu_own_launch *launch, answ
     for (int i = 0; i < (launch->kernel == HU_KERNEL_ATOMIC ? HU_ARRIVAL_ORDERS : 1); i++) {
         HU_TRY(hu_tensor_new(ctx, HU_FLOAT32, &problem->meaning.shape, &allowed->tensors[i]));
         allowed->count++;
-        HU_TRY(hu_own_replay(ctx, &problem->meaning.sum, launch->kernel, i, allowed->tensors[i]));
+        const hu_sum *sum = &problem->meaning.sum;
+        HU_TRY(launch->kernel == HU_KERNEL_REPLAY
+                   ? hu_replay_by_definition(ctx, sum, &test->order->order, allowed->tensors[i])
+                   : hu_own_replay(ctx, sum, launch->kernel, i, allowed->tensors[i]));
     }
     return HU_OK;
 }
@@ -113,7 +119,7 @@ static hu_status try_launch_shapes(self_test *test, const hu_trial *trial, hu_ow
 static hu_status try_kernel(self_test *test, const hu_trial *trial, const hu_own_launch *launch)
 {
     answers allowed = {0};
-    hu_status status = find_answers(test->ctx, launch, &allowed);
+    hu_status status = find_answers(test, launch, &allowed);
     if (status == HU_OK)
         status = try_launch_shapes(test, trial, *launch, &allowed);
     for (int i = 0; i < allowed.count; i++)
@@ -135,6 +141,17 @@ static hu_status try_kernels(self_test *test, const hu_trial *trial, hu_own_laun
     return HU_OK;
 }
 
+/* The kernel gets the order by way of a file, and is compared with the order as it was drawn. */
+static hu_status draw_order(self_test *test, int number, hu_own_launch *launch)
+{
+    HU_TRY(hu_trial_order(test->ctx, number, &launch->problem->meaning.sum, &test->order));
+    hu_stored_order *read;
+    HU_TRY(hu_through_a_file(test->order, &read));
+    const hu_status status = hu_own_take_order(launch, &read->order);
+    hu_stored_order_free(read);
+    return status;
+}
+
 static hu_status run_trial(self_test *test, int number)
 {
     hu_trial trial;
@@ -147,10 +164,14 @@ static hu_status run_trial(self_test *test, int number)
         status = hu_problem_upload(&problem, &test->device);
     if (status == HU_OK)
         status = hu_own_prepare(&problem, &launch);
+    if (status == HU_OK && launch.kernel != HU_KERNEL_GATHER && number < TRIALS_OF_EVERY_KERNEL)
+        status = draw_order(test, number, &launch);
     if (status == HU_OK)
         status =
             try_kernels(test, &trial, &launch,
                         number < TRIALS_OF_EVERY_KERNEL ? HU_KERNEL_SEQUENTIAL : HU_KERNEL_EXACT);
+    hu_stored_order_free(test->order);
+    test->order = NULL;
     hu_own_release(&launch);
     hu_problem_free(&problem);
     hu_trial_free(test->ctx, &trial);

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "audit/audit.h"
+#include "audit/required.h"
 #include "cuda_check/check.h"
 #include "io/save.h"
 #include "oracle/base/integers.h"
@@ -113,6 +114,11 @@ static hu_status judge(const hu_table *table, const hu_row *row, hu_tensor *outp
                          "differs from the reference on %" PRId64 " of %" PRId64
                          " elements, though it must have the same bits",
                          different, result.comparison.elements);
+    if (row->must_replay) {
+        HU_TRY(hu_compare_with_order(table->ctx, problem->chosen->label, problem->replayed, output,
+                                     true, &result));
+        hu_decide_by_order(&result);
+    }
     if (!all->worst_output || result.verdict > all->worst.verdict) {
         hu_tensor_free(all->worst_output);
         all->worst_output = hu_tensor_retain(output);

@@ -8,6 +8,8 @@
 
 typedef struct hu_table hu_table;
 
+#define HU_REPLAY_ROW "replay"
+
 enum { HU_ROW_NAME_SIZE = 64, HU_MOST_ROWS = 128 };
 
 typedef struct hu_row_name {
@@ -49,6 +51,7 @@ typedef struct hu_row {
     char name[HU_ROW_NAME_SIZE]; /* lower case, digits and dashes; it becomes a file name */
     bool less_precise;           /* by design: it counts only when asked for by name */
     bool must_be_exact;
+    bool must_replay;        /* the problem's order */
     const char *known_fault; /* added to the reason if it fails; or NULL */
 
     hu_launcher launcher; /* run several times, and timed */

@@ -5,6 +5,7 @@ sources += files(
   'index.c',
   'mode.c',
   'node.c',
+  'ordered.c',
   'registry.c',
   'schedule.c',
   'sweep.c',

@@ -1,5 +1,6 @@
 #include "ops/sweep.h"
 
+#include "ops/ordered.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 
@@ -124,6 +125,14 @@ static hu_status compute(hu_sweep *sweep, int output)
         *result = hu_tensor_retain(known);
         return HU_OK;
     }
+    if (sweep->orders && sweep->orders[sweep->node] && demand.computed == HU_NEED_ELEMENTS) {
+        hu_meaning meaning;
+        HU_TRY(hu_sweep_meaning(sweep, output, &meaning));
+        sweep->was_ordered = meaning.kind == HU_KIND_SUM;
+        if (sweep->was_ordered)
+            return hu_evaluate_in_order(ctx, &meaning, sweep->orders[sweep->node],
+                                        sweep->order_accumulator, result);
+    }
     /* What decides a shape is the same in every mode. */
     const hu_mode mode = demand.is_decisive ? (hu_mode){0} : sweep->mode;
     return hu_compute_in_mode(ctx, node, sweep->inputs, output, &mode,
@@ -137,6 +146,7 @@ hu_status hu_sweep_node(hu_sweep *sweep, int number)
     retire(sweep);
     sweep->node = number;
     sweep->refusal = HU_OK;
+    sweep->was_ordered = false;
     const int absent = node->missing ? HU_NONE : gather_inputs(sweep, node);
     for (int i = 0; i < node->outputs.count; i++) {
         if (!demand_on(sweep, i).computed)

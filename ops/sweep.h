@@ -18,6 +18,9 @@ typedef struct hu_sweep {
     /* A sweep in the same mode that has just done the same node, and whose results are taken where
      * the inputs are the same tensors; or NULL. */
     const struct hu_sweep *leader;
+    /* NULL, or for each node NULL or the order of its sum, which then stands for the mode. */
+    const struct hu_chosen_order *const *orders;
+    const hu_format *order_accumulator; /* as hu_fit_order takes it */
 
     hu_tier_counts counts;
     hu_demand *demands;
@@ -28,6 +31,7 @@ typedef struct hu_sweep {
     hu_tensor **inputs;  /* as hu_node_infer takes them */
     hu_tensor **results; /* NULL for an output that was not computed */
     hu_status refusal;   /* with `keeps_going`, why it failed; the context's error says more */
+    bool was_ordered;    /* it has an order, and is a sum of floats */
 } hu_sweep;
 
 /* Free the sweep even on failure. */

@@ -62,3 +62,11 @@ int64_t hu_tree_of(const hu_order *order, int64_t output)
         index = index * axis->class_count + axis->classes[output / axis->stride % axis->extent];
     return rule->table ? rule->table[index] : index;
 }
+
+int64_t hu_rule_entries(const hu_tree_rule *rule)
+{
+    int64_t entries = 1;
+    for (int i = 0; i < rule->axis_count; i++)
+        entries *= rule->axes[i].class_count;
+    return entries;
+}

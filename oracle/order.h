@@ -60,6 +60,9 @@ typedef struct hu_order {
     const hu_tree_rule *rule;
 } hu_order;
 
+/* How many combinations of classes the axes have. */
+int64_t hu_rule_entries(const hu_tree_rule *rule);
+
 /* The number of the tree that an output takes. */
 int64_t hu_tree_of(const hu_order *order, int64_t output);
 
@@ -78,9 +81,15 @@ int64_t hu_tree_halve(hu_tree *tree, int64_t *nodes, int count);
 
 void hu_tree_free(hu_tree *tree);
 
+/* Divides a total, or multiplies it, as the order does. */
+double hu_take_final_step(const hu_order *order, double total, int64_t whole_divisor);
+
 /* Fills a row-major tensor of a float type with what the order gives, rounded to that type. Refuses
- * an order that does not take each of the sum's terms, and its bias, exactly once; but a tree may
- * leave out terms that are padding in every output that takes it. A missing bias is +0. */
+ * an order that does not fit the sum (oracle/orders/fit.h). */
 hu_status hu_replay(hu_context *ctx, const hu_sum *sum, const hu_order *order, hu_tensor *output);
+
+/* The same bits, an addition of one output at a time, which is what the MPFR engine uses. */
+hu_status hu_replay_by_definition(hu_context *ctx, const hu_sum *sum, const hu_order *order,
+                                  hu_tensor *output);
 
 #endif

@@ -5,14 +5,17 @@
  * 53 >= 2 * 24 + 2 (Figueroa, 1995). */
 #include "oracle/replay.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
 #include "oracle/fast/kernels.h"
+#include "oracle/orders/fit.h"
+#include "oracle/orders/lanes.h"
+#include "oracle/orders/program.h"
 #include "oracle/terms.h"
+#include "oracle/working.h"
 
 /* A term is value * factor, not yet rounded. Any other node has a factor of 1. */
 typedef struct hu_replay_node {
@@ -20,11 +23,6 @@ typedef struct hu_replay_node {
     double factor;
     double correction; /* what the value is thought to lack */
 } node;
-
-static double rounded(const hu_format *format, double x)
-{
-    return format == &hu_float64 ? x : hu_round_to(format, HU_NEAREST_EVEN, x);
-}
 
 /* The product is exact in float64. If adding to it is not, making the last bit odd keeps the sum
  * on its side of every value and midpoint of the narrower format. */
@@ -38,7 +36,7 @@ static double multiply_add(const hu_format *format, double a, double b, double a
         fabs(product) > fabs(addend) ? addend - (sum - product) : product - (sum - addend);
     if (isfinite(sum) && lost != 0 && hu_double_bits(sum) % 2 == 0)
         sum = nextafter(sum, copysign(INFINITY, lost));
-    return rounded(format, sum);
+    return hu_fit(format, sum);
 }
 
 static double flushed(const hu_format *format, const hu_addition *addition, double x)
@@ -48,7 +46,7 @@ static double flushed(const hu_format *format, const hu_addition *addition, doub
 
 static double value_of(const hu_format *format, const node *operand)
 {
-    return rounded(format, operand->value * operand->factor);
+    return hu_fit(format, operand->value * operand->factor);
 }
 
 static node add_compensated(const hu_order *order, const node *left, const node *right)
@@ -56,15 +54,15 @@ static node add_compensated(const hu_order *order, const node *left, const node 
     const hu_format *f = order->accumulator;
     const double a = value_of(f, left);
     const double b = value_of(f, right);
-    const double carried = rounded(f, left->correction + right->correction);
+    const double carried = hu_fit(f, left->correction + right->correction);
     if (order->compensation == HU_KAHAN) {
-        const double corrected = rounded(f, b + carried);
-        const double sum = rounded(f, a + corrected);
-        return (node){sum, 1, rounded(f, corrected - rounded(f, sum - a))};
+        const double corrected = hu_fit(f, b + carried);
+        const double sum = hu_fit(f, a + corrected);
+        return (node){sum, 1, hu_fit(f, corrected - hu_fit(f, sum - a))};
     }
-    const double sum = rounded(f, a + b);
-    const double lost = fabs(a) >= fabs(b) ? rounded(f, a - sum) + b : rounded(f, b - sum) + a;
-    return (node){sum, 1, rounded(f, carried + rounded(f, lost))};
+    const double sum = hu_fit(f, a + b);
+    const double lost = fabs(a) >= fabs(b) ? hu_fit(f, a - sum) + b : hu_fit(f, b - sum) + a;
+    return (node){sum, 1, hu_fit(f, carried + hu_fit(f, lost))};
 }
 
 static node add(const hu_order *order, const hu_addition *addition, const node *nodes,
@@ -80,7 +78,7 @@ static node add(const hu_order *order, const hu_addition *addition, const node *
     const double addend = flushed(f, addition, value_of(f, other));
     const double sum = order->fused ? multiply_add(f, flushed(f, addition, last->value),
                                                    flushed(f, addition, last->factor), addend)
-                                    : rounded(f, flushed(f, addition, value_of(f, last)) + addend);
+                                    : hu_fit(f, flushed(f, addition, value_of(f, last)) + addend);
     return (node){flushed(f, addition, sum), 1, 0};
 }
 
@@ -92,16 +90,16 @@ static double add_up(const hu_order *order, const hu_tree *tree, node *nodes)
     for (size_t i = 0; i < tree->count; i++)
         *next++ = add(order, &tree->additions[i], nodes, tree->terms);
     return order->compensation == HU_NEUMAIER
-               ? rounded(order->accumulator, next[-1].value + next[-1].correction)
+               ? hu_fit(order->accumulator, next[-1].value + next[-1].correction)
                : next[-1].value;
 }
 
-static double take_final_step(const hu_order *order, double total, int64_t whole_divisor)
+double hu_take_final_step(const hu_order *order, double total, int64_t whole_divisor)
 {
     const hu_format *f = order->accumulator;
-    const double divisor = rounded(f, (double)whole_divisor);
-    return rounded(f, order->final_step == HU_DIVIDE ? total / divisor
-                                                     : total * rounded(f, 1 / divisor));
+    const double divisor = hu_fit(f, (double)whole_divisor);
+    return hu_fit(f, order->final_step == HU_DIVIDE ? total / divisor
+                                                    : total * hu_fit(f, 1 / divisor));
 }
 
 typedef struct replay_job {
@@ -123,11 +121,11 @@ static double replay_element(const replay_job *job, int64_t index, node *nodes)
     node *next = nodes;
     hu_terms terms = hu_terms_of(job->ctx, job->sum, &element);
     for (hu_term term; hu_next_term(&terms, &term);)
-        *next++ = (node){rounded(f, term.a), rounded(f, term.b), 0};
+        *next++ = (node){hu_fit(f, term.a), hu_fit(f, term.b), 0};
     if (next < nodes + tree->terms)
         return NAN; /* cancelled */
-    *next = (node){rounded(f, element.bias), 1, 0};
-    return take_final_step(order, add_up(order, tree, nodes), element.divisor);
+    *next = (node){hu_fit(f, element.bias), 1, 0};
+    return hu_take_final_step(order, add_up(order, tree, nodes), element.divisor);
 }
 
 static void replay_range(void *shared, int worker, int64_t task)
@@ -140,56 +138,13 @@ static void replay_range(void *shared, int worker, int64_t task)
         hu_store_real(job->output->data, job->output->dtype, i, replay_element(job, i, nodes));
 }
 
-/* `used` has a cleared flag for each node. */
-static bool takes_each_once(const hu_tree *tree, bool has_bias, bool *used)
-{
-    const int64_t nodes = tree->terms + 1 + (int64_t)tree->count;
-    used[tree->terms] = !has_bias;
-    int64_t uses = !has_bias;
-    for (size_t i = 0; i < 2 * tree->count; i++) {
-        const hu_addition *addition = &tree->additions[i / 2];
-        const int64_t operand = i % 2 ? addition->right : addition->left;
-        if (operand == HU_ZERO)
-            continue;
-        if (operand < 0 || operand > tree->terms + (int64_t)(i / 2) || used[operand])
-            return false;
-        used[operand] = true;
-        uses++;
-    }
-    /* With no addition, the last node is the bias, which is zero where there is none. */
-    return tree->count == 0 ? tree->terms == 0 : uses == nodes - 1;
-}
-
-static hu_status check_tree(hu_context *ctx, const hu_sum *sum, const hu_order *order,
-                            const hu_tree *tree)
-{
-    HU_TRY(tree->status);
-    if (tree->terms != hu_sum_terms(sum))
-        return hu_fail(ctx, HU_INVALID,
-                       "the order is for %" PRId64 " terms, but the sum has %" PRId64, tree->terms,
-                       hu_sum_terms(sum));
-    bool is_plain = !order->fused;
-    for (size_t i = 0; i < tree->count; i++)
-        is_plain &= !tree->additions[i].flushes;
-    if (order->compensation != HU_UNCOMPENSATED && !is_plain)
-        return hu_fail(ctx, HU_INVALID, "a compensated order cannot also fuse or flush");
-    bool *used;
-    HU_TRY(hu_alloc_zeroed(ctx, (size_t)tree->terms + 1 + tree->count, sizeof *used, &used));
-    const bool valid = takes_each_once(tree, sum->operands[HU_ROLE_BIAS].data, used);
-    hu_free(ctx, used);
-    return valid ? HU_OK
-                 : hu_fail(ctx, HU_INVALID, "the order does not add each term exactly once");
-}
-
-hu_status hu_replay(hu_context *ctx, const hu_sum *sum, const hu_order *order, hu_tensor *output)
+hu_status hu_replay_by_definition(hu_context *ctx, const hu_sum *sum, const hu_order *order,
+                                  hu_tensor *output)
 {
     enum { TERMS_PER_TASK = 1 << 15 };
-    HU_TRY(hu_sum_check_plain(ctx, sum, "the replay of an order"));
-    if (order->tree_count < 1 || order->outputs_per_tree < 1)
-        return hu_fail(ctx, HU_INVALID, "the order has no tree for some outputs");
+    HU_TRY(hu_check_order_fits(ctx, sum, order));
     replay_job job = {ctx, sum, order, output, hu_outputs_per_task(sum, TERMS_PER_TASK)};
     for (const hu_tree *tree = order->trees; tree < order->trees + order->tree_count; tree++) {
-        HU_TRY(check_tree(ctx, sum, order, tree));
         const size_t nodes = (size_t)tree->terms + 2 + tree->count;
         job.nodes_per_worker = nodes > job.nodes_per_worker ? nodes : job.nodes_per_worker;
     }
@@ -199,6 +154,15 @@ hu_status hu_replay(hu_context *ctx, const hu_sum *sum, const hu_order *order, h
     const hu_status status = hu_parallel(ctx, "replaying", workers, tasks, replay_range, &job);
     hu_free(ctx, job.nodes);
     return status;
+}
+
+hu_status hu_replay(hu_context *ctx, const hu_sum *sum, const hu_order *order, hu_tensor *output)
+{
+    if (ctx->engine != HU_ENGINE_FAST || !hu_order_only_adds(order) ||
+        (order->accumulator != &hu_float32 && order->accumulator != &hu_float64))
+        return hu_replay_by_definition(ctx, sum, order, output);
+    HU_TRY(hu_check_order_fits(ctx, sum, order));
+    return hu_replay_in_lanes(ctx, sum, order, output);
 }
 
 typedef struct hu_factors {
@@ -270,7 +234,7 @@ static hu_status add_up_one(hu_replayer *replayer, const hu_order *order, const 
                       &replayer->nodes, &replayer->node_capacity));
     const hu_factors *factors = replayer->factors + lane * length;
     for (int64_t i = 0; i < length; i++)
-        replayer->nodes[1 + i] = (node){rounded(f, factors[i].a), rounded(f, factors[i].b), 0};
+        replayer->nodes[1 + i] = (node){hu_fit(f, factors[i].a), hu_fit(f, factors[i].b), 0};
     *total = add_up(order, tree, replayer->nodes + 1);
     return HU_OK;
 }
@@ -287,8 +251,8 @@ hu_status hu_replayer_run(hu_replayer *replayer, const hu_order *order, double *
                 HU_TRY(add_up_one(replayer, order, &order->trees[t], lane, &values[lane]));
             else if (!totals)
                 HU_TRY(add_up_rows(replayer, order, &order->trees[t], &totals));
-            values[lane] = take_final_step(order, totals ? totals[lane] : values[lane],
-                                           replayer->divisors[lane]);
+            values[lane] = hu_take_final_step(order, totals ? totals[lane] : values[lane],
+                                              replayer->divisors[lane]);
         }
     }
     return hu_check_cancelled(replayer->ctx);

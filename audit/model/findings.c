@@ -60,6 +60,19 @@ const hu_layer *hu_growing_layer(const hu_findings *findings, const char *label)
     return found;
 }
 
+hu_result hu_absent_result(const hu_findings *findings, const hu_layer *layer)
+{
+    hu_result result = {layer->runner->label,
+                        hu_layer_node(findings, layer)->name,
+                        findings->graph->values[layer->value].name,
+                        layer->runner->sample,
+                        .is_skipped = true,
+                        .is_absent = true,
+                        .worst = {.index = -1}};
+    hu_result_decide(&result, HU_UNCHECKED, false, "is not in the dump");
+    return result;
+}
+
 const char *hu_layer_name(const hu_findings *findings, const hu_layer *layer)
 {
     const hu_graph_node *node = hu_layer_node(findings, layer);

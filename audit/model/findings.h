@@ -56,7 +56,8 @@ typedef struct hu_findings {
     struct hu_pair *pairs; /* see pairs.h */
     size_t pair_count;
     size_t pair_capacity;
-    struct hu_focus *focus; /* the caller's, or NULL */
+    struct hu_focus *focus;                      /* the caller's, or NULL */
+    const struct hu_chosen_order *const *orders; /* that are required, as a sweep takes them */
     bool wants_exhibit;
     hu_exhibit exhibit;
     hu_gallery gallery; /* of the layers that fail, and the outputs */
@@ -76,6 +77,9 @@ static inline const hu_graph_node *hu_layer_node(const hu_findings *findings, co
 {
     return &findings->graph->nodes[findings->graph->values[layer->value].producer];
 }
+
+/* For a layer that the dump leaves out: nothing was computed for it. */
+hu_result hu_absent_result(const hu_findings *findings, const hu_layer *layer);
 
 /* Its node's name, or the tensor's where the node has several outputs. */
 const char *hu_layer_name(const hu_findings *findings, const hu_layer *layer);

@@ -4,10 +4,13 @@
 #include <math.h>
 
 #include "audit/model/focus.h"
+#include "audit/model/hidden_orders.h"
 #include "audit/model/misfits.h"
 #include "audit/model/pairs.h"
 #include "audit/model/track.h"
 #include "audit/model/wider.h"
+#include "audit/required.h"
+#include "ops/ordered.h"
 #include "oracle/base/memory.h"
 
 /* One output of the node that a track has just run. */
@@ -93,6 +96,20 @@ static hu_status judge_node(const step *at, const hu_evaluated *evaluated, hu_te
     return has_copy && can_show ? excuse_copies(at, evaluated, got) : HU_OK;
 }
 
+static hu_status require_order(const step *at, const hu_evaluated *evaluated, hu_tensor *got)
+{
+    const hu_graph *graph = at->track->graph;
+    const hu_chosen_order *chosen =
+        at->findings->orders ? at->findings->orders[at->node - graph->nodes] : NULL;
+    if (!chosen || evaluated->meaning->kind != HU_KIND_SUM)
+        return HU_OK;
+    const hu_status status = hu_require_order(graph->ctx, evaluated, chosen, got,
+                                              &at->track->runner->declaration, at->layer->result);
+    if (status != HU_OK && status != HU_CANCELLED && graph->file)
+        hu_prefix_error(graph->ctx, "node '%s'", at->node->name);
+    return hu_fail_with_order_hint(graph, status);
+}
+
 /* What is not settled by a comparison waits for hu_judge_stretches, and fails until then. */
 static hu_status open_stretch(const step *at, hu_tensor *reference, hu_tensor *got)
 {
@@ -148,6 +165,8 @@ static hu_status judge(const step *at, const hu_meaning *meaning)
     const bool is_alone = hu_track_knows_inputs(track, at->node);
     hu_status status =
         is_alone ? judge_node(at, &evaluated, got) : open_stretch(at, reference, got);
+    if (status == HU_OK && is_alone)
+        status = require_order(at, &evaluated, got);
     const bool computes =
         !is_alone || hu_meaning_rounds(meaning) || at->layer->result->verdict != HU_EXACT;
     if (status == HU_OK)
@@ -313,6 +332,7 @@ static hu_status follow_tracks(hu_findings *findings, hu_track *tracks, int coun
     const hu_graph *graph = findings->graph;
     hu_layer *layers;
     HU_TRY(add_layers(findings, count, &layers));
+    hu_layer *const first = layers;
     for (int n = 0; n < graph->node_count; n++) {
         if (graph->file)
             HU_TRY(hu_sweep_progress(graph->ctx, "auditing", (double)n / graph->node_count));
@@ -327,6 +347,8 @@ static hu_status follow_tracks(hu_findings *findings, hu_track *tracks, int coun
         HU_TRY(
             hu_judge_stretches(&(hu_stretches){graph, &track->runner->declaration,
                                                track->local_given, track->is_copy, track->probes}));
+    for (int r = 0; r < count && findings->orders; r++)
+        HU_TRY(hu_check_hidden_orders(findings, &tracks[r], first, layers));
     for (int r = 0; r < count; r++)
         HU_TRY(portray_stretches(findings, &tracks[r]));
     return HU_OK;

@@ -3,6 +3,7 @@ sources += files(
   'errors.c',
   'findings.c',
   'focus.c',
+  'hidden_orders.c',
   'layers.c',
   'misfits.c',
   'pairs.c',

@@ -32,19 +32,10 @@ static json_t *json_stretch(const hu_graph *graph, const hu_layer *layer)
                                                  : hu_json_measure(layer->stretch_score));
 }
 
-/* Nothing was computed for it, so not even its type and shape are known. */
 static json_t *json_left_out(const hu_findings *findings, const hu_layer *layer)
 {
-    const hu_graph *graph = findings->graph;
-    hu_result result = {layer->runner->label,
-                        hu_layer_node(findings, layer)->name,
-                        graph->values[layer->value].name,
-                        layer->runner->sample,
-                        .is_skipped = true,
-                        .worst = {.index = -1}};
-    hu_result_decide(&result, HU_UNCHECKED, false, "is not in the dump");
-    return hu_json_merge(hu_json_result(graph->ctx, &result),
-                         json_pack("{s:n, s:n}", "dtype", "shape"));
+    const hu_result result = hu_absent_result(findings, layer);
+    return hu_json_result(findings->graph->ctx, &result);
 }
 
 static json_t *json_layers(const hu_findings *findings)

@@ -13,8 +13,9 @@ int64_t hu_count_layers(const hu_findings *findings, const char *label, bool in_
 {
     int64_t count = 0;
     for (size_t i = 0; i < findings->count; i++)
-        count += (findings->layers[i].result != NULL) == in_dump &&
-                 (!label || strcmp(findings->layers[i].runner->label, label) == 0);
+        count +=
+            (findings->layers[i].runner->dumped[findings->layers[i].value] != NULL) == in_dump &&
+            (!label || strcmp(findings->layers[i].runner->label, label) == 0);
     return count;
 }
 
@@ -67,11 +68,22 @@ static void render_growth(const hu_model_report *about, const hu_layer *layer, b
                    layer->arriving, layer->errors.total.relative, layer->errors.total.max);
 }
 
+static void render_required(const hu_findings *findings, const char *label, hu_text *text)
+{
+    int64_t count = 0;
+    for (const hu_layer *layer = findings->layers; layer < findings->layers + findings->count;
+         layer++)
+        count += layer->result && layer->result->required.order &&
+                 (!label || strcmp(layer->runner->label, label) == 0);
+    if (count > 0)
+        hu_text_printf(text, ", with the bits of the required order in %" PRId64, count);
+}
+
 void hu_render_model_summary(const hu_model_report *about, const char *label, hu_text *text)
 {
     const hu_findings *findings = about->findings;
     const hu_layer *deciding = hu_deciding_layer(findings, label);
-    if (!deciding) {
+    if (!deciding || hu_count_layers(findings, label, true) == 0) {
         hu_text_printf(text, "nothing was judged, since no name in the dump is that of a node's "
                              "output; --map pairs them.");
         return;
@@ -87,6 +99,7 @@ void hu_render_model_summary(const hu_model_report *about, const char *label, hu
     else
         hu_text_printf(text, "all %" PRId64 " tensors in the dump are", judged);
     hu_text_printf(text, is_exact ? " correctly rounded" : " right but for rounding");
+    render_required(findings, label, text);
     const hu_layer *growing = hu_growing_layer(findings, label);
     if (growing && !is_exact)
         render_growth(about, growing, !label && about->labels > 1, text);

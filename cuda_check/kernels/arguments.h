@@ -61,6 +61,35 @@ typedef struct hu_sum_arguments {
     hu_kernel_axis output_axes[HU_KERNEL_RANK];
 } hu_sum_arguments;
 
+enum { HU_KERNEL_START, HU_KERNEL_ADD, HU_KERNEL_JOIN };
+enum { HU_KERNEL_DEPTH = 32 };
+
+/* As in oracle/orders/program.h. */
+typedef struct hu_kernel_step {
+    int32_t kind;
+    int32_t leaf;
+} hu_kernel_step;
+
+/* As in oracle/order.h; without `classes`, a place is its own class. */
+typedef struct hu_kernel_rule_axis {
+    int64_t stride;
+    int64_t extent;
+    int64_t class_count;
+    const int32_t *classes;
+} hu_kernel_rule_axis;
+
+/* A sum, and the order to add it up in. */
+typedef struct hu_replay_arguments {
+    hu_sum_arguments sum;
+    const hu_kernel_step *steps;
+    const int64_t *starts;
+    const int32_t *table; /* or NULL */
+    int32_t fused;
+    int32_t multiplies; /* by the divisor's reciprocal */
+    int32_t axis_count;
+    hu_kernel_rule_axis axes[HU_KERNEL_RANK];
+} hu_replay_arguments;
+
 /* Copies a strided view to a row-major output. */
 typedef struct hu_gather_arguments {
     const void *input; /* the view's first element */

@@ -4,6 +4,7 @@
  * Every float operation is an intrinsic with a stated rounding, which no compiler may fuse. The
  * source keeps to what C and C++ share, so that the tests can compile it for the host too. */
 #include "cuda_check/kernels/exact.cuh"
+#include "cuda_check/kernels/replay.cuh"
 
 #ifdef __cplusplus
 #define KERNEL extern "C" __global__
@@ -117,6 +118,18 @@ KERNEL void hu_atomic_finish(const hu_sum_arguments sum)
         const element at = element_at(&sum, output);
         sum.output[output] = add_bias_and_divide(&sum, &at, sum.output[output]);
     }
+}
+
+KERNEL void hu_replay_float32(const hu_replay_arguments order)
+{
+    for (int64_t output = thread_number(); output < order.sum.outputs; output += thread_count())
+        order.sum.output[output] = replay_element(&order, false, output);
+}
+
+KERNEL void hu_replay_float64(const hu_replay_arguments order)
+{
+    for (int64_t output = thread_number(); output < order.sum.outputs; output += thread_count())
+        order.sum.output[output] = replay_element(&order, true, output);
 }
 
 KERNEL void hu_exact(const hu_sum_arguments sum)

@@ -135,6 +135,11 @@ struct hu_tree;
 typedef void hu_tree_kernel(const struct hu_tree *tree, bool fused, const float *a, const float *b,
                             float *nodes);
 
+/* Adds a[i] * b[i], or a[i] if `b` is NULL, to sums[i]. All are float64 if `is_wide`, and otherwise
+ * float32; the factors need not be aligned. */
+typedef void hu_lanes_kernel(bool is_wide, bool fused, const void *a, const void *b, int count,
+                             void *sums);
+
 typedef struct hu_kernels {
     const char *name;
     hu_load_kernel *load;
@@ -155,6 +160,7 @@ typedef struct hu_kernels {
     hu_drift_kernel *add_drift;
     hu_sort_kernel *sort_row;
     hu_tree_kernel *follow_tree;
+    hu_lanes_kernel *add_lanes;
     const struct hu_elementary_kernels *elementary;
     const struct hu_row_kernels *rows;
     const struct hu_compare_kernels *compare;

@@ -141,14 +141,34 @@ static hu_status build_trees(hu_order_builder *builder, const hu_named_order *na
     return HU_OK;
 }
 
+static const hu_format *accumulator_of(const hu_named_order *named, const hu_format *usual)
+{
+    switch (named->words[HU_PART_ACCUMULATOR]) {
+    case HU_ORDER_FLOAT64:
+        return &hu_float64;
+    case HU_ORDER_FLOAT32:
+        return &hu_float32;
+    case HU_ORDER_FLOAT16:
+        return &hu_float16;
+    case HU_ORDER_BFLOAT16:
+        return &hu_bfloat16;
+    default:
+        return usual;
+    }
+}
+
 hu_status hu_build_order(hu_order_builder *builder, const hu_named_order *named)
 {
+    const hu_order_word product = named->words[HU_PART_PRODUCT];
     builder->order = (hu_order){
         .trees = builder->trees,
         .tree_count = builder->order.tree_count,
         .outputs_per_tree = builder->order.outputs_per_tree,
-        .accumulator = named->words[HU_PART_ACCUMULATOR] ? &hu_float64 : builder->accumulator,
-        .fused = named->words[HU_PART_PRODUCT],
+        .accumulator = accumulator_of(named, builder->accumulator),
+        .fused = product == HU_ORDER_FMA,
+        .compensation = product == HU_ORDER_KAHAN      ? HU_KAHAN
+                        : product == HU_ORDER_NEUMAIER ? HU_NEUMAIER
+                                                       : HU_UNCOMPENSATED,
         .final_step = named->words[HU_PART_DIVISION] ? HU_MULTIPLY_BY_RECIPROCAL : HU_DIVIDE};
     for (hu_order_part part = 0; part < HU_ORDER_PARTS; part++)
         builder->has_trees &= part == HU_PART_PRODUCT || part == HU_PART_DIVISION ||
@@ -192,7 +212,8 @@ hu_status hu_order_fingerprint(const hu_order_builder *builder, uint64_t *finger
 {
     const hu_order *order = &builder->order;
     uint64_t trees[HU_MOST_NAMED_TREES] = {0};
-    *fingerprint = (uint64_t)order->accumulator->precision * 2 + order->final_step;
+    *fingerprint =
+        ((uint64_t)order->accumulator->precision * 2 + order->final_step) * 3 + order->compensation;
     for (int64_t i = 0; i < HU_MOST_NAMED_TREES; i++) {
         if (i < order->tree_count) {
             uint64_t *hashes;

@@ -12,7 +12,7 @@ enum { HU_MOST_NAMED_TREES = 8 }; /* one for each alignment of a row */
 typedef struct hu_order_builder {
     hu_context *ctx;
     const hu_sum *sum;
-    const hu_format *accumulator; /* unless the name says float64 */
+    const hu_format *accumulator; /* unless the name has one */
     hu_order order;               /* the last that was built */
 
     bool has_trees;

@@ -65,12 +65,17 @@ static const struct {
     [HU_ORDER_OFFSET] = {HU_PART_ALIGNMENT, "offset", "the first row # past a boundary", 3,
                          HU_ORDER_ONNXRUNTIME},
     [HU_ORDER_FMA] = {HU_PART_PRODUCT, "fma", "with fused multiply-adds"},
+    [HU_ORDER_KAHAN] = {HU_PART_PRODUCT, "kahan", "with Kahan's correction"},
+    [HU_ORDER_NEUMAIER] = {HU_PART_PRODUCT, "neumaier", "with Neumaier's correction"},
     [HU_ORDER_BIAS_FIRST] = {HU_PART_BIAS, "bias-first", "starting from the bias"},
     [HU_ORDER_BIAS_AFTER_BLOCK] = {HU_PART_BIAS, "bias-after-block",
                                    "the bias after the first block", .needs = HU_ORDER_BLOCKED},
     [HU_ORDER_RECIPROCAL] = {HU_PART_DIVISION, "reciprocal",
                              "multiplied by the divisor's reciprocal"},
     [HU_ORDER_FLOAT64] = {HU_PART_ACCUMULATOR, "float64", "in float64"},
+    [HU_ORDER_FLOAT32] = {HU_PART_ACCUMULATOR, "float32", "in float32"},
+    [HU_ORDER_FLOAT16] = {HU_PART_ACCUMULATOR, "float16", "in float16"},
+    [HU_ORDER_BFLOAT16] = {HU_PART_ACCUMULATOR, "bfloat16", "in bfloat16"},
 };
 
 hu_named_order hu_order_with(hu_named_order order, hu_order_word word, int64_t size)
@@ -111,6 +116,28 @@ static bool spells(const char *text, size_t length, hu_order_word word, int64_t 
     return text[stem] == '-' && hu_scan_integer(&digits, size) && digits == text + length;
 }
 
+static hu_status fail_no_word(hu_context *ctx, const char *text, size_t length)
+{
+    char typed[64];
+    snprintf(typed, sizeof typed, "%.*s", (int)(length < sizeof typed ? length : sizeof typed),
+             text);
+    hu_suggestion slip = {.typed = typed};
+    hu_suggest(&slip, SEQUENTIAL);
+    const char *size = "";
+    for (hu_order_word word = HU_ORDER_USUAL + 1; word < HU_ORDER_WORDS; word++) {
+        hu_suggest(&slip, words[word].name);
+        if (slip.best == words[word].name)
+            size = words[word].largest_size > 0 ? "-N" : "";
+    }
+    if (slip.best)
+        return hu_fail(ctx, HU_INVALID, "'%s' is no word of an order's name; did you mean %s%s?",
+                       typed, slip.best, size);
+    return hu_fail(ctx, HU_INVALID,
+                   "'%s' is no word of an order's name, such as " SEQUENTIAL
+                   ", pairwise, lanes-8+fma, numpy, pytorch or onnxruntime",
+                   typed);
+}
+
 static hu_status take_word(hu_context *ctx, const char *text, size_t length, hu_named_order *order)
 {
     for (hu_order_word word = HU_ORDER_USUAL + 1; word < HU_ORDER_WORDS; word++) {
@@ -129,7 +156,7 @@ static hu_status take_word(hu_context *ctx, const char *text, size_t length, hu_
     }
     if (length == strlen(SEQUENTIAL) && strncmp(text, SEQUENTIAL, length) == 0)
         return HU_OK;
-    return hu_fail(ctx, HU_INVALID, "'%.*s' is no word of an order's name", (int)length, text);
+    return fail_no_word(ctx, text, length);
 }
 
 static hu_status check_words(hu_context *ctx, const char *name, const hu_named_order *order)
@@ -154,6 +181,11 @@ static hu_status check_words(hu_context *ctx, const char *name, const hu_named_o
 
 hu_status hu_parse_order(hu_context *ctx, const char *name, hu_named_order *order)
 {
+    /* The rows of the GPU's table. */
+    if (strcmp(name, "warp-tree") == 0)
+        name = "lanes-32+fma";
+    else if (strcmp(name, "block-tree") == 0)
+        name = "lanes-128+fma";
     *order = (hu_named_order){{0}};
     for (const char *word = name;; word++) {
         const size_t length = strcspn(word, "+");

@@ -42,14 +42,6 @@ static hu_status copy_numbers(hu_context *ctx, const int32_t *numbers, int64_t c
     return HU_OK;
 }
 
-int64_t hu_rule_entries(const hu_tree_rule *rule)
-{
-    int64_t entries = 1;
-    for (int i = 0; i < rule->axis_count; i++)
-        entries *= rule->axes[i].class_count;
-    return entries;
-}
-
 hu_status hu_stored_order_add_axis(hu_stored_order *stored, int64_t stride, int64_t extent,
                                    const int32_t *classes)
 {

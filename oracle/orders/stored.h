@@ -33,12 +33,10 @@ hu_status hu_stored_order_new_tree(hu_stored_order *stored, hu_tree **tree);
 hu_status hu_stored_order_add_tree(hu_stored_order *stored, const hu_tree *tree);
 
 /* Adds an axis to the rule, inside those so far, and copies its `extent` classes. With no rule the
- * outputs take the trees in turn; with one axis and no table, a class is a tree's number. */
+ * outputs take the trees in turn; with one axis and no table, a class is a tree's number. An axis
+ * has as many classes as its largest plus 1. */
 hu_status hu_stored_order_add_axis(hu_stored_order *stored, int64_t stride, int64_t extent,
                                    const int32_t *classes);
-
-/* How many combinations of classes the axes so far have. An axis has its largest class plus 1. */
-int64_t hu_rule_entries(const hu_tree_rule *rule);
 
 /* After the last axis: copies a tree's number for each combination of classes. */
 hu_status hu_stored_order_set_table(hu_stored_order *stored, const int32_t *table);

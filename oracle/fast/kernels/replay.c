@@ -1,4 +1,4 @@
-/* Follows a tree of float32 additions for several outputs at once. */
+/* Follows a tree of additions for several outputs at once. */
 #include "oracle/fast/kernels/simd.h"
 #include "oracle/order.h"
 
@@ -37,4 +37,43 @@ void AT_LEVEL(hu_follow_tree)(const hu_tree *tree, bool fused, const float *a, c
         follow(tree, true, (const row *)a, (const row *)b, (row *)nodes);
     else
         follow(tree, false, (const row *)a, (const row *)b, (row *)nodes);
+}
+
+static void add_narrow(bool fused, const hu_loose_float *a, const hu_loose_float *b, int count,
+                       float *restrict sums)
+{
+    if (!b) {
+        for (int i = 0; i < count; i++)
+            sums[i] += a[i];
+    } else if (fused) {
+        for (int i = 0; i < count; i++)
+            sums[i] = __builtin_fmaf(a[i], b[i], sums[i]);
+    } else {
+        for (int i = 0; i < count; i++)
+            sums[i] += a[i] * b[i];
+    }
+}
+
+static void add_wide(bool fused, const hu_loose_double *a, const hu_loose_double *b, int count,
+                     double *restrict sums)
+{
+    if (!b) {
+        for (int i = 0; i < count; i++)
+            sums[i] += a[i];
+    } else if (fused) {
+        for (int i = 0; i < count; i++)
+            sums[i] = __builtin_fma(a[i], b[i], sums[i]);
+    } else {
+        for (int i = 0; i < count; i++)
+            sums[i] += a[i] * b[i];
+    }
+}
+
+void AT_LEVEL(hu_add_lanes)(bool is_wide, bool fused, const void *a, const void *b, int count,
+                            void *sums)
+{
+    if (is_wide)
+        add_wide(fused, a, b, count, sums);
+    else
+        add_narrow(fused, a, b, count, sums);
 }

@@ -39,6 +39,7 @@ hu_shifts_kernel AT_LEVEL(hu_add_shifts);
 hu_drift_kernel AT_LEVEL(hu_add_drift);
 hu_sort_kernel AT_LEVEL(hu_sort_row);
 hu_tree_kernel AT_LEVEL(hu_follow_tree);
+hu_lanes_kernel AT_LEVEL(hu_add_lanes);
 
 typedef double doubles __attribute__((vector_size(8 * HU_LANES)));
 typedef int64_t masks __attribute__((vector_size(8 * HU_LANES)));

@@ -27,6 +27,7 @@ const hu_kernels AT_LEVEL(hu_kernels) = {
     .add_drift = AT_LEVEL(hu_add_drift),
     .sort_row = AT_LEVEL(hu_sort_row),
     .follow_tree = AT_LEVEL(hu_follow_tree),
+    .add_lanes = AT_LEVEL(hu_add_lanes),
     .elementary = &AT_LEVEL(hu_elementary),
     .rows = &AT_LEVEL(hu_row_kernels),
     .compare = &AT_LEVEL(hu_compare_kernels),

@@ -292,22 +292,28 @@ static bool is_on_device(const void *pointer)
 static hu_cu_result run_kernel(const shim_kernel *kernel, unsigned blocks, unsigned threads,
                                const void *argument)
 {
-    hu_sum_arguments sum = {0};
+    hu_replay_arguments order = {0};
+    hu_sum_arguments *sum = &order.sum;
     hu_gather_arguments view = {0};
-    if (kernel->is_sum)
-        sum = *(const hu_sum_arguments *)argument;
+    if (kernel->replays)
+        order = *(const hu_replay_arguments *)argument;
+    else if (kernel->is_sum)
+        *sum = *(const hu_sum_arguments *)argument;
     else
         view = *(const hu_gather_arguments *)argument;
-    const void *pointers[] = {sum.a,      sum.b,           sum.bias,   sum.lines,
-                              sum.output, sum.accumulated, view.input, view.output};
+    const void *pointers[] = {sum->a,      sum->b,           sum->bias,  sum->lines,
+                              sum->output, sum->accumulated, view.input, view.output,
+                              order.steps, order.starts,     order.table};
     for (size_t i = 0; i < sizeof pointers / sizeof *pointers; i++)
         REQUIRE(is_on_device(pointers[i]), ILLEGAL_ADDRESS);
+    for (int i = 0; i < order.axis_count; i++)
+        REQUIRE(is_on_device(order.axes[i].classes), ILLEGAL_ADDRESS);
 
-    *(kernel->is_sum ? &sum.outputs : &view.outputs) -= is_chosen("SHIM_DROP", kernel);
-    const void *copy = kernel->is_sum ? (const void *)&sum : &view;
+    *(kernel->is_sum ? &sum->outputs : &view.outputs) -= is_chosen("SHIM_DROP", kernel);
+    const void *copy = kernel->is_sum ? (const void *)&order : &view;
     REQUIRE(shim_run_grid(blocks, threads, kernel->may_wait, kernel->run, copy), LAUNCH_FAILED);
-    if (is_chosen("SHIM_NUDGE", kernel) && sum.outputs + view.outputs > 0)
-        *(char *)(kernel->is_sum ? (void *)sum.output : view.output) ^= 1;
+    if (is_chosen("SHIM_NUDGE", kernel) && sum->outputs + view.outputs > 0)
+        *(char *)(kernel->is_sum ? (void *)sum->output : view.output) ^= 1;
     return HU_CUDA_SUCCESS;
 }
 

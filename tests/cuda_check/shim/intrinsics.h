@@ -18,6 +18,9 @@
 #define __fdiv_rn(a, b) ((float)(a) / (float)(b))
 #define __fmaf_rn(a, b, c) fmaf(a, b, c)
 #define __dmul_rn(a, b) ((double)(a) * (double)(b))
+#define __dadd_rn(a, b) ((double)(a) + (double)(b))
+#define __ddiv_rn(a, b) ((double)(a) / (double)(b))
+#define __ll2double_rn(x) ((double)(x))
 #define __ll2float_rn(x) ((float)(x))
 #define __double2float_rn(x) ((float)(x))
 

@@ -24,9 +24,23 @@ static void run_gather(const void *argument)
     hu_gather(*(const hu_gather_arguments *)argument);
 }
 
+static void run_replay_float32(const void *argument)
+{
+    hu_replay_float32(*(const hu_replay_arguments *)argument);
+}
+
+static void run_replay_float64(const void *argument)
+{
+    hu_replay_float64(*(const hu_replay_arguments *)argument);
+}
+
 const shim_kernel *shim_kernel_named(const char *name)
 {
-    static const shim_kernel kernels[] = {{"hu_gather", run_gather}, SUM_KERNELS(LIST_ENTRY)};
+    static const shim_kernel kernels[] = {
+        {"hu_gather", run_gather},
+        {"hu_replay_float32", run_replay_float32, false, true, true},
+        {"hu_replay_float64", run_replay_float64, false, true, true},
+        SUM_KERNELS(LIST_ENTRY)};
     for (size_t i = 0; i < sizeof kernels / sizeof *kernels; i++)
         if (strcmp(kernels[i].name, name) == 0)
             return &kernels[i];

@@ -9,6 +9,7 @@ typedef struct shim_kernel {
     void (*run)(const void *argument);
     bool may_wait; /* at a barrier or a shuffle */
     bool is_sum;   /* or else it takes hu_gather_arguments */
+    bool replays;  /* its sum is that of hu_replay_arguments */
 } shim_kernel;
 
 /* NULL for an unknown name. */
