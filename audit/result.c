@@ -106,9 +106,11 @@ bool hu_result_has_cause(const hu_result *result, hu_cause_id id)
 const hu_result *hu_deciding_result(const hu_result *results, size_t count)
 {
     const hu_result *worst = NULL;
-    for (size_t i = 0; i < count; i++)
-        if (results[i].counted && (!worst || results[i].verdict > worst->verdict))
-            worst = &results[i];
+    for (const hu_result *result = results; result < results + count; result++)
+        if (result->counted && (!worst || result->verdict > worst->verdict ||
+                                (result->verdict == worst->verdict && result->required.order &&
+                                 !worst->required.order)))
+            worst = result;
     return worst;
 }
 

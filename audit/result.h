@@ -146,7 +146,8 @@ void hu_result_add_cause(hu_result *result, hu_cause_id id, double explains, con
 
 bool hu_result_has_cause(const hu_result *result, hu_cause_id id);
 
-/* The first of the counted results with the worst verdict, or NULL if none counts. */
+/* The first of the counted results with the worst verdict, one with a required order before
+ * others; NULL if none counts. */
 const hu_result *hu_deciding_result(const hu_result *results, size_t count);
 hu_verdict hu_overall_verdict(const hu_result *results, size_t count);
 

@@ -53,6 +53,11 @@ def test_the_other_kernels_use_the_roundings_that_their_orders_state(instruction
         {"fma.rn.f32", "red.global.add.f32"},
     )
     assert {"fma.rm.f64", "fma.rp.f64", "div.rm.f64", "div.rp.f64"} <= instructions["hu_exact"]
+    single = {"mul.rn.f32", "add.rn.f32", "fma.rn.f32", "div.rn.f32", "cvt.rn.f32.s64"}
+    assert instructions["hu_replay_float32"] - {"rcp.rn.f32"} == single
+    double = {"mul.rn.f64", "add.rn.f64", "div.rn.f64", "cvt.rn.f64.s64"}
+    conversions = {"cvt.f64.f32", "cvt.rn.f32.f64"}
+    assert instructions["hu_replay_float64"] - {"rcp.rn.f64"} == double | conversions
     assert instructions["hu_gather"] == set()
     assert not any("ftz" in name for kernel in instructions.values() for name in kernel)
 

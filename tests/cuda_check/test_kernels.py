@@ -17,7 +17,12 @@ def outputs(shim, variants, *command):
 def test_the_self_test_passes_under_the_sanitizers(sanitized_shim):
     report = sanitized_shim.json("gpu", "--self-test")
     assert (report["exit"], report["verdict"], report["device"]["is_gpu"]) == (0, "exact", False)
-    assert [kernel["kernel"] for kernel in report["kernels"]] == [*OWN, "gather"]
+    assert [kernel["kernel"] for kernel in report["kernels"]] == [
+        *OWN[:-1],
+        "replay",
+        "exact",
+        "gather",
+    ]
     assert all(kernel["elements"] > 5000 for kernel in report["kernels"])
     assert report["accumulated"] > 1000
 
@@ -26,7 +31,7 @@ def test_the_self_test_notices_one_bit_in_any_kernel(shim):
     done = shim("gpu", "--self-test", env={"SHIM_NUDGE": "all"})
     assert done.returncode == 1
     assert done.stdout.startswith("failed (on the host, not on a GPU):")
-    assert done.stdout.count("  first: ") == len(OWN) + 1
+    assert done.stdout.count("  first: ") == len(OWN) + 2
 
 
 def chain(terms):
