@@ -52,7 +52,11 @@ static hu_status measure(hu_writer *self, const void *data, size_t size)
     seen->size += size;
     if (seen->next)
         return seen->next->write(seen->next, data, size);
-    seen->crc = crc32_z(seen->crc, data, size);
+    /* In pieces, since crc32_z is newer than the zlib that a manylinux2014 wheel may count on. */
+    const size_t piece = (size_t)1 << 30;
+    for (size_t done = 0; done < size; done += piece)
+        seen->crc = crc32(seen->crc, (const Bytef *)data + done,
+                          (uInt)(size - done < piece ? size - done : piece));
     return hu_check_cancelled(seen->ctx);
 }
 

@@ -64,7 +64,11 @@ hu_status hu_alloc(hu_context *ctx, size_t count, size_t size, void *pointer)
                        mebibytes((double)ctx->max_memory));
 
     char *block;
-    HU_CALL_BACK(block = ctx->allocator.allocate(ctx->allocator.user, bytes + OVERHEAD));
+    /* Guarding the floating-point environment costs several times what malloc does. */
+    if (ctx->allocator.allocate == system_allocate)
+        block = system_allocate(NULL, bytes + OVERHEAD);
+    else
+        HU_CALL_BACK(block = ctx->allocator.allocate(ctx->allocator.user, bytes + OVERHEAD));
     if (!block)
         return hu_fail(ctx, HU_NO_MEMORY, "out of memory (asked for %zu bytes)", bytes);
     atomic_fetch_add(&ctx->memory_in_use, bytes);
@@ -124,5 +128,8 @@ void hu_free(hu_context *ctx, void *memory)
     memcpy(&head, (char *)memory - sizeof head, sizeof head);
     ASAN_UNPOISON_MEMORY_REGION(head.block, head.size + OVERHEAD);
     atomic_fetch_sub(&ctx->memory_in_use, head.size);
-    HU_CALL_BACK(ctx->allocator.release(ctx->allocator.user, head.block));
+    if (ctx->allocator.release == system_release)
+        system_release(NULL, head.block);
+    else
+        HU_CALL_BACK(ctx->allocator.release(ctx->allocator.user, head.block));
 }

@@ -123,9 +123,12 @@ def _view_of_torch(tensor: Any, torch: Any) -> View:
         tensor = tensor.resolve_neg()
     if tensor.dtype == torch.bfloat16:
         return _view_of_numpy(tensor.view(torch.int16).numpy().view(np.uint16))[0], BFLOAT16
-    if str(tensor.dtype).removeprefix("torch.") not in TYPE_NAMES:
-        raise _unsupported(tensor.dtype)
-    return _view_of_numpy(tensor.numpy())
+    try:
+        return _view_of_numpy(tensor.numpy())
+    except (TypeError, RuntimeError):
+        if str(tensor.dtype).removeprefix("torch.") not in TYPE_NAMES:
+            raise _unsupported(tensor.dtype) from None
+        raise
 
 
 def _view_of_tensorflow(tensor: Any, tf: Any) -> View:
@@ -174,7 +177,7 @@ def _view_of_dlpack(value: Any) -> View:
 
 def _torch_of(value: object) -> Any:
     torch = sys.modules.get("torch")
-    return torch if isinstance(value, getattr(torch, "Tensor", ())) else None
+    return torch if issubclass(type(value), getattr(torch, "Tensor", ())) else None
 
 
 def _tensorflow_of(value: object) -> Any:
@@ -187,14 +190,14 @@ def view_of(value: Any) -> View:
     """The value's own memory, wherever the library can read that; otherwise a copy."""
     if type(value) is np.ndarray:
         return _view_of_numpy(value)
+    if torch := _torch_of(value):
+        return _view_of_torch(value, torch)
     if isinstance(value, np.ndarray | np.generic):
         if np.any(getattr(value, "mask", False)):
             raise InvalidError("a masked array has elements with no value: fill them first")
         return _view_of_numpy(np.asarray(value))
     if isinstance(value, BFloat16Array):
         return _view_of_numpy(value.bits)[0], BFLOAT16
-    if torch := _torch_of(value):
-        return _view_of_torch(value, torch)
     if tf := _tensorflow_of(value):
         return _view_of_tensorflow(value, tf)
     if hasattr(value, "__dlpack__"):

@@ -23,6 +23,8 @@ _OWN_TYPES = {
     **dict.fromkeys(("condition", "training_mode"), "bool"),
 }
 _SOURCES = (str, os.PathLike)
+_LISTS = (list, tuple)
+_NUMBERS = (int, float, range)
 
 
 class Bound(NamedTuple):
@@ -33,9 +35,14 @@ class Bound(NamedTuple):
 
 def is_literal(value: object) -> bool:
     """Whether it is Python's own numbers, alone or in lists."""
-    if isinstance(value, list | tuple):
+    if isinstance(value, _LISTS):
         return all(map(is_literal, value))
-    return isinstance(value, int | float | range) and not isinstance(value, np.generic)
+    return isinstance(value, _NUMBERS) and not isinstance(value, np.generic)
+
+
+def _is_array(value: object) -> bool:
+    """A quick test that most arrays pass, and no source, number or dictionary does."""
+    return hasattr(value, "dtype") and not isinstance(value, str)
 
 
 def view_of_literal(value: Any, dtype: str | None) -> View:
@@ -71,13 +78,14 @@ def input_names(operator: str) -> tuple[str, ...]:
     return tuple(item.name for item in operators()[operator].inputs)
 
 
-def _is_input(operator: str, name: str, value: object, has_arrays: bool) -> bool:
+def _is_input(operator: str, name: str, value: object, inputs: Sequence[Any]) -> bool:
     """Some names are both an input and a flag. A flag's numbers are float32 at most, so data goes
     in as an input, with the type of the arrays."""
     if name not in input_names(operator):
         return False
     if name not in options(operator):
         return True
+    has_arrays = not (inputs and isinstance(inputs[0], _SOURCES))
     return has_arrays and name not in _OWN_TYPES and not isinstance(value, str)
 
 
@@ -93,7 +101,7 @@ def _name_operands(operator: str, inputs: Sequence[Any]) -> list[tuple[str | Non
         role = names[position] if position < len(names) else ""
         if value is None:
             has_gap = True
-        elif type(value) is not np.ndarray and isinstance(value, Mapping):
+        elif not _is_array(value) and isinstance(value, Mapping):
             operands += [(name, name, item) for name, item in value.items() if item is not None]
         else:
             operands.append((role if has_gap and role else None, role, value))
@@ -104,7 +112,7 @@ def _bind_operator(job: Job, operands: list[tuple[str | None, str, Any]]) -> Bou
     like, dtype = None, None
     views: list[View | None] = []
     for _, role, value in operands:
-        if type(value) is not np.ndarray and (isinstance(value, _SOURCES) or is_literal(value)):
+        if not _is_array(value) and (isinstance(value, _SOURCES) or is_literal(value)):
             views.append(None)
             continue
         view = view_of(value)
@@ -133,8 +141,9 @@ def _type_of_literals(operands: list[tuple[str | None, str, Any]]) -> str | None
 
 def is_samples(value: object) -> bool:
     """Whether it is a list of dictionaries, one for each sample."""
-    is_list = isinstance(value, list | tuple) and len(value) > 0
-    return is_list and all(isinstance(item, Mapping) for item in value)  # type: ignore[attr-defined]
+    if not isinstance(value, _LISTS) or not value:
+        return False
+    return all(isinstance(item, Mapping) for item in value)
 
 
 def _bind_model(job: Job, inputs: Sequence[Any]) -> Bound:
@@ -172,10 +181,9 @@ def bind(command: str, subject: Path, inputs: Sequence[Any], keywords: dict[str,
     if not isinstance(subject, str) or subject not in operators():
         return _bind_model(Job(subject, **keywords), inputs)
     operands = _name_operands(subject, inputs)
-    has_arrays = not (operands and isinstance(operands[0][2], _SOURCES))
     flags = {}
     for name, value in keywords.items():
-        if not _is_input(subject, name, value, has_arrays):
+        if not _is_input(subject, name, value, inputs):
             flags[name] = value
         elif value is not None:
             operands.append((name, name, value))

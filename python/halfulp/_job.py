@@ -15,6 +15,8 @@ from halfulp._report import Report, report_of
 Path: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = Callable[[str, float], object]
 
+_SUBJECTS = (str, os.PathLike, type(None))
+
 
 def source_of(source: Path) -> str:
     """A string is a SOURCE of the command line. A path object is only ever a path."""
@@ -59,7 +61,7 @@ class Job:
     def __init__(
         self, subject: Path | None, /, *, progress: Progress | None = None, **settings: Any
     ) -> None:
-        if not isinstance(subject, str | os.PathLike | None):
+        if not isinstance(subject, _SUBJECTS):
             raise TypeError(
                 f"expected an operator's name or a model's path, not {type(subject).__name__}"
             )

@@ -55,7 +55,7 @@ def _item_text(name: str, value: Any) -> str:
 def texts_of(name: str, value: Any, may_repeat: bool) -> list[str]:
     """One text for each use of the flag. A list is one use, with commas, unless the flag is no
     operator's and the list holds no numbers. A dictionary is a KEY=VALUE for each item."""
-    if type(value) is int:
+    if type(value) is int or type(value) is str:
         return [str(value)]
     if value is None:
         return []

@@ -6,6 +6,7 @@ native = shared_module(
   name_suffix: 'abi3.so',
   c_args: ['-DPy_LIMITED_API=0x030A0000', '-isystem' + python_includes],
   link_with: command_line,
+  link_args: cc.get_supported_link_arguments('-Wl,--exclude-libs,ALL'),
   dependencies: core_dependency,
   gnu_symbol_visibility: 'hidden',
   install: get_option('wheel'),
@@ -23,11 +24,18 @@ custom_target(
 )
 
 if get_option('wheel')
+  caches = run_command(
+    python,
+    '-Ic',
+    'import os, pathlib, sys; os.chdir(sys.argv[1]); print(*pathlib.Path().rglob("__pycache__"))',
+    meson.current_source_dir(),
+    check: true,
+  )
   install_subdir(
     meson.current_source_dir(),
     install_dir: python.get_install_dir(pure: false),
     exclude_files: 'meson.build',
-    exclude_directories: ['__pycache__', 'runners/__pycache__', 'torch/__pycache__'],
+    exclude_directories: caches.stdout().split(),
   )
 else
   configure_file(

@@ -105,8 +105,9 @@ def test_the_manylinux_wheel_needs_no_library_of_the_system(clean):
     wheel = Path(run(ROOT / "dev", "wheel", "-Dcuda=disabled", folder=clean).strip())
     shutil.move(wheel, clean)  # it is not one to hand out
     wheel = clean / wheel.name
-    assert "-cp310-abi3-manylinux" in wheel.name or not shutil.which("micromamba")
-    assert "manylinux_2_17" in wheel.name or not shutil.which("micromamba")
+    assert re.search(r"-abi3-manylinux", wheel.name)
+    if (ROOT / "build-wheel" / "prefix" / "conda-meta").exists():
+        assert re.search(r"-cp310-.*manylinux_2_17", wheel.name)
     pip(clean, "install", "--no-compile", wheel)
     mapped = check_installed(clean)
 
@@ -123,6 +124,7 @@ def test_the_manylinux_wheel_needs_no_library_of_the_system(clean):
         names = archive.namelist()
         (notice,) = (name for name in names if name.endswith("licenses/NOTICE"))
         listed = dict(re.findall(r"^(lib\S+): (\S+)", archive.read(notice).decode(), re.MULTILINE))
+    assert not [name for name in names if "__pycache__" in name]
     assert set(listed) == {name[13:] for name in names if name.startswith("halfulp.libs/lib")}
     for package in listed.values():
         assert any(re.search(rf"/licenses/{re.escape(package)}/.", name) for name in names)
