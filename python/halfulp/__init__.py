@@ -17,9 +17,10 @@ __version__: str = _native.version()
 
 # Each name is imported on first use, so that the command starts without NumPy and no framework is
 # loaded unasked. A new one goes in both lists.
-_MODULES = ("ops", "testing", "torch")
+_MODULES = ("ops", "runners", "testing", "torch")
 _HOMES = {
     "_arrays": ("BFloat16Array", "to_numpy"),
+    "_audit_onnx": ("audit_onnx",),
     "_commands": ("audit", "describe", "diff", "evaluate", "gpu", "load", "mark", "shape"),
     "_descriptors": ("operators",),
     "_errors": (
@@ -32,10 +33,12 @@ _HOMES = {
 
 if TYPE_CHECKING:
     from halfulp import ops as ops
+    from halfulp import runners as runners
     from halfulp import testing as testing
     from halfulp import torch as torch
     from halfulp._arrays import BFloat16Array as BFloat16Array
     from halfulp._arrays import to_numpy as to_numpy
+    from halfulp._audit_onnx import audit_onnx as audit_onnx
     from halfulp._commands import audit as audit
     from halfulp._commands import describe as describe
     from halfulp._commands import diff as diff

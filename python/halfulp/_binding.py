@@ -172,6 +172,20 @@ def _bind_model(job: Job, inputs: Sequence[Any]) -> Bound:
     return Bound(job, next(arrays, None), None)
 
 
+def sort_arguments(
+    operator: str, inputs: Sequence[Any], keywords: Mapping[str, Any]
+) -> tuple[list[tuple[str | None, str, Any]], dict[str, Any]]:
+    """An operator's operands, and the keywords that are none."""
+    operands = _name_operands(operator, inputs)
+    flags = {}
+    for name, value in keywords.items():
+        if not _is_input(operator, name, value, inputs):
+            flags[name] = value
+        elif value is not None:
+            operands.append((name, name, value))
+    return operands, flags
+
+
 def bind(command: str, subject: Path, inputs: Sequence[Any], keywords: dict[str, Any]) -> Bound:
     """A job with its options and inputs. An operator's inputs may be among the keywords."""
     foreign = _foreign_options(command)
@@ -180,13 +194,7 @@ def bind(command: str, subject: Path, inputs: Sequence[Any], keywords: dict[str,
             raise InvalidError(f"{name}= belongs to {foreign[name]}, not to {command}")
     if not isinstance(subject, str) or subject not in operators():
         return _bind_model(Job(subject, **keywords), inputs)
-    operands = _name_operands(subject, inputs)
-    flags = {}
-    for name, value in keywords.items():
-        if not _is_input(subject, name, value, inputs):
-            flags[name] = value
-        elif value is not None:
-            operands.append((name, name, value))
+    operands, flags = sort_arguments(subject, inputs, keywords)
     return _bind_operator(Job(subject, **flags), operands)
 
 

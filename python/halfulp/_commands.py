@@ -9,7 +9,7 @@ import numpy as np
 
 from halfulp import _native
 from halfulp._arrays import array_of, view_of, view_of_tensor, wrap
-from halfulp._binding import add_results, bind, is_samples
+from halfulp._binding import Bound, add_results, bind, is_samples
 from halfulp._job import Job, Path, new_context, source_of
 from halfulp._options import encode
 from halfulp._report import Report, report_of
@@ -55,7 +55,13 @@ def evaluate(subject: Path, /, *inputs: Any, **options: Any) -> Any:
 
 
 def audit(
-    subject: Path, /, *inputs: Any, got: Any = None, page: bool | None = None, **options: Any
+    subject: Path,
+    /,
+    *inputs: Any,
+    got: Any = None,
+    runner: Any = None,
+    page: bool | None = None,
+    **options: Any,
 ) -> Report:
     """Judges results of an operator, or of an ONNX model, that were made elsewhere.
 
@@ -63,10 +69,21 @@ def audit(
     those, by label. A failing verdict is no exception: see `report.passed`. `page` says whether to
     draw `report.html`; unless given, only arrays of over 100,000 elements outside a notebook go
     without. The other keywords are the flags of `halfulp audit`.
+
+    `runner` makes a result: a framework's name, such as "torch", or see `halfulp.runners`.
     """
     bound = bind("audit", subject, inputs, options)
     if got is not None:
         add_results(bound, got)
+    if runner is not None:
+        from halfulp.runners import results
+
+        for label, result in results(runner, subject, inputs, options).items():
+            add_results(bound, {label: result})
+    return judge(bound, page)
+
+
+def judge(bound: Bound, page: bool | None) -> Report:
     if page or (page is None and (bound.job._judged <= _MOST_DRAWN_UNASKED or _is_in_notebook())):
         bound.job.want_page()
     return bound.job.audit()

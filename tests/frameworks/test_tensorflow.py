@@ -94,8 +94,10 @@ def test_slice_masks(tf, figure):
         try:
             theirs = tf.strided_slice(x, **bounds, **masks).numpy()
         except tf.errors.InvalidArgumentError as error:
+            theirs = error.message
+        if isinstance(theirs, str):
             # halfulp ignores the stride of a single index, where TensorFlow wants a positive one.
-            assert ours is None or "only stride 1 allowed" in error.message, f"seed {seed}"
+            assert ours is None or "only stride 1 allowed" in theirs, f"seed {seed}"
             outcomes["refused by both" if ours is None else "refused by TensorFlow alone"] += 1
             continue
         assert ours is not None, f"seed {seed}"

@@ -1,0 +1,111 @@
+"""Runners turn an operator and its flags, or an ONNX model, into a call of a framework.
+
+    hu.audit("conv2d", x, w, padding=1, runner="torch")
+    hu.audit("avg_pool2d", x, kernel=3, runner=hu.runners.OnnxRuntime(opset=18))
+    y = hu.runners.get("tvm")("conv2d", x, w, padding=1)
+
+What a framework has no call for is refused, and never put together from other calls.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from halfulp._descriptors import operators
+from halfulp._errors import InvalidError
+from halfulp._job import Job, Path
+from halfulp.runners._arguments import feeds_of, operands_of, own_flags
+from halfulp.runners._call import MissingFrameworkError, RefusedError
+from halfulp.runners._runner import NumPy, OnnxRuntime, Runner, TensorFlow, Torch, Tvm
+
+__all__ = [
+    "NAMES",
+    "MissingFrameworkError",
+    "NumPy",
+    "OnnxRuntime",
+    "RefusedError",
+    "Runner",
+    "TensorFlow",
+    "Torch",
+    "Tvm",
+    "get",
+]
+
+_KINDS = {kind.name: kind for kind in (OnnxRuntime, Torch, TensorFlow, Tvm, NumPy)}
+NAMES = tuple(_KINDS)
+
+One: TypeAlias = str | Runner | Callable[..., Any]
+Choice: TypeAlias = One | Sequence[One] | Mapping[str, One]
+
+
+def get(name: str) -> Runner:
+    """The runner of that name, with its default settings."""
+    if name not in _KINDS:
+        raise InvalidError(f"there is no runner '{name}', only {', '.join(NAMES)}")
+    return _KINDS[name]()
+
+
+def _one(runner: object) -> Callable[..., Any]:
+    if isinstance(runner, str):
+        return get(runner)
+    if isinstance(runner, type) and issubclass(runner, Runner):
+        return runner()
+    if not callable(runner):
+        raise TypeError(f"a runner is a name or a callable, not {type(runner).__name__}")
+    return runner
+
+
+def labelled(choice: Choice) -> dict[str, Callable[..., Any]]:
+    """Each runner under the label that its results get."""
+    if isinstance(choice, Mapping):
+        return {str(label): _one(runner) for label, runner in choice.items()}
+    found: dict[str, Callable[..., Any]] = {}
+    for runner in map(_one, choice if isinstance(choice, list | tuple) else [choice]):
+        name = runner.name if isinstance(runner, Runner) else getattr(runner, "__name__", "")
+        name = name if name.isidentifier() else "runner"
+        found[f"{name}#{len(found) + 1}" if name in found else name] = runner
+    return found
+
+
+def _checked(result: Any, label: str) -> Any:
+    if result is None:
+        raise InvalidError(f"the runner '{label}' returned nothing")
+    return result
+
+
+def dumps(runner: Callable[..., Any], label: str, model: str, feeds: list[Any]) -> list[Any]:
+    """For each sample, the model's outputs by name."""
+    run = runner.run_model if isinstance(runner, Runner) else runner
+    found = []
+    for feed in feeds:
+        outputs = _checked(run(model, dict(feed)), label)
+        if not isinstance(outputs, Mapping):
+            listed = outputs if isinstance(outputs, list | tuple) else [outputs]
+            names = [output.name for output in Job(model).describe().outputs]
+            if len(listed) != len(names):
+                raise InvalidError(
+                    f"the runner '{label}' gave {len(listed)} outputs, and the model that it was "
+                    f"handed has {len(names)}"
+                )
+            outputs = dict(zip(names, listed, strict=True))
+        found.append(outputs)
+    return found
+
+
+def results(
+    choice: Choice, subject: Path, inputs: Sequence[Any], keywords: Mapping[str, Any]
+) -> dict[str, Any]:
+    """What each runner gives for the arguments of `halfulp.audit`, by label."""
+    runners = labelled(choice)
+    if not (isinstance(subject, str) and subject in operators()):
+        feeds = feeds_of(subject, inputs, keywords)
+        return {label: dumps(run, label, str(subject), feeds) for label, run in runners.items()}
+
+    def run(runner: Callable[..., Any]) -> Any:
+        if isinstance(runner, Runner):
+            return runner(subject, *inputs, **keywords)
+        operands = operands_of(subject, inputs, keywords)
+        return runner(*operands, **own_flags(subject, inputs, keywords))
+
+    return {label: _checked(run(runner), label) for label, runner in runners.items()}
