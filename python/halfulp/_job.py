@@ -129,7 +129,7 @@ class Job:
             _native.job_add_got_source(self._handle, encode(source))
 
     def _add_got_view(self, view: View, label: str | None, name: str | None, sample: int) -> None:
-        member = _optional("" if name is None and sample else name)
+        member = encode(name or "")
         _native.job_add_got(self._handle, _optional(label), sample, member, self._wrap(view))
         self._judged += view[0].size
 

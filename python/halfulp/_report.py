@@ -2,6 +2,7 @@
 
 import html as markup
 import json as json_format
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 
@@ -60,16 +61,15 @@ class Report:
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in ("text", "json", "html"):
             raise AttributeError(name)
-        return getattr(self._fields, name) if name in self._fields else self._lack(name)
-
-    def _lack(self, name: str) -> Any:
+        if name in self._fields:
+            return self._fields[name]
         raise AttributeError(f"the report has no field '{name}', only {', '.join(self._fields)}")
 
     def __getitem__(self, key: str) -> Any:
         return self._fields[key]
 
-    def __contains__(self, key: str) -> bool:
-        return key in self._fields
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._fields)
 
     def __dir__(self) -> list[str]:
         return [*super().__dir__(), *self._fields]

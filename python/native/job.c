@@ -73,7 +73,6 @@ static PyObject *job_add_input(PyObject *Py_UNUSED(module), PyObject *arguments)
                                      : hu_job_add_input_sample(job->pointer, name, sample, tensor));
 }
 
-/* Without a name it is a result on its own, not a member of a dump. */
 static PyObject *job_add_got(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     handle *job;
@@ -82,13 +81,12 @@ static PyObject *job_add_got(PyObject *Py_UNUSED(module), PyObject *arguments)
     int sample;
     PyObject *capsule;
     if (!PyArg_ParseTuple(arguments, "O&O&iO&O", to_job, &job, to_optional_text, &label, &sample,
-                          to_optional_text, &name, &capsule))
+                          to_text, &name, &capsule))
         return NULL;
     hu_tensor *tensor = tensor_beside(job, capsule);
     if (!tensor)
         return NULL;
-    return result_of(job, name ? hu_job_add_got_member(job->pointer, label, sample, name, tensor)
-                               : hu_job_add_got(job->pointer, label, tensor));
+    return result_of(job, hu_job_add_got_member(job->pointer, label, sample, name, tensor));
 }
 
 static PyObject *add_source(PyObject *arguments, hu_status (*add)(hu_job *job, const char *source))

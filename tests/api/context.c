@@ -64,6 +64,34 @@ static hu_status use_everything(hu_context *ctx)
     return status;
 }
 
+static hu_status use_tensors_in_memory(hu_context *ctx)
+{
+    static const float values[] = {1, -2};
+    hu_tensor *x = NULL;
+    hu_job *job = NULL;
+    hu_report *reports[3] = {NULL};
+    hu_status status = hu_tensor_wrap(ctx, HU_FLOAT32, 1, (int64_t[]){2}, NULL, values, &x);
+    STEP(hu_job_new(ctx, "identity", &job));
+    STEP(hu_job_describe(job, &reports[0]));
+    for (int sample = 0; sample < 2; sample++) {
+        STEP(hu_job_add_input_sample(job, "x", sample, x));
+        STEP(hu_job_add_got_member(job, NULL, sample, "y", x));
+        STEP(hu_job_add_got_member(job, NULL, sample, "x", x));
+    }
+    STEP(hu_job_audit(job, &reports[1]));
+    STEP(hu_diff_tensors(ctx, 2, (const char *[]){"a", "b"}, (hu_tensor *[]){x, x},
+                         (hu_tensor *[]){x, NULL}, &reports[2]));
+    if (status == HU_OK) {
+        assert_int_equal(hu_report_verdict(reports[1]), HU_EXACT);
+        assert_int_equal(hu_report_verdict(reports[2]), HU_WRONG);
+    }
+    for (int i = 0; i < 3; i++)
+        hu_report_free(reports[i]);
+    hu_job_free(job);
+    hu_tensor_free(x);
+    return status;
+}
+
 static void any_allocation_may_fail_without_a_leak(void **state)
 {
     (void)state;
@@ -73,6 +101,7 @@ static void any_allocation_may_fail_without_a_leak(void **state)
         ledger book = {.failing_call = ++failing_call};
         hu_context *ctx = hu_context_new(&(hu_allocator){counted_allocate, counted_release, &book});
         status = ctx ? use_everything(ctx) : HU_NO_MEMORY;
+        STEP(use_tensors_in_memory(ctx));
         if (ctx && book.calls >= failing_call) {
             assert_int_equal(status, HU_NO_MEMORY);
             assert_non_null(strstr(hu_context_error(ctx), "out of memory"));

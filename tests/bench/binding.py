@@ -43,7 +43,7 @@ def small_table(repeats):
 
 
 def measure(workload, repeats):
-    """Of C, only hu_job_eval is timed: making the job and freeing the output are not."""
+    """Of C, only hu_job_eval is timed: making the job is not. Neither side is timed freeing."""
     random = np.random.default_rng(0)
     inputs = [random.standard_normal(shape, np.float32) for shape in workload.shapes]
     options = {"threads": 1, **workload.options}
@@ -54,8 +54,9 @@ def measure(workload, repeats):
             job.call("hu_job_eval", job.job, None, None)
             direct = time.thread_time() - start
         start = time.thread_time()
-        hu.evaluate(workload.operator, *inputs, **options)
+        output = hu.evaluate(workload.operator, *inputs, **options)
         pairs.append((direct, time.thread_time() - start))
+        del output
     direct, python = np.array(pairs[1:]).T
     print(
         f"| {workload.name} | {1e3 * np.median(direct):.1f} | {1e3 * np.median(python):.1f} "

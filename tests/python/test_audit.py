@@ -158,6 +158,15 @@ def test_several_samples():
         hu.audit(MODEL, [feeds[0], {}], got=right)
 
 
+def test_an_operator_takes_samples_through_a_job():
+    job = hu.Job("add")
+    job.add_input(X, "b")
+    for sample, got in enumerate((X, X)):
+        job.add_input(X * sample, "a", sample)
+        job.add_got(got, sample=sample)
+    assert [result.verdict for result in job.audit().results] == ["exact", "wrong"]
+
+
 def test_samples_must_agree_and_come_in_order():
     job = hu.Job("add")
     with pytest.raises(hu.InvalidError, match="a: sample 1 is given, but the next is 0"):
