@@ -100,9 +100,10 @@ static hu_status read_terms(tree_reader *reader)
     int64_t range[3] = {0, 0, 1};
     int count = 0;
     do {
-        if (*reader->next == '+' || !hu_scan_integer(&reader->next, &range[count]) ||
+        const char *start = reader->next;
+        if (*start == '+' || !hu_scan_integer(&reader->next, &range[count]) ||
             hu_magnitude(range[count]) > INT32_MAX)
-            return fail_to_find(ctx, reader->text, reader->next,
+            return fail_to_find(ctx, reader->text, start,
                                 count > 0 ? "a number" : "a term's number, bias, zero or '('");
     } while (++count < 3 && takes(&reader->next, ":"));
     const int64_t end = count == 1 ? range[0] + 1 : range[1];

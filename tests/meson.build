@@ -24,6 +24,7 @@ test_programs = {
   'oracle_named_orders': files('oracle/named_orders.c'),
   'oracle_numbers': files('oracle/numbers.c'),
   'oracle_orders': files('oracle/orders.c'),
+  'oracle_replay': files('oracle/replay.c'),
   'oracle_tiers': files('oracle/tiers.c'),
 }
 subdir('io')
