@@ -6,6 +6,8 @@ configure_file(
 sources += files(
   'bind.c',
   'describe.c',
+  'golden_check.c',
+  'golden_trial.c',
   'job.c',
   'job_audit.c',
   'job_describe.c',

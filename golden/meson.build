@@ -1,6 +1,9 @@
 sources += files(
   'answer.c',
   'case.c',
+  'check.c',
+  'check_markup.c',
+  'check_report.c',
   'description.c',
   'formats.c',
   'header.c',

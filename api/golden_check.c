@@ -1,0 +1,96 @@
+#include "api/golden_check.h"
+
+#include "io/output_file.h"
+#include "io/path.h"
+#include "ops/sweep.h"
+#include "oracle/base/memory.h"
+
+static hu_status for_flag(hu_context *ctx, const char *flag, hu_status status)
+{
+    return status == HU_OK || status == HU_CANCELLED ? status
+                                                     : hu_fail_within(ctx, status, "--%s", flag);
+}
+
+static hu_status check_paths(hu_context *ctx, const hu_check_request *request)
+{
+    if (!hu_is_folder(request->results))
+        return hu_fail(ctx, HU_INVALID,
+                       "--got: %s is not a folder of results, with one for each case",
+                       request->results);
+    const char *const files[] = {request->html_path, request->junit_path, request->expect_fail};
+    for (size_t i = 0; i < HU_COUNT(files); i++)
+        for (size_t j = 0; j < i; j++)
+            if (files[i] && files[j] && strcmp(files[i], files[j]) == 0)
+                return hu_fail(ctx, HU_INVALID, "two of --html, --junit and --expect-fail share %s",
+                               files[i]);
+    if (request->html_path)
+        HU_TRY(for_flag(ctx, "html", hu_check_writable(ctx, request->html_path)));
+    return request->junit_path ? for_flag(ctx, "junit", hu_check_writable(ctx, request->junit_path))
+                               : HU_OK;
+}
+
+static hu_status check_cases(const hu_check_request *request, const json_t *chosen, hu_check *check)
+{
+    hu_context *ctx = check->ctx;
+    const size_t count = json_array_size(chosen);
+    HU_TRY(hu_alloc(ctx, count, sizeof *check->cases, &check->cases));
+    while (check->count < count) {
+        HU_TRY(hu_sweep_progress(ctx, "checking", (double)check->count / (double)count));
+        hu_checked_case *checked = &check->cases[check->count];
+        *checked = (hu_checked_case){json_array_get(chosen, check->count++), .reason = {ctx},
+                                     .command = {ctx}};
+        HU_TRY(hu_check_golden_case(ctx, request, checked));
+        hu_apply_expectations(check, checked);
+    }
+    return HU_OK;
+}
+
+static hu_status write_text(hu_context *ctx, const void *subject, hu_writer *writer)
+{
+    (void)ctx;
+    const hu_text *text = subject;
+    return text->status == HU_OK ? writer->write(writer, text->data, text->length) : text->status;
+}
+
+static hu_status report_check(const hu_check_request *request, const hu_check *check,
+                              hu_report **report)
+{
+    hu_context *ctx = check->ctx;
+    HU_TRY(hu_report_check(check, report));
+    if (request->html_path)
+        HU_TRY(for_flag(ctx, "html",
+                        hu_write_file(ctx, request->html_path, write_text, &(*report)->html)));
+    if (!request->junit_path)
+        return HU_OK;
+    hu_text xml = {.ctx = ctx};
+    hu_render_junit(check, &xml);
+    const hu_status status = hu_write_file(ctx, request->junit_path, write_text, &xml);
+    hu_text_free(&xml);
+    return for_flag(ctx, "junit", status);
+}
+
+hu_status hu_check_golden(hu_context *ctx, const hu_check_request *request, hu_report **report)
+{
+    *report = NULL;
+    hu_manifest manifest = {0};
+    hu_check check = {.ctx = ctx};
+    json_t *chosen = NULL;
+    hu_status status = hu_manifest_read(ctx, request->folder, &manifest);
+    check.missing_shards = manifest.missing_shards;
+    if (status == HU_OK)
+        status = check_paths(ctx, request);
+    if (status == HU_OK)
+        status = hu_choose_cases(ctx, manifest.cases, &request->choice, &chosen);
+    if (status == HU_OK && request->expect_fail)
+        status = for_flag(ctx, "expect-fail",
+                          hu_read_expectations(&check, request->expect_fail, manifest.cases));
+    if (status == HU_OK)
+        status = check_cases(request, chosen, &check);
+    (void)hu_sweep_progress(ctx, NULL, 0);
+    if (status == HU_OK)
+        status = report_check(request, &check, report);
+    hu_check_free(&check);
+    json_decref(chosen);
+    hu_manifest_free(&manifest);
+    return hu_report_unless_failed(status, report);
+}
