@@ -1,0 +1,225 @@
+"""halfulp golden check."""
+
+import json
+import os
+import shutil
+import subprocess
+from xml.etree import ElementTree
+
+import numpy as np
+import onnx
+import pytest
+from onnx import numpy_helper
+from support import consumers, models, pages
+from support.consumers import make_model
+from support.models import one_node
+from support.naive import Runtime
+from support.program import PROGRAM
+
+F = np.float32
+X = np.arange(1, 17, dtype=F).reshape(1, 1, 4, 4)
+POOL = {"kernel_shape": [3, 3], "strides": [2, 2], "ceil_mode": 1, "count_include_pad": 1}
+
+
+@pytest.fixture
+def core(tmp_path_factory):
+    return consumers.core(tmp_path_factory)
+
+
+@pytest.fixture
+def slices(core, halfulp):
+    """Core's slices, all handed in right, and a function that checks them."""
+    cases = [case for case in core if case.operator == "Slice"]
+    for case in cases:
+        case.hand_in(halfulp.folder / "results", case.expected)
+    folder = core[0].folder.parent
+    words = ["golden", "check", folder, "--got", "results", "--only", "Slice"]
+    return [case for case in cases if case.expected[0].size > 1], words
+
+
+def check(halfulp, *flags, folder="cases", got="results"):
+    report = halfulp.json("golden", "check", folder, f"--got={got}", *flags)
+    assert "cases" in report, report
+    return report
+
+
+def reproduce(halfulp, case):
+    """The audit's report, from the command as a shell reads it."""
+    assert "\n" not in case["command"]
+    done = subprocess.run(
+        ["bash", "-c", case["command"] + " --json"],
+        cwd=halfulp.folder,
+        env={**os.environ, "PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"},
+        capture_output=True,
+        check=False,
+    )
+    assert done.returncode == 1, done
+    return json.loads(done.stdout)
+
+
+def statuses(report):
+    return {one["name"]: one["status"] for one in report["cases"] if one["status"] != "passed"}
+
+
+@pytest.mark.parametrize(
+    ("form", "folder"),
+    [("onnx", "it's $(a) b"), ("npy", "a=b:float32"), ("raw", "new\nline\udcff"), ("c", "*;é\\")],
+)
+def test_the_command_reproduces_a_failure_and_its_cause(halfulp, form, folder):
+    case = make_model(halfulp, *one_node("AveragePool", X, **POOL), form, folder)
+    case.hand_in(halfulp.folder / f"-{folder}", [F([[[[6, 5], [8, 6]]]])])
+    report = check(halfulp, folder=folder, got=f"-{folder}")
+    (found,) = report["cases"]
+    assert (report["exit"], found["verdict"], found["status"]) == (1, "wrong", "failed")
+    assert (found["operator"], found["size"]) == ("AveragePool", 20)
+    assert "divisor-full-kernel" in [cause["id"] for cause in found["causes"] if cause["fails"]]
+    (again,) = reproduce(halfulp, found)["results"]
+    assert again["verdict"] == "wrong"
+    assert [c["text"] for c in again["causes"]] == [c["text"] for c in found["causes"]]
+    assert found["command"] in halfulp("golden", "check", folder, f"--got=-{folder}").stdout
+
+
+def test_a_step_off_on_order_free_data_fails_though_the_audit_allows_it(halfulp):
+    made = one_node("MatMul", X[0, 0], X[0, 0])
+    case = make_model(halfulp, *made)
+    got = case.expected[0].copy()
+    got[1, 2] = np.nextafter(got[1, 2], F(0))
+    assert models.audit(halfulp, *made, {"y": got})["verdict"] == "rounding"
+    case.hand_in(halfulp.folder / "results", [got])
+    (found,) = check(halfulp)["cases"]
+    assert (found["verdict"], "[1,2]" in found["reason"]) == ("imprecise", True)
+    reproduce(halfulp, found)
+
+
+def test_overflow_passes_only_where_an_honest_order_overflows(halfulp):
+    for dtype, large, status in (F, 3e38, "passed"), (np.float16, 6e4, "failed"):
+        case = make_model(halfulp, *one_node("ReduceMean", dtype([large] * 2)), folder=status)
+        case.hand_in(halfulp.folder / "results", [dtype([np.inf])])
+        (found,) = check(halfulp, folder=status)["cases"]
+        assert (found["status"], found["causes"][0]["id"]) == (status, "intermediate-overflow")
+
+
+@pytest.mark.parametrize("fault", ["tf32-inputs", "kernel-flipped", "flush-to-zero"])
+def test_check_is_never_more_lenient_than_the_limits(core, halfulp, fault):
+    failing = set()
+    for case in [case for case in core if case.operator == "Conv"][::3]:
+        results = Runtime(fault).run(case)
+        case.hand_in(halfulp.folder / "results", results)
+        failing |= set() if case.passes(results) else {case.name}
+    report = check(halfulp, "--only", "Conv", folder=core[0].folder.parent)
+    assert failing <= {name for name, status in statuses(report).items() if status == "failed"}
+
+
+@pytest.mark.parametrize("form", ["onnx", "raw"])
+@pytest.mark.parametrize(
+    "file",
+    [
+        "/output_0.npy",
+        "/y.npy",
+        "/test_data_set_0/output_0.pb",
+        "/output_0.bin",
+        "/all.npz",
+        ".npy",
+    ],
+)
+def test_results_may_be_in_any_format(halfulp, form, file):
+    case = make_model(halfulp, *one_node("Neg", X), form)
+    path = halfulp.folder / f"results/{case.name}{file}"
+    path.parent.mkdir(parents=True)
+    for y, verdict in (-X, "exact"), (X, "wrong"):
+        {
+            ".npy": np.save,
+            ".npz": lambda path, y: np.savez(path, y=y),
+            ".bin": lambda path, y: y.tofile(path),
+            ".pb": lambda path, y: onnx.save_tensor(numpy_helper.from_array(y), path),
+        }[path.suffix](path, y)
+        assert check(halfulp)["verdict"] == verdict
+
+
+@pytest.mark.parametrize("form", ["onnx", "npy", "raw", "c"])
+def test_a_suite_passes_as_its_own_results_and_lacks_no_output(halfulp, form):
+    made = one_node("Split", X, outputs=2, axis=3, num_outputs=2)
+    case = make_model(halfulp, *made, form)
+    shutil.copytree(halfulp.folder / "cases", halfulp.folder / "results")
+    assert check(halfulp)["verdict"] == "exact"
+    (halfulp.folder / "results" / case.name / case.about["outputs"][1]["file"]).unlink()
+    assert statuses(check(halfulp)) == {case.name: "missing"}
+
+
+def test_another_reading_passes_even_as_raw_bytes_and_excuses_no_fault(halfulp):
+    made = one_node("MaxPool", F([[[1, 2]]]), kernel_shape=[1], strides=[2], ceil_mode=1, opset=19)
+    case = make_model(halfulp, *made, "raw")
+    (halfulp.folder / "results" / case.name).mkdir(parents=True)
+    for first, status in (1, "passed"), (2, "failed"):
+        F([first, -np.inf]).tofile(halfulp.folder / "results" / case.name / "output_0.bin")
+        assert check(halfulp)["cases"][0]["status"] == status
+
+
+def spoil(halfulp, cases):
+    """Gives the status that each spoilt case must get."""
+    results = halfulp.folder / "results"
+    shutil.rmtree(results / cases[0].name)
+    (results / cases[1].name / "output_0.npy").write_bytes(b"\x93NUMPY\x01\x00\xff")
+    cases[2].hand_in(results, [np.full(cases[2].expected[0].shape, 0.5, np.complex64)])
+    cases[3].hand_in(results, [cases[3].expected[0].reshape(-1, 1, 1, 1, 1, 1, 1)])
+    (results / cases[4].name / "output_0.npy").unlink()
+    (results / cases[4].name / "error.txt").write_text("\n".join([*pages.HOSTILE, "\uffff\x01"]))
+    kinds = ["missing", "unreadable", "unreadable", "failed", "missing"]
+    return {case.name: kind for case, kind in zip(cases, kinds, strict=False)}
+
+
+def test_a_bad_result_costs_only_its_case_in_every_report(halfulp, slices):
+    cases, words = slices
+    assert halfulp(*words).returncode == 0
+    wanted = spoil(halfulp, cases)
+    report = halfulp.json(*words, "--html", "page.html", "--junit", "junit.xml")
+    assert (report["exit"], report["passed"], statuses(report)) == (1, False, wanted)
+    text, page = halfulp(*words).stdout, pages.read(halfulp.folder / "page.html").text
+    for shown in text, page:
+        assert all(part in shown for part in [*wanted, *pages.HOSTILE, report["summary"]])
+    suite = ElementTree.parse(halfulp.folder / "junit.xml").find("testsuite")
+    assert [suite.get(key) for key in ("failures", "errors")] == ["1", "4"]
+    assert int(suite.get("tests")) == len(suite) == len(report["cases"])
+    assert {test.get("name"): test[0].tag for test in suite if len(test)} == {
+        name: "failure" if status == "failed" else "error" for name, status in wanted.items()
+    }
+
+
+def test_missing_results_alone_are_no_pass(halfulp, slices):
+    cases, words = slices
+    shutil.rmtree(halfulp.folder / "results" / cases[0].name)
+    report = halfulp.json(*words)
+    assert (report["exit"], report["verdict"]) == (3, "unchecked")
+
+
+def test_expected_failures_unexpected_passes_and_stale_names(halfulp, slices):
+    cases, words = slices
+    wanted = dict.fromkeys(spoil(halfulp, cases), "expected-failure")
+    wanted[cases[5].name] = "unexpected-pass"
+    lines = ["\ufeff# known", *(f" {name}\t# why" for name in wanted), "", "Conv", "test_gone"]
+    (halfulp.folder / "known.txt").write_text("\r\n".join(lines))
+    report = halfulp.json(*words, "--expect-fail", "known.txt")
+    assert (report["exit"], statuses(report), report["stale"]) == (0, wanted, ["test_gone"])
+    text = halfulp(*words, "--expect-fail", "known.txt").stdout
+    assert f"unexpected-pass: {cases[5].name}" in text
+    assert "stale: 'test_gone'" in text
+    (halfulp.folder / "known.txt").write_text(cases[0].name)
+    assert halfulp(*words, "--expect-fail", "known.txt").returncode == 1
+
+
+def test_the_shards_together_are_the_whole(halfulp, slices):
+    cases, words = slices
+    spoil(halfulp, cases)
+    parts = [case for i in "123" for case in halfulp.json(*words, "--shard", f"{i}/3")["cases"]]
+    whole = halfulp.json(*words)["cases"]
+    assert sorted(map(str, parts)) == sorted(map(str, whole))
+
+
+def test_mistakes_are_named(halfulp):
+    case = make_model(halfulp, *one_node("Neg", X))
+    words = ["golden", "check", "cases", "--got"]
+    assert "not a folder" in halfulp.error(*words, "nowhere")
+    assert "--expect-fail" in halfulp.error(*words, "cases", "--expect-fail", "nothing.txt")
+    assert "share" in halfulp.error(*words, "cases", "--html", "a", "--junit", "a")
+    np.save(case.folder / "output_0.npy", X)
+    assert "output_0.npy" in halfulp.error(*words, "cases")
