@@ -313,22 +313,15 @@ static hu_status take_causes(hu_checked_case *checked, hu_context *ctx, const hu
     return failed ? hu_fail(ctx, HU_NO_MEMORY, "out of memory") : HU_OK;
 }
 
-/* The readings that the audit knows have passed already. That leaves a point on which the
- * specification gives no value, where the reference is NaN, and a convention that is marked. */
-static bool fails_on_open_point(const trial *at, const hu_result *result)
+/* The readings that the audit knows have passed already. That leaves the mean of nothing, for which
+ * the specification gives no value and the reference is NaN. */
+static bool fails_on_open_point(const trial *at)
 {
     const json_t *marks = json_object_get(at->checked->entry, "open");
-    for (size_t m = 0; m < json_array_size(marks); m++) {
-        const char *mark = json_string_value(json_array_get(marks, m));
-        hu_cause_id id = HU_CAUSE_UNSPECIFIED;
-        if (!mark || hu_parse_cause(at->ctx, mark, &id) != HU_OK)
-            id = HU_CAUSE_UNSPECIFIED;
-        if (mark && id == HU_CAUSE_UNSPECIFIED && at->breached && !at->breaks_numbers)
+    for (size_t i = 0; i < json_array_size(marks) && at->breached && !at->breaks_numbers; i++) {
+        const char *mark = json_string_value(json_array_get(marks, i));
+        if (mark && strcmp(mark, hu_cause_name(HU_CAUSE_UNSPECIFIED)) == 0)
             return true;
-        for (int i = 0; i < result->cause_count; i++)
-            if (result->causes[i].id == id && hu_cause_kind_of(id) == HU_OF_CONVENTION &&
-                result->causes[i].explains == 1)
-                return true;
     }
     return false;
 }
@@ -351,7 +344,7 @@ static hu_status conclude(trial *at)
             HU_TRY(take_causes(checked, at->ctx, result));
     }
     checked->status = checked->verdict <= HU_ROUNDING   ? HU_CASE_PASSED
-                      : fails_on_open_point(at, result) ? HU_CASE_OPEN
+                      : fails_on_open_point(at) ? HU_CASE_OPEN
                                                         : HU_CASE_FAILED;
     if (checked->status == HU_CASE_PASSED)
         checked->command.length = 0;

@@ -223,3 +223,12 @@ def test_mistakes_are_named(halfulp):
     assert "share" in halfulp.error(*words, "cases", "--html", "a", "--junit", "a")
     np.save(case.folder / "output_0.npy", X)
     assert "output_0.npy" in halfulp.error(*words, "cases")
+
+
+def test_a_point_that_the_specification_leaves_open_is_not_counted(halfulp):
+    made = one_node("AveragePool", F([[[3]]]), kernel_shape=[1], pads=[0, 1])
+    case = make_model(halfulp, *made)
+    for got, status, code in ([3, 0], "open", 0), ([4, 0], "failed", 1):
+        case.hand_in(halfulp.folder / "results", [F([[got]])])
+        report = check(halfulp)
+        assert (statuses(report), report["exit"]) == ({case.name: status}, code)
