@@ -50,7 +50,7 @@ hu_status hu_job_new(hu_context *context, const char *subject, hu_job **job)
     HU_RETURN_GUARDED(make_job(context, subject, job));
 }
 
-static void free_strings(hu_context *ctx, hu_strings *strings)
+void hu_strings_free(hu_context *ctx, hu_strings *strings)
 {
     for (size_t i = 0; i < strings->count; i++)
         hu_free(ctx, strings->items[i]);
@@ -90,9 +90,9 @@ void hu_job_free(hu_job *job)
     hu_free(job->ctx, job->html_path);
     hu_free(job->ctx, job->heatmap_path);
     hu_free(job->ctx, job->case_folder);
-    free_strings(job->ctx, &job->maps);
-    free_strings(job->ctx, &job->only);
-    free_strings(job->ctx, &job->orders);
+    hu_strings_free(job->ctx, &job->maps);
+    hu_strings_free(job->ctx, &job->only);
+    hu_strings_free(job->ctx, &job->orders);
     hu_dump_free(job->ctx, &job->outputs);
     hu_graph_free(&job->model);
     hu_free(job->ctx, job);

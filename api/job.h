@@ -27,6 +27,12 @@ typedef struct hu_strings {
     size_t capacity;
 } hu_strings;
 
+hu_status hu_strings_add(hu_context *ctx, hu_strings *strings, const char *value);
+void hu_strings_free(hu_context *ctx, hu_strings *strings);
+
+/* On failure *string is left as it was. */
+hu_status hu_replace_string(hu_context *ctx, const char *value, char **string);
+
 /* One use of --precision or --accumulate. */
 typedef struct hu_declared {
     char *label; /* NULL for every result */

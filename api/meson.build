@@ -24,5 +24,7 @@ sources += files(
   'runners.c',
   'slots.c',
   'sources.c',
+  'suite.c',
+  'suite_model.c',
   'tensors.c',
 )

@@ -3,6 +3,7 @@
 
 #include "api/entry.h"
 #include "api/job.h"
+#include "api/suite.h"
 #include "cuda_check/check.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parse.h"
@@ -74,20 +75,20 @@ static hu_status set_image_channels(hu_job *job, const char *value)
     return hu_parse_image_channels(job->ctx, value, &job->source_options.image_channels);
 }
 
-static hu_status replace_string(hu_job *job, const char *value, char **string)
+hu_status hu_replace_string(hu_context *ctx, const char *value, char **string)
 {
     char *copy;
-    HU_TRY(hu_copy_string(job->ctx, value, strlen(value), &copy));
-    hu_free(job->ctx, *string);
+    HU_TRY(hu_copy_string(ctx, value, strlen(value), &copy));
+    hu_free(ctx, *string);
     *string = copy;
     return HU_OK;
 }
 
-static hu_status add_string(hu_job *job, const char *value, hu_strings *strings)
+hu_status hu_strings_add(hu_context *ctx, hu_strings *strings, const char *value)
 {
-    HU_TRY(hu_reserve(job->ctx, strings->count + 1, sizeof(char *), &strings->items,
-                      &strings->capacity));
-    HU_TRY(hu_copy_string(job->ctx, value, strlen(value), &strings->items[strings->count]));
+    HU_TRY(
+        hu_reserve(ctx, strings->count + 1, sizeof(char *), &strings->items, &strings->capacity));
+    HU_TRY(hu_copy_string(ctx, value, strlen(value), &strings->items[strings->count]));
     strings->count++;
     return HU_OK;
 }
@@ -116,7 +117,7 @@ static hu_status set_map(hu_job *job, const char *value)
 {
     if (!strchr(value, '='))
         return hu_fail(job->ctx, HU_INVALID, "'%s' is not NAME=TENSOR", value);
-    return add_string(job, value, &job->maps);
+    return hu_strings_add(job->ctx, &job->maps, value);
 }
 
 static hu_status set_all(hu_job *job, const char *value)
@@ -126,39 +127,39 @@ static hu_status set_all(hu_job *job, const char *value)
 
 static hu_status set_save_inputs(hu_job *job, const char *value)
 {
-    return replace_string(job, value, &job->inputs_path);
+    return hu_replace_string(job->ctx, value, &job->inputs_path);
 }
 
 static hu_status set_extract(hu_job *job, const char *value)
 {
-    return replace_string(job, value, &job->extract_folder);
+    return hu_replace_string(job->ctx, value, &job->extract_folder);
 }
 
 static hu_status set_html(hu_job *job, const char *value)
 {
-    HU_TRY(replace_string(job, value, &job->html_path));
+    HU_TRY(hu_replace_string(job->ctx, value, &job->html_path));
     job->wants_page = true;
     return HU_OK;
 }
 
 static hu_status set_heatmap(hu_job *job, const char *value)
 {
-    return replace_string(job, value, &job->heatmap_path);
+    return hu_replace_string(job->ctx, value, &job->heatmap_path);
 }
 
 static hu_status set_at(hu_job *job, const char *value)
 {
-    return replace_string(job, value, &job->element);
+    return hu_replace_string(job->ctx, value, &job->element);
 }
 
 static hu_status set_only(hu_job *job, const char *value)
 {
-    return add_string(job, value, &job->only);
+    return hu_strings_add(job->ctx, &job->only, value);
 }
 
 static hu_status set_order(hu_job *job, const char *value)
 {
-    return add_string(job, value, &job->orders);
+    return hu_strings_add(job->ctx, &job->orders, value);
 }
 
 static hu_status declare(hu_job *job, const char *value, bool is_accumulator)
@@ -209,7 +210,7 @@ static hu_status set_variant(hu_job *job, const char *value)
 
 static hu_status set_save(hu_job *job, const char *value)
 {
-    return replace_string(job, value, &job->save_folder);
+    return hu_replace_string(job->ctx, value, &job->save_folder);
 }
 
 static hu_status set_runs(hu_job *job, const char *value)
@@ -308,7 +309,9 @@ const hu_option *hu_option_at(const char *group, size_t index)
         if (strcmp(settings[i].group, group) == 0 && index-- == 0)
             return &settings[i].option;
     const hu_op *op = hu_op_named(group);
-    return op && index < (size_t)op->attribute_count && op->attributes[index].kind != HU_IGNORED
+    if (!op)
+        return hu_suite_option_at(group, index);
+    return index < (size_t)op->attribute_count && op->attributes[index].kind != HU_IGNORED
                ? &op->attributes[index].option
                : NULL;
 }

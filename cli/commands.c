@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/golden.h"
+
 hu_status usage_error(invocation *call, const char *format, ...)
 {
     va_list values;
@@ -43,7 +45,7 @@ static hu_status set_flags(invocation *call, hu_job *job)
     return HU_OK;
 }
 
-static hu_status fail_usage(invocation *call, const char *problem)
+hu_status fail_usage(invocation *call, const char *problem)
 {
     return usage_error(call, "%s: halfulp %s %s", problem, call->command->name,
                        call->command->usage);
@@ -72,7 +74,7 @@ static hu_status with_job(invocation *call, hu_status (*run)(invocation *call, h
     return status;
 }
 
-static bool is_standard_output(const char *path)
+bool is_standard_output(const char *path)
 {
     struct stat named;
     struct stat output;
@@ -257,6 +259,11 @@ static const command commands[] = {
      .has_options = true,
      .own_flag = &model_flag,
      .run = run_mark},
+    {.name = "golden",
+     .usage = "make|verify|check|merge ...",
+     .summary = "suites of cases to test a kernel by",
+     .example = "make core -o cases",
+     .run = run_golden_without_action},
     {.name = "ops",
      .usage = "[NAME]",
      .summary = "list the operators, or one's flags",

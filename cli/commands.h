@@ -33,4 +33,10 @@ const command *command_named(const char *name);
 hu_status usage_error(invocation *call, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* The problem, and then the command's usage. */
+hu_status fail_usage(invocation *call, const char *problem);
+
+/* "-", or the file that standard output is. */
+bool is_standard_output(const char *path);
+
 #endif

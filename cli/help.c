@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/golden.h"
+
 static void print_option(const hu_option *option)
 {
     enum { COLUMN = 30 };
@@ -52,6 +54,9 @@ void print_help(hu_context *context, const command *topic, const char *subject)
                topic->summary, topic->name, topic->example);
     else
         print_overview();
+    for (size_t i = 0; topic && topic->run == run_golden_without_action && golden_action_at(i); i++)
+        printf("\nhalfulp %s %s\n  %s\n", golden_action_at(i)->name, golden_action_at(i)->usage,
+               golden_action_at(i)->summary);
     if (topic && topic->takes_subject)
         print_subjects(context, subject);
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cli/golden.h"
 #include "cli/help.h"
 #include "cli/terminal.h"
 
@@ -37,6 +38,8 @@ static int run(invocation *call)
     const bool help_command = given->word_count > 0 && strcmp(given->words[0], "help") == 0;
     const char *const *words = given->words + help_command;
     const command *chosen = words[0] ? command_named(words[0]) : NULL;
+    if (chosen && chosen->run == run_golden_without_action && golden_action_named(words[1]))
+        chosen = golden_action_named(words[1]);
     if (given->version) {
         printf("halfulp %s\n", hu_version());
         return PASSED;

@@ -1,1 +1,1 @@
-cli_sources = files('arguments.c', 'commands.c', 'help.c', 'main.c', 'terminal.c')
+cli_sources = files('arguments.c', 'commands.c', 'golden.c', 'help.c', 'main.c', 'terminal.c')

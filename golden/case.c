@@ -1,7 +1,23 @@
 #include "golden/case.h"
 
+#include "ops/rivals/offers.h"
 #include "ops/sweep.h"
 #include "oracle/base/memory.h"
+
+typedef struct visitor {
+    hu_output_visitor visit; /* or NULL */
+    void *user;
+} visitor;
+
+hu_list_text hu_data_kind_name(hu_data_kind kind)
+{
+    return hu_word_text(&(hu_attribute){.words = HU_DATA_KINDS "|given"}, (int)kind);
+}
+
+hu_list_text hu_golden_format_name(hu_golden_format format)
+{
+    return hu_word_text(&(hu_attribute){.words = HU_GOLDEN_FORMATS}, (int)format);
+}
 
 void hu_golden_case_free(hu_golden_case *golden)
 {
@@ -32,7 +48,7 @@ hu_status hu_golden_case_given(const hu_golden_case *golden, hu_tensor **given)
 }
 
 /* `kept` gets a reference to each value that is wanted and computed. */
-static hu_status run_nodes(hu_sweep *sweep, hu_tensor **kept)
+static hu_status run_nodes(hu_sweep *sweep, visitor guest, hu_tensor **kept)
 {
     const hu_graph *graph = sweep->graph;
     HU_TRY(hu_check_supported(graph, sweep->wanted));
@@ -40,9 +56,18 @@ static hu_status run_nodes(hu_sweep *sweep, hu_tensor **kept)
     for (int n = 0; n < graph->node_count; n++) {
         HU_TRY(hu_sweep_node(sweep, n));
         const hu_indices *outputs = &graph->nodes[n].outputs;
-        for (int i = 0; i < outputs->count; i++)
-            if (outputs->items[i] != HU_NONE && sweep->wanted[outputs->items[i]])
-                kept[outputs->items[i]] = hu_tensor_retain(sweep->results[i]);
+        for (int i = 0; i < outputs->count; i++) {
+            const int value = outputs->items[i];
+            if (value == HU_NONE || !sweep->results[i])
+                continue;
+            if (sweep->wanted[value])
+                kept[value] = hu_tensor_retain(sweep->results[i]);
+            hu_meaning meaning;
+            if (guest.visit) {
+                HU_TRY(hu_sweep_meaning(sweep, i, &meaning));
+                guest.visit(guest.user, &meaning, sweep->results[i]);
+            }
+        }
     }
     return HU_OK;
 }
@@ -57,15 +82,15 @@ static hu_status add_copy(hu_context *ctx, hu_tensor_list *list, const char *nam
     return status;
 }
 
-static hu_status evaluate(const hu_golden_case *golden, hu_tensor **given, hu_tensor **kept,
-                          hu_need *wanted, hu_tensor_list *outputs)
+static hu_status evaluate(const hu_golden_case *golden, visitor guest, hu_tensor **given,
+                          hu_tensor **kept, hu_need *wanted, hu_tensor_list *outputs)
 {
     const hu_graph *graph = &golden->graph;
     HU_TRY(hu_golden_case_given(golden, given));
     for (int i = 0; i < graph->outputs.count; i++)
         wanted[graph->outputs.items[i]] = HU_NEED_ELEMENTS;
     hu_sweep sweep = {graph, given, wanted};
-    hu_status status = run_nodes(&sweep, kept);
+    hu_status status = run_nodes(&sweep, guest, kept);
     hu_sweep_free(&sweep);
     for (int i = 0; i < graph->outputs.count && status == HU_OK; i++) {
         const int value = graph->outputs.items[i];
@@ -77,7 +102,8 @@ static hu_status evaluate(const hu_golden_case *golden, hu_tensor **given, hu_te
     return status;
 }
 
-hu_status hu_golden_case_evaluate(const hu_golden_case *golden, hu_tensor_list *outputs)
+hu_status hu_golden_case_visit(const hu_golden_case *golden, hu_output_visitor visit, void *user,
+                               hu_tensor_list *outputs)
 {
     hu_context *ctx = golden->graph.ctx;
     const size_t count = (size_t)golden->graph.value_count;
@@ -86,10 +112,16 @@ hu_status hu_golden_case_evaluate(const hu_golden_case *golden, hu_tensor_list *
     HU_TRY(hu_alloc_zeroed(ctx, 2 * count, sizeof(hu_tensor *), &tensors));
     hu_status status = hu_alloc_zeroed(ctx, count, sizeof *wanted, &wanted);
     if (status == HU_OK)
-        status = evaluate(golden, tensors, tensors + count, wanted, outputs);
+        status =
+            evaluate(golden, (visitor){visit, user}, tensors, tensors + count, wanted, outputs);
     hu_free(ctx, (void *)tensors);
     hu_free(ctx, wanted);
     return status;
+}
+
+hu_status hu_golden_case_evaluate(const hu_golden_case *golden, hu_tensor_list *outputs)
+{
+    return hu_golden_case_visit(golden, NULL, NULL, outputs);
 }
 
 hu_status hu_golden_add_file(hu_context *ctx, hu_tensor_list *files, const char *path,

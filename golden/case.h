@@ -3,8 +3,7 @@
 #ifndef HU_GOLDEN_CASE_H
 #define HU_GOLDEN_CASE_H
 
-#include <jansson.h>
-
+#include "golden/json.h"
 #include "ops/graph.h"
 
 /* In the order of the enums. */
@@ -30,6 +29,10 @@ typedef enum hu_golden_format {
     HU_GOLDEN_C
 } hu_golden_format;
 
+/* For use inside a printf call. */
+hu_list_text hu_data_kind_name(hu_data_kind kind);
+hu_list_text hu_golden_format_name(hu_golden_format format);
+
 /* Start with {.graph = {.ctx = ctx}}. Everything in it is its own. */
 typedef struct hu_golden_case {
     char *name;     /* of its folder: a C identifier that starts with "test_" */
@@ -49,6 +52,11 @@ hu_status hu_golden_case_given(const hu_golden_case *golden, hu_tensor **given);
 
 /* Appends the correctly rounded outputs, by the context's engine. */
 hu_status hu_golden_case_evaluate(const hu_golden_case *golden, hu_tensor_list *outputs);
+
+/* The same, showing `visit` each output of each node that is computed. */
+typedef void (*hu_output_visitor)(void *user, const hu_meaning *meaning, const hu_tensor *output);
+hu_status hu_golden_case_visit(const hu_golden_case *golden, hu_output_visitor visit, void *user,
+                               hu_tensor_list *outputs);
 
 /* Files in memory are a hu_tensor_list: each is a uint8 tensor, named by its path. */
 hu_status hu_golden_add_file(hu_context *ctx, hu_tensor_list *files, const char *path,

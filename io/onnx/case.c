@@ -24,6 +24,13 @@ static void free_values(hu_context *ctx, hu_case_values *values)
     hu_free(ctx, values->items);
 }
 
+void hu_case_model_free(hu_case_model *model)
+{
+    free_values(model->ctx, &model->inputs);
+    free_values(model->ctx, &model->outputs);
+    hu_free(model->ctx, model->attributes.data);
+}
+
 hu_status hu_case_set_input(hu_case_model *model, int input, const char *name,
                             const hu_tensor *tensor, bool is_initializer)
 {
@@ -172,8 +179,6 @@ hu_status hu_save_node_case(const hu_node_case *extracted, const char *folder)
         status = hu_write_case_folder(&model, folder);
     else
         hu_prefix_error(ctx, "%s", folder);
-    free_values(ctx, &model.inputs);
-    free_values(ctx, &model.outputs);
-    hu_free(ctx, model.attributes.data);
+    hu_case_model_free(&model);
     return status;
 }

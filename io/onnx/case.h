@@ -26,7 +26,18 @@ typedef struct hu_case_model {
     hu_case_values inputs; /* at least HU_MAX_INPUTS */
     hu_case_values outputs;
     hu_encoder attributes; /* as fields of the NodeProto */
+    bool hides_lengths;    /* of the outputs, which are then declared with their ranks only */
 } hu_case_model;
+
+void hu_case_model_free(hu_case_model *model);
+
+/* A whole ModelProto. */
+void hu_put_case_model(hu_encoder *out, const hu_case_model *model);
+
+/* An attribute's name, and one of its words, as ONNX writes them. */
+hu_list_text hu_onnx_name(const hu_attribute *attribute);
+hu_list_text hu_onnx_word(const hu_attribute *attribute, int word);
+void hu_put_attribute(hu_encoder *out, const hu_attribute *described, const hu_value *value);
 
 /* Makes an input of a copy of `tensor`, which need own nothing. */
 hu_status hu_case_set_input(hu_case_model *model, int input, const char *name,

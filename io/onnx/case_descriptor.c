@@ -27,18 +27,24 @@ static hu_list_text onnx_spelling(const char *text, size_t length)
     return spelled;
 }
 
-static hu_list_text word_at(const char *words, int position)
+hu_list_text hu_onnx_name(const hu_attribute *attribute)
 {
-    for (; position > 0; position--)
+    return onnx_spelling(attribute->option.name, strlen(attribute->option.name));
+}
+
+hu_list_text hu_onnx_word(const hu_attribute *attribute, int word)
+{
+    const char *words = attribute->words;
+    for (; word > 0; word--)
         words = strchr(words, '|') + 1;
     return onnx_spelling(words, strcspn(words, "|"));
 }
 
-static void put_attribute(hu_encoder *out, const hu_attribute *described, const hu_value *value)
+void hu_put_attribute(hu_encoder *out, const hu_attribute *described, const hu_value *value)
 {
-    const hu_list_text name = onnx_spelling(described->option.name, strlen(described->option.name));
+    const hu_list_text name = hu_onnx_name(described);
     if (value->word != HU_NO_WORD)
-        hu_put_string_attribute(out, name.text, word_at(described->words, value->word).text);
+        hu_put_string_attribute(out, name.text, hu_onnx_word(described, value->word).text);
     else if (described->kind == HU_STRING)
         hu_put_string_attribute(out, name.text, value->string);
     else if (described->kind == HU_REAL)
@@ -100,7 +106,7 @@ static void put_transposed_window(hu_encoder *out, const hu_meaning *meaning, in
         for (int i = 0; i < each.count; i++)
             each.numbers[i] = given->numbers[(surplus + i) % given->count];
     }
-    put_attribute(out, described, &each);
+    hu_put_attribute(out, described, &each);
 }
 
 /* Whether a flag says what only early opsets can. */
@@ -130,7 +136,7 @@ static hu_status take_flag(hu_case_model *model, const hu_meaning *meaning, int 
         put_transposed_window(&model->attributes, meaning, attribute);
     else if (!is_among(flag, "broadcast|is-test|spatial") &&
              !is_among(flag, "kernel-shape|strides|pads|dilations|auto-pad|ceil-mode"))
-        put_attribute(&model->attributes, &op->attributes[attribute], value);
+        hu_put_attribute(&model->attributes, &op->attributes[attribute], value);
     return HU_OK;
 }
 

@@ -41,43 +41,50 @@ static void put_names(hu_encoder *out, int number, const hu_case_values *values)
         hu_put_string(out, number, values->items[i].name ? values->items[i].name : "");
 }
 
-static void put_values(hu_encoder *out, int number, const hu_case_values *values)
+static void put_values(hu_encoder *out, int number, const hu_case_values *values,
+                       bool hides_lengths)
 {
     for (int i = 0; i < values->count; i++) {
         const hu_case_value *value = &values->items[i];
         if (!is_in_graph(values, i))
             continue;
+        hu_type type = {true, true, value->tensor->dtype, value->tensor->shape};
+        for (int axis = 0; hides_lengths && axis < type.shape.rank; axis++)
+            type.shape.dims[axis] = HU_UNKNOWN_LENGTH;
         if (value->is_initializer)
             hu_put_tensor(out, HU_GRAPH_INITIALIZER, value->name, value->tensor);
         else
-            hu_put_info(out, number, value->name,
-                        &(hu_type){true, true, value->tensor->dtype, value->tensor->shape});
+            hu_put_info(out, number, value->name, &type);
     }
+}
+
+void hu_put_case_model(hu_encoder *out, const hu_case_model *model)
+{
+    hu_put_integer(out, HU_MODEL_IR_VERSION, ir_version(model->opset));
+    hu_put_string(out, HU_MODEL_PRODUCER, "halfulp");
+
+    const size_t graph = out->size;
+    put_names(out, HU_NODE_INPUT, &model->inputs);
+    put_names(out, HU_NODE_OUTPUT, &model->outputs);
+    hu_put_string(out, HU_NODE_NAME, model->name);
+    hu_put_string(out, HU_NODE_TYPE, model->type);
+    hu_put_encoded(out, (hu_excerpt){model->attributes.data, model->attributes.size});
+    hu_wrap(out, HU_GRAPH_NODE, graph);
+    hu_put_string(out, HU_GRAPH_NAME, model->name);
+    put_values(out, HU_GRAPH_INPUT, &model->inputs, false);
+    put_values(out, HU_GRAPH_OUTPUT, &model->outputs, model->hides_lengths);
+    hu_wrap(out, HU_MODEL_GRAPH, graph);
+
+    const size_t opset = out->size;
+    hu_put_string(out, HU_OPSET_DOMAIN, "");
+    hu_put_integer(out, HU_OPSET_VERSION, model->opset);
+    hu_wrap(out, HU_MODEL_OPSET, opset);
 }
 
 static hu_status write_model(hu_context *ctx, const void *subject, hu_writer *writer)
 {
-    const hu_case_model *model = subject;
     hu_encoder out = {.ctx = ctx};
-    hu_put_integer(&out, HU_MODEL_IR_VERSION, ir_version(model->opset));
-    hu_put_string(&out, HU_MODEL_PRODUCER, "halfulp");
-
-    const size_t graph = out.size;
-    put_names(&out, HU_NODE_INPUT, &model->inputs);
-    put_names(&out, HU_NODE_OUTPUT, &model->outputs);
-    hu_put_string(&out, HU_NODE_NAME, model->name);
-    hu_put_string(&out, HU_NODE_TYPE, model->type);
-    hu_put_encoded(&out, (hu_excerpt){model->attributes.data, model->attributes.size});
-    hu_wrap(&out, HU_GRAPH_NODE, graph);
-    hu_put_string(&out, HU_GRAPH_NAME, model->name);
-    put_values(&out, HU_GRAPH_INPUT, &model->inputs);
-    put_values(&out, HU_GRAPH_OUTPUT, &model->outputs);
-    hu_wrap(&out, HU_MODEL_GRAPH, graph);
-
-    const size_t opset = out.size;
-    hu_put_string(&out, HU_OPSET_DOMAIN, "");
-    hu_put_integer(&out, HU_OPSET_VERSION, model->opset);
-    hu_wrap(&out, HU_MODEL_OPSET, opset);
+    hu_put_case_model(&out, subject);
     const hu_status status =
         out.status == HU_OK ? writer->write(writer, out.data, out.size) : out.status;
     hu_free(ctx, out.data);

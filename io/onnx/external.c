@@ -160,3 +160,42 @@ hu_status hu_map_external(hu_onnx_file *file, hu_excerpt tensor, size_t size, hu
 {
     return within_file(file->ctx, map_range(file, tensor, size, data, holder), tensor);
 }
+
+typedef struct listing {
+    const hu_graph *graph;
+    hu_tensor_list *files;
+} listing;
+
+static hu_status list_file(void *user, hu_excerpt tensor)
+{
+    const listing *work = user;
+    hu_context *ctx = work->graph->ctx;
+    char found[PATH_MAX];
+    if (!hu_is_external(tensor))
+        return HU_OK;
+    HU_TRY(hu_locate_external(ctx, work->graph->path, tensor, found));
+    /* Without the empty and "." steps, so that a file has one name. */
+    const hu_excerpt location = find_entry(tensor, "location").bytes;
+    char name[PATH_MAX];
+    size_t length = 0;
+    for (size_t i = 0; i < location.size; i++) {
+        const char letter = (char)location.data[i];
+        const bool is_dot = letter == '.' && i + 1 < location.size && location.data[i + 1] == '/';
+        if ((length > 0 && name[length - 1] != '/') || (letter != '/' && !is_dot))
+            name[length++] = letter;
+    }
+    name[length] = '\0';
+    if (hu_tensor_list_find(work->files, name))
+        return HU_OK;
+    hu_tensor *bytes;
+    HU_TRY(within_file(ctx, hu_map_onnx_file(ctx, found, &bytes), tensor));
+    const hu_status status = hu_tensor_list_add(ctx, work->files, name, bytes);
+    hu_tensor_free(bytes);
+    return status;
+}
+
+hu_status hu_list_external_files(const hu_graph *graph, hu_tensor_list *files)
+{
+    return hu_check_message(graph->ctx, hu_excerpt_of_bytes(graph->file), &hu_model_schema,
+                            &(hu_visitor){&hu_tensor_schema, list_file, &(listing){graph, files}});
+}

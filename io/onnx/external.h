@@ -24,6 +24,9 @@ hu_status hu_locate_external(hu_context *ctx, const char *path, hu_excerpt tenso
 hu_status hu_map_external(hu_onnx_file *file, hu_excerpt tensor, size_t size, hu_excerpt *data,
                           hu_tensor **holder);
 
+/* Appends the bytes of each file that a model's tensors lie in, under its path from the model. */
+hu_status hu_list_external_files(const hu_graph *graph, hu_tensor_list *files);
+
 /* Maps a whole file, and refuses what Git LFS leaves in place of one. Errors do not name it. */
 hu_status hu_map_onnx_file(hu_context *ctx, const char *path, hu_tensor **bytes);
 

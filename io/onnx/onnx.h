@@ -9,6 +9,9 @@
  * even on failure. Errors start with the path. */
 hu_status hu_read_model(const char *path, hu_graph *graph);
 
+/* The same where the graph has its `file` already. Errors do not start with the path. */
+hu_status hu_read_model_bytes(const char *path, hu_graph *graph);
+
 /* Whether `bytes` are a TensorProto, or a ModelProto, as far as their outer fields tell. */
 bool hu_is_tensor_proto(const hu_tensor *bytes);
 bool hu_is_model_proto(const hu_tensor *bytes);

@@ -201,11 +201,10 @@ static hu_status refuse_other_file(hu_context *ctx, const hu_tensor *bytes)
     return hu_fail(ctx, HU_INVALID, "has no graph: it is cut short, or is not an ONNX model");
 }
 
-static hu_status read_model(const char *path, hu_graph *graph)
+hu_status hu_read_model_bytes(const char *path, hu_graph *graph)
 {
     hu_context *ctx = graph->ctx;
     HU_TRY(hu_copy_string(ctx, path, strlen(path), &graph->path));
-    HU_TRY(hu_map_onnx_file(ctx, path, &graph->file));
     if (!hu_is_model_proto(graph->file))
         return refuse_other_file(ctx, graph->file);
     const hu_excerpt model = hu_excerpt_of_bytes(graph->file);
@@ -218,6 +217,8 @@ static hu_status read_model(const char *path, hu_graph *graph)
 
 hu_status hu_read_model(const char *path, hu_graph *graph)
 {
-    const hu_status status = read_model(path, graph);
+    hu_status status = hu_map_onnx_file(graph->ctx, path, &graph->file);
+    if (status == HU_OK)
+        status = hu_read_model_bytes(path, graph);
     return status == HU_OK ? HU_OK : hu_fail_within(graph->ctx, status, "%s", path);
 }
