@@ -23,6 +23,16 @@ class Fault(TorchDispatchMode):
         return operator(*args, **(kwargs or {}))
 
 
+def tf32_inputs(*operators):
+    """These operators drop the low 13 bits of their two factors."""
+
+    def kernel(operator, args, kwargs):
+        short = [(x.view(torch.int32) & -(1 << 13)).view(torch.float32) for x in args[:2]]
+        return operator(*short, *args[2:], **kwargs)
+
+    return Fault(operators.__contains__, kernel)
+
+
 class Maker:
     """Tensors of one type on one device, the same for the same seed."""
 
@@ -114,6 +124,7 @@ SUMS = {
 NORMALIZATIONS = {
     "softmax": lambda r: (r(4, 33).softmax(-1), r(33, 4).softmax(0), r(4, 33).log_softmax(1)),
     "softmax_wider": lambda r: r(4, 33).softmax(-1, dtype=torch.float64),
+    "logsumexp": lambda r: r(4, 33).logsumexp(1),
     "layer_norm": lambda r: (
         F.layer_norm(r(4, 3, 16), (3, 16), r(3, 16), r(3, 16)),
         F.layer_norm(r(4, 16), (16,), None, r(16), 1e-3),
@@ -216,6 +227,12 @@ MOVES = {
         r(3, 4, 5)[:, r.ints(-4, 4, 2, 1), r.ints(0, 5, 3)],
         r(2, 3, 4, 5)[:, r.ints(0, 3, 6), :, r.ints(0, 5, 6)],
         r(3, 4, 5)[r.mask(3, 4)],
+    ),
+    "writes": lambda r: (
+        r(4, 5).index_put_((r.mask(4),), r(5)),
+        r(4, 5).scatter(1, r.ints(0, 5, 4, 1), r(4, 3)),
+        r(4, 5).index_copy_(1, r.ints(0, 5, 1), r(4, 1)).index_fill(0, r.ints(-4, 4, 3), 0.1),
+        r(4, 5).slice_scatter(r(4, 2), 1, 1, 5, 2),
     ),
     "searches": lambda r: (r(4, 9).max(1), r(4, 9).amin((0, 1)), r(4, 9).argmax(), r(9).argmin(0)),
     "quantifiers": lambda r: (r.mask(4, 3).all(1), r(4).any(), r.mask(4).max()),

@@ -60,7 +60,7 @@ class Findings:
     def notes(self) -> list[str]:
         permitted = Counter(entry.get("permitted") for entry in self.results)
         notes = [
-            f"{count(number, 'operator')} needed less precision: {note}."
+            f"{count(number, 'operator')} passed only because {note}."
             for note, number in permitted.items()
             if note
         ]
@@ -87,7 +87,7 @@ class Findings:
         else:
             text = "no operator was judged"
         if permitted := sum(bool(entry.get("permitted")) for entry in self.results):
-            text += f"; {permitted} passed only in a lower precision that PyTorch permits"
+            text += f"; {permitted} passed only at a lower precision that PyTorch uses"
         if unjudged:
             text += (
                 f"; {len(unjudged)}{' more' if judged else ''} could not be judged, "

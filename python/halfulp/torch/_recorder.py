@@ -14,10 +14,9 @@ from halfulp._errors import Error
 from ._judge import Judge, Ruling
 from ._place import Places
 from ._report import TorchReport
-from ._switches import permission
 from ._tensors import describe, tensors_in
 from ._use import Use
-from .rules import UnjudgedError, checks_of
+from .rules import UnjudgedError
 
 # The library's keys that name its own graph, or measure along it.
 _DROPPED = ("label", "sample", "node", "tensor", "op", "error")
@@ -35,7 +34,8 @@ def _merge(rulings: list[Ruling], deciding: Ruling) -> dict[str, Any]:
     fields["proven"] = fields["proven"] and (
         not deciding.passed or all(_last_result(ruling)["proven"] for ruling in rulings)
     )
-    fields["permitted"] = next((r.reading.note for r in rulings if r.reading.note), None)
+    notes = (ruling.reading.note for ruling in rulings if deciding.passed)
+    fields["permitted"] = next(filter(None, notes), None)
     fields["parts"] = len(rulings)
     return fields
 
@@ -60,22 +60,11 @@ class Recorder:
         finally:
             self._outer.label = before
 
-    def _rulings(self, use: Use, outputs: list[Tensor]) -> list[Ruling]:
-        call = use.call(outputs)
-        if all(y is None or y.numel() == 0 for y in call.outputs):
-            return []
-        granted = None
-        if self._heeds_switches and isinstance(call.x, Tensor):
-            granted = permission(use.name, call.arguments, call.x.dtype, call.device_type)
-        return [
-            self._judge.check(check, call.y if check.got is None else check.got, granted)
-            for check in checks_of(call)
-        ]
-
     def _judged(self, use: Use, outputs: list[Tensor]) -> dict[str, Any] | None:
         """None if there is no element to judge. The audit's own trouble never stops the model."""
         try:
-            rulings = self._rulings(use, outputs)
+            granted = use.permission() if self._heeds_switches else None
+            rulings = [self._judge.check(*pair, granted) for pair in use.checks(outputs)]
             if not rulings:
                 return None
             deciding = max(rulings, key=lambda ruling: ruling.rank)

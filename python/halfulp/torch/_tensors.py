@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from ._formula import type_name
+from .rules import Items
 
 _TYPES = {"float64", "float32", "float16", "bfloat16", "bool"}
 _TYPES |= {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}
@@ -33,9 +34,8 @@ def is_strided(tensor: Tensor) -> bool:
 
 def obstacle(tensor: Tensor) -> str | None:
     """Why halfulp cannot read it."""
-    if not is_strided(tensor):
-        kind = "nested" if tensor.is_nested else str(tensor.layout).removeprefix("torch.")
-        return f"halfulp does not read {kind} tensors"
+    if tensor.layout != torch.strided:
+        return f"halfulp does not read {str(tensor.layout).removeprefix('torch.')} tensors"
     if type_name(tensor.dtype) not in _TYPES:
         return f"halfulp lacks the type {type_name(tensor.dtype)}"
     if tensor.is_cuda and torch.cuda.is_initialized() and torch.cuda.is_current_stream_capturing():
@@ -77,6 +77,8 @@ def on_cpu(value: Any, written: list[Tensor]) -> Any:
         return [on_cpu(item, written) for item in value]
     if not isinstance(value, Tensor):
         return value
+    if value.is_nested:
+        return Items(item.to("cpu", copy=True) for item in value.unbind())
     if value.device.type != "cpu":
         return value.to("cpu")
     mine = memory_of(value)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 
 import torch
 from torch import Tensor
 
-from .._formula import Formula, Term, convert, numbers, where, working_type
+from .._formula import Formula, Term, cast, convert, numbers, where, working_type
 from .normalizations import softmax_or_zeros
 from .table import Call, Check, Meaning, UnjudgedError, rule
+
+# The audit holds several copies of the scores, so longer attention is judged in parts.
+MOST_SCORES = 1 << 22
 
 
 def shared_heads(tensor: Tensor, heads: int) -> Term:
@@ -20,36 +24,57 @@ def shared_heads(tensor: Tensor, heads: int) -> Term:
     return Formula("gather", tensor, numbers(h * count // heads for h in range(heads)), axis=-3)
 
 
-def attend(c: Call, q: Tensor, k: Tensor, v: Tensor, diagonal: int | None) -> Formula:
-    """Fused kernels keep the scores in float32, and round the weights to the values' type.
-    Query i sees the keys up to i + `diagonal`."""
-    if c.dropout_p:
-        raise UnjudgedError("its dropout is random, and the kernel does not give the mask")
+def formula_of(
+    c: Call, q: Tensor, k: Tensor, v: Tensor, mask: Tensor | None, diagonal: int | None
+) -> Formula:
+    """Fused kernels keep the scores in float32, and round the weights to the values' type."""
     heads, queries, width = q.shape[-3:]
     scores = Formula("matmul", q, shared_heads(k.mT, heads), out=working_type(q.dtype))
     scores *= 1 / math.sqrt(width) if c.scale is None else c.scale
-    mask = next((m for m in (c.attn_mask, c.attn_bias, c.bias) if m is not None), None)
     if mask is not None and mask.dtype == torch.bool:
         scores = where(mask, scores, -math.inf)
     elif mask is not None:
-        scores += mask.to(scores.dtype)
+        scores += cast(mask, scores.dtype)
     if diagonal is not None:
         everything = convert(True, torch.bool).expand(queries, k.shape[-2])
         scores = where(Formula("trilu", everything, upper=False, k=diagonal), scores, -math.inf)
     return Formula("matmul", softmax_or_zeros(scores, -1, v.dtype), shared_heads(v, heads))
 
 
+def attend(c: Call, q: Tensor, k: Tensor, v: Tensor, y: Tensor, diagonal: int | None) -> Meaning:
+    """On [batch, head, position, width]. Query i sees the keys up to i + `diagonal`."""
+    if c.dropout_p:
+        raise UnjudgedError("its dropout is random, and the kernel does not give the mask")
+    mask = next((m for m in (c.attn_mask, c.attn_bias, c.bias) if m is not None), None)
+    batch, heads, queries, keys = *y.shape[:3], k.shape[2]
+    if batch * heads * queries * keys <= MOST_SCORES:
+        return Check([formula_of(c, q, k, v, mask, diagonal)], y)
+
+    def head_of(tensor: Tensor, item: int, head: int) -> Tensor:
+        return tensor[item * len(tensor) // batch, head * tensor.shape[1] // heads][None]
+
+    checks = []
+    step = max(MOST_SCORES // keys, 1)
+    for b, h, first in itertools.product(range(batch), range(heads), range(0, queries, step)):
+        rows = slice(first, first + step)
+        part = None if mask is None else mask.expand(batch, heads, queries, keys)[b, h, rows]
+        operands = head_of(q, b, h)[:, rows], head_of(k, b, h), head_of(v, b, h)
+        formula = formula_of(c, *operands, part, None if diagonal is None else diagonal + first)
+        checks.append(Check([formula], head_of(y, b, h)[:, rows]))
+    return checks
+
+
 @rule("_scaled_dot_product_flash_attention_for_cpu _scaled_dot_product_efficient_attention")
 @rule("_scaled_dot_product_cudnn_attention _scaled_dot_product_fused_attention_overrideable")
 def attention(c: Call) -> Meaning:
-    return attend(c, c.query, c.key, c.value, 0 if c.is_causal else None)
+    return attend(c, c.query, c.key, c.value, c.y, 0 if c.is_causal else None)
 
 
 @rule("_scaled_dot_product_flash_attention")
 def flash_attention(c: Call) -> Meaning:
     """FlashAttention lines the last query up with the last key."""
     diagonal = c.key.shape[-2] - c.query.shape[-2] if c.is_causal else None
-    return attend(c, c.query, c.key, c.value, diagonal)
+    return attend(c, c.query, c.key, c.value, c.y, diagonal)
 
 
 @rule("_flash_attention_forward _efficient_attention_forward")
@@ -65,7 +90,7 @@ def attention_by_position(c: Call) -> Meaning:
         raise UnjudgedError("halfulp has no rule for its sliding window")
     q, k, v, y = (tensor.transpose(1, 2) for tensor in (c.query, c.key, c.value, c.y))
     mask_type = 2 if c.is_causal else c.custom_mask_type or 0
-    return Check([attend(c, q, k, v, (None, 0, k.shape[2] - q.shape[2])[mask_type])], y)
+    return attend(c, q, k, v, y, (None, 0, k.shape[2] - q.shape[2])[mask_type])
 
 
 @rule("_transform_bias_rescale_qkv")

@@ -144,7 +144,7 @@ def extreme(c: Call) -> Meaning:
 @rule("clamp clamp_min clamp_max hardtanh")
 def clamp(c: Call) -> Meaning:
     low, high = (c.min_val, c.max_val) if c.name == "hardtanh" else (c.min, c.max)
-    dtype = c.y.dtype
+    dtype = torch.uint8 if c.y.dtype == torch.bool else c.y.dtype
     result: Term = c.x.to(dtype)
     for name, bound in (("max", low), ("min", high)):
         if bound is not None:

@@ -7,14 +7,16 @@ import math
 import torch
 from torch import Tensor
 
-from .._formula import Formula, Term, convert, where, working_type
+from .._formula import Formula, Term, convert, reshape, where, working_type
 from .table import Call, Check, Meaning, rule, stepwise
 
 
 @rule("_softmax _log_softmax")
 def softmax(c: Call) -> Meaning:
     x, y = torch.atleast_1d(c.x, c.y)
-    return stepwise(Formula(c.name[1:], x, axis=c.dim, out=y.dtype), y)
+    formula = Formula(c.name[1:], x, axis=c.dim, out=y.dtype)
+    is_plain = c.name == "_softmax" and c.axis(c.dim) == x.dim() - 1
+    return stepwise(formula, y) if c.device_type == "cpu" and not is_plain else Check([formula], y)
 
 
 def softmax_or_zeros(x: Term, axis: int, out: torch.dtype) -> Formula:
@@ -28,7 +30,7 @@ def safe_softmax(c: Call) -> Meaning:
     x = c.x.to(c.y.dtype)
     if x.isneginf().all(c.dim).any():
         return softmax_or_zeros(x, c.dim, x.dtype)
-    return stepwise(Formula("softmax", x, axis=c.dim))
+    return softmax(Call("_softmax", {**c.arguments, "self": x}, c.outputs))
 
 
 @rule("_masked_softmax")
@@ -82,3 +84,15 @@ def weight_norm(c: Call) -> Meaning:
     others = [axis for axis in range(v.dim()) if axis != c.axis(c.dim)]
     norm = Formula("reduce_l2", v, axes=others or None, keepdims=True, noop_with_empty_axes=True)
     return Formula("mul", v, Formula("div", g, norm))
+
+
+@rule("logsumexp")
+def logsumexp(c: Call) -> Meaning:
+    x = c.x.to(c.y.dtype)
+    axes = c.axes() or None
+    largest = Formula("reduce_max", x, axes=axes, keepdims=True)
+    shift = where(Formula("is_inf", largest), 0, largest)
+    total = Formula(
+        "reduce_sum", Formula("exp", Formula("sub", x, shift)), axes=axes, keepdims=True
+    )
+    return reshape(Formula("log", total) + shift, c.y.shape)

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from .._formula import Formula, Term, by_value, cast, convert, numbers, reshape, where, working_type
-from .table import Call, Check, Meaning, UnjudgedError, each_axis, rule
+from .table import Call, Check, Meaning, UnjudgedError, each_axis, rule, stepwise
 
 
 def convolve(c: Call, out: torch.dtype) -> Formula:
@@ -174,6 +174,8 @@ def total(c: Call) -> Meaning:
     """PyTorch converts the input to the result's type first, except that a 16-bit mean on the CPU
     goes to float32."""
     name = f"reduce_{c.name}"
+    if not c.y.is_floating_point():
+        return reduce(c, name, c.x.to(c.y.dtype).long())
     readings = [reduce(c, name, c.x.to(c.y.dtype))]
     if c.x.dtype != c.y.dtype and c.x.is_floating_point() and c.y.is_floating_point():
         readings.append(reduce(c, name, c.x, c.y.dtype))
@@ -263,5 +265,5 @@ def embedding_bag(c: Call) -> Meaning:
             checks.append(Check([Formula("matmul", weights, rows)], got[:, None]))
         else:
             name = ("reduce_sum", "reduce_mean", "reduce_max")[c.mode if size else 0]
-            checks.append(Check([Formula(name, rows, axes=1)], got))
+            checks.append(stepwise(Formula(name, rows, axes=1), got))
     return checks
