@@ -40,6 +40,18 @@ static void counted_release(void *user, void *memory)
 
 #define STEP(call) status = status == HU_OK ? (call) : status
 
+static hu_status use_a_built_model(hu_context *ctx)
+{
+    hu_job *job = NULL;
+    hu_status status = hu_job_new(ctx, NULL, &job);
+    STEP(hu_job_add_node(job, "sigmoid", "gate", (const char *[]){"x"}, 1));
+    STEP(hu_job_add_node(job, "mul", "y", (const char *[]){"x", "gate"}, 2));
+    STEP(hu_job_add_input_source(job, "normal:3"));
+    STEP(hu_job_eval(job, NULL, NULL));
+    hu_job_free(job);
+    return status;
+}
+
 static hu_status use_everything(hu_context *ctx)
 {
     hu_job *job = NULL;
@@ -61,7 +73,7 @@ static hu_status use_everything(hu_context *ctx)
     for (int i = 0; i < 5; i++)
         hu_report_free(reports[i]);
     hu_job_free(job);
-    return status;
+    return status == HU_OK ? use_a_built_model(ctx) : status;
 }
 
 static hu_status use_tensors_in_memory(hu_context *ctx)

@@ -12,6 +12,7 @@ import torch.nn.functional as F
 from frameworks.torch_cases import Fault, Maker, aten, tf32_inputs
 from frameworks.torch_models import audit_model
 from torch import nn
+from torch.nn.attention.flex_attention import flex_attention
 
 
 class Block(nn.Module):
@@ -50,7 +51,9 @@ def x():
 
 
 def whole_kernel_pool():
-    return Fault(aten.avg_pool2d.default.__eq__, lambda op, args, _: op(*args, divisor_override=9))
+    return Fault(
+        {aten.avg_pool2d.default}.__contains__, lambda op, args, _: op(*args, divisor_override=9)
+    )
 
 
 def test_records_module_format_and_strides(net, x):
@@ -117,7 +120,7 @@ def test_what_is_not_judged_neither_passes_nor_hides_the_rest(net, x):
     assert "no rule" in report.unjudged[0].reason
     assert "complex64" in report.unjudged[-1].reason
     assert "could not be judged" in report.summary
-    assert (report.idle[-1].op, report.idle[-1].kind) == ("aten.randn.default", "randomness")
+    assert ("aten.randn.default", "randomness") in [(entry.op, entry.kind) for entry in report.idle]
     with whole_kernel_pool(), hu.torch.audit() as report:
         net(x.sort().values)
     assert (report.verdict, report.first_failing) == ("wrong", "pool")
@@ -127,7 +130,8 @@ def test_nothing_judged_is_no_pass():
     with hu.torch.audit() as report:
         torch.empty(3)
         torch.ones(3, device="meta").exp()
-    assert (report.verdict, report.passed, len(report.idle)) == ("unchecked", False, 3)
+    assert (report.verdict, report.passed, report.results) == ("unchecked", False, [])
+    assert {entry.kind for entry in report.idle} == {"allocation", "metadata"}
 
 
 def test_a_memory_limit_leaves_only_the_large_unjudged():
@@ -226,7 +230,7 @@ def test_the_encoders_fast_path_stays_and_is_judged_inside(masks):
         y = encoder(x, **ENCODER_MASKS[masks])
     assert report, report
     assert torch.equal(y, encoder(x, **ENCODER_MASKS[masks]))
-    is_norm = aten.native_layer_norm.default.__eq__
+    is_norm = {aten.native_layer_norm.default}.__contains__
     wide = Fault(is_norm, lambda op, args, _: op(*args[:4], 0.1))
     with wide, hu.torch.audit() as report:
         encoder(x, **ENCODER_MASKS[masks])
@@ -262,11 +266,13 @@ UNUSUAL = {
     "jagged": lambda x: jagged().exp().values(),
     "negative view": lambda x: torch.complex(x, x).conj().imag.exp(),
     "vmap": lambda x: torch.vmap(torch.dot)(x, x),
-    "jacobian": lambda x: torch.func.jacfwd(torch.sin)(x),
+    "jacobian": lambda x: torch.func.jacrev(torch.sin)(x),
     "custom": not_relu,
     "rank 9": lambda x: x.view(1, 1, 1, 1, 1, 1, 1, 4, 6).exp(),
     "recurrent": lambda x: nn.LSTM(6, 3)(x)[0] + nn.GRU(6, 3)(x)[0],
     "scripted": lambda x: torch.jit.script(nn.Sequential(nn.Linear(6, 3), nn.ELU()))(x),
+    "cond": lambda x: torch.cond(x.sum() > 0, torch.sin, torch.cos, (x,)),
+    "flex": lambda x: flex_attention(*[x.view(1, 1, 4, 6)] * 3, lambda s, b, h, q, k: s + q - k),
     "foreach": lambda x: torch._foreach_add([x, x], 1)[1],
 }
 

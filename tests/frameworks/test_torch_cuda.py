@@ -63,7 +63,7 @@ KERNELS = {
         x, w, None, stride, padding, dilation, groups
     ),
     aten.cudnn_convolution_transpose.default: lambda x, w, padding, extra, stride, *_: (
-        F.conv_transpose2d(x, w, None, stride, padding, extra)
+        F.conv_transpose2d(x.float(), w.float(), None, stride, padding, extra).to(x.dtype)
     ),
     aten.cudnn_convolution_add_relu.default: lambda x, w, z, alpha, b, stride, padding, *_: (
         (F.conv2d(x.float(), w.float(), b.float(), stride, padding) + alpha * z).relu().to(x.dtype)
@@ -111,6 +111,20 @@ def on_device(monkeypatch):
     return maker
 
 
+@pytest.fixture
+def switch():
+    """Sets one of PyTorch's switches for the length of a test."""
+    before = {}
+
+    def set_to(owner, name, value):
+        before.setdefault((owner, name), getattr(owner, name))
+        setattr(owner, name, value)
+
+    yield set_to
+    for (owner, name), value in before.items():
+        setattr(owner, name, value)
+
+
 def cuda_calls(r, wide):
     q, k, v = r(2, 4, 6, 16), r(2, 4, 11, 16), r(2, 4, 11, 16)
     x, w = r(2, 4, 7, 7), r(4, 4, 3, 3)
@@ -155,7 +169,7 @@ def test_cudas_own_operators_on_the_stand_in(on_device, dtype):
     assert report.counts.wrong + report.counts.imprecise == len(calls), report
 
 
-def test_tf32_passes_only_where_a_switch_permits_it(on_device, monkeypatch):
+def test_tf32_passes_only_where_a_switch_permits_it(on_device, switch):
     r = on_device(torch.float32)
     x, w, a = r(2, 8, 7, 7), r(8, 8, 3, 3), r(20, 20)
 
@@ -171,14 +185,14 @@ def test_tf32_passes_only_where_a_switch_permits_it(on_device, monkeypatch):
     assert "torch.backends.cudnn.conv.fp32_precision" in report.results[0].permitted
     assert report.results[0].permitted in str(report)
     assert run(heed_switches=False)[0] == ["imprecise", "imprecise"]
-    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_tf32", True)
-    monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", False)
+    switch(torch.backends.cuda.matmul, "allow_tf32", True)
+    switch(torch.backends.cudnn, "allow_tf32", False)
     assert run()[0][1] == "rounding"
-    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_tf32", False)
+    switch(torch.backends.cuda.matmul, "allow_tf32", False)
     assert run()[0] == ["imprecise", "imprecise"]
 
 
-def test_split_sums_in_16_bits_pass_only_where_a_switch_permits_them(on_device, monkeypatch):
+def test_split_sums_in_16_bits_pass_only_where_a_switch_permits_them(on_device, switch):
     def split(operator, args, kwargs):
         a, b = (tensor.elements for tensor in args)
         return OnDevice(sum(map(torch.mm, a.split(32, 1), b.split(32))))
@@ -187,7 +201,7 @@ def test_split_sums_in_16_bits_pass_only_where_a_switch_permits_them(on_device, 
     a, b = r(16, 256), r(256, 16)
 
     def run(kernel):
-        with torch.inference_mode(), Fault(aten.mm.default.__eq__, kernel):  # noqa: SIM117
+        with torch.inference_mode(), Fault({aten.mm.default}.__contains__, kernel):  # noqa: SIM117
             with hu.torch.audit() as report:
                 aten.mm(a, b)
         return report
@@ -195,7 +209,7 @@ def test_split_sums_in_16_bits_pass_only_where_a_switch_permits_them(on_device, 
     assert "allow_fp16_reduced_precision_reduction" in run(split).results[0].permitted
     assert run(lambda op, args, _: op(*args)).results[0].permitted is None
     assert run(lambda op, args, _: op(*args) * 1.05).verdict == "wrong"
-    monkeypatch.setattr(torch.backends.cuda.matmul, "allow_fp16_reduced_precision_reduction", False)
+    switch(torch.backends.cuda.matmul, "allow_fp16_reduced_precision_reduction", False)
     assert run(split).verdict == "imprecise"
 
 

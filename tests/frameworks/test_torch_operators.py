@@ -26,14 +26,22 @@ def tried():
     return set()
 
 
+def sizes(tensor):
+    return tensor.double().nan_to_num(0, 0, 0).abs()
+
+
 def spoiled(operator, args, kwargs):
-    """The first element of the first output is changed."""
+    """One element of the first output is changed: the largest, beside which a stretch sees best."""
     result = operator(*args, **kwargs)
     first = result if isinstance(result, torch.Tensor) else result[0]
-    if operator.is_view:
+    if operator.is_view or "view" in str(operator):
         first = first.clone()
         result = first if isinstance(result, torch.Tensor) else [first, *result[1:]]
-    corner = first[(slice(1),) * first.dim()]
+    if first.numel() == 0:
+        return result
+    corner = first[
+        tuple(map(int, torch.unravel_index(sizes(first).argmax(), first.shape or 1)))[: first.dim()]
+    ]
     if first.dtype == torch.bool:
         corner.logical_not_()
     elif first.is_floating_point():
@@ -106,6 +114,6 @@ def test_faulty_attention_fails(fault, dtype, most_scores, monkeypatch):
         FLASH(q, k, v, 0.0, True, attn_mask=mask)
     assert honest, honest
     assert honest.results[0].parts == (16 if most_scores == 120 else 1)
-    with Fault(FLASH.__eq__, ATTENTION_FAULTS[fault]), hu.torch.audit(threads=1) as report:
+    with Fault({FLASH}.__contains__, ATTENTION_FAULTS[fault]), hu.torch.audit(threads=1) as report:
         FLASH(q, k, v, 0.0, True, attn_mask=mask)
     assert report.verdict in (("wrong",) if dtype == torch.float32 else ("wrong", "imprecise"))

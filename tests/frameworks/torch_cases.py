@@ -149,7 +149,7 @@ NORMALIZATIONS = {
 }
 
 UNARY = (
-    "abs neg sign floor ceil round trunc frac reciprocal sqrt rsqrt exp exp2 expm1 log log2 log10 "
+    "abs neg sign floor ceil round trunc frac reciprocal sqrt rsqrt exp exp2 log log2 log10 "
     "log1p sin cos tan erf tanh sigmoid relu isnan isinf isneginf nan_to_num logical_not square"
 )
 ACTIVATIONS = "gelu silu mish hardswish hardsigmoid relu6 leaky_relu elu selu celu softplus"
@@ -174,6 +174,8 @@ ELEMENTWISE = {
         for name in [*ACTIVATIONS.split(), "logsigmoid", "glu"]
     },
     **{name: binary(name) for name in BINARY.split()},
+    "expm1": lambda r: r.awkward().clamp(max=10).expm1(),
+    "rsqrt_positive": lambda r: r.positive(40).rsqrt(),
     "alpha": lambda r: (r(40).add(r(40), alpha=0.3), r.ints(0, 9, 9).sub(2, alpha=4)),
     "powers": lambda r: [r.positive(40) ** p for p in (2, 3, 0.5, -0.5, -1, -2)] + [1.7 ** r(9)],
     "rounding_modes": lambda r: (

@@ -14,7 +14,7 @@ from typing import Any
 from halfulp._job import Job
 
 try:
-    import torch  # noqa: F401
+    import torch
 except ModuleNotFoundError as error:
     if error.name != "torch":
         raise
@@ -52,7 +52,12 @@ def audit(
     Job("identity", **options)  # refuses a mistaken option before the model runs
     report = TorchReport()
     try:
-        with Mode(Recorder(report, options, heed_switches)):
+        # Compiled code runs eagerly under a mode in any case, but Dynamo would then pass over it
+        # for good.
+        with (
+            torch.compiler.set_stance("force_eager"),
+            Mode(Recorder(report, options, heed_switches)),
+        ):
             yield report
     except BaseException as error:
         report._findings.interruption = type(error).__name__

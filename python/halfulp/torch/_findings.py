@@ -65,7 +65,7 @@ class Findings:
             if note
         ]
         if self.was_compiled:
-            notes.append("A compiled module ran eagerly, so its compiled kernels were not judged.")
+            notes.append("Code under torch.compile ran eagerly, so no compiled kernel was judged.")
         if self.interruption:
             notes.append(f"The block ended early, with {self.interruption}.")
         return notes

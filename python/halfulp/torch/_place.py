@@ -6,10 +6,11 @@ hook on a TransformerEncoderLayer turns its fast path off.
 
 from __future__ import annotations
 
-import inspect
 import os
+import sys
 import weakref
 from dataclasses import dataclass
+from types import FrameType
 
 import torch
 from torch.nn import Module
@@ -53,9 +54,12 @@ class Places:
     def current(self) -> Place:
         chain: list[Module] = []
         source = None
-        frame = inspect.currentframe()
+        is_compiled = False
+        # Not from this frame, whose own locals would then make a cycle that holds the tensors.
+        frame: FrameType | None = sys._getframe(1)
         while frame is not None:
             code = frame.f_code
+            is_compiled |= code.co_name == "compile_wrapper" and "_dynamo" in code.co_filename
             if source is None and not code.co_filename.startswith(_LIBRARIES):
                 source = f"{code.co_filename}:{frame.f_lineno}"
             if code.co_varnames[:1] == ("self",):
@@ -64,6 +68,5 @@ class Places:
                     chain.insert(0, owner)
             frame = frame.f_back
         if not chain:
-            return Place(None, None, source, False)
-        is_compiled = any(type(module).__name__ == "OptimizedModule" for module in chain)
+            return Place(None, None, source, is_compiled)
         return Place(self._path(chain), type(chain[-1]).__name__, source, is_compiled)

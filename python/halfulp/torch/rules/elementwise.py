@@ -9,7 +9,18 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._formula import Formula, Settled, Term, by_value, cast, convert, expand, where, working_type
+from .._formula import (
+    Formula,
+    Settled,
+    Term,
+    by_value,
+    cast,
+    convert,
+    expand,
+    is_narrow,
+    where,
+    working_type,
+)
 from .table import RULES, Call, Check, Meaning, Reading, UnjudgedError, rule, stepwise
 
 
@@ -129,9 +140,21 @@ def power(c: Call) -> Meaning:
         return stepwise(plain)
     if not isinstance(c.exponent, Tensor) and c.exponent in (0.5, -0.5):
         # A root differs from a power at -0 and -Inf.
-        root = Formula("sqrt", c.x.to(dtype))
-        others.append(root if c.exponent > 0 else Formula("reciprocal", root))
+        x = c.x.to(dtype)
+        others.append(Formula("sqrt", x) if c.exponent > 0 else inverse_root(x))
     return Check([plain, *others])
+
+
+def inverse_root(x: Tensor) -> Formula:
+    """As a power where that is the same, since a power is judged element by element."""
+    if is_narrow(x.dtype) or x.signbit().any():
+        return Formula("reciprocal", Formula("sqrt", x))
+    return Formula("pow", x, -0.5)
+
+
+@rule("rsqrt")
+def rsqrt(c: Call) -> Meaning:
+    return inverse_root(c.x.to(c.x.dtype if c.x.is_floating_point() else c.y.dtype))
 
 
 @rule("maximum minimum")
@@ -268,7 +291,6 @@ COMPOSED: dict[str, Callable[[Tensor], Formula]] = {
     "silu": lambda x: Formula("sigmoid", x) * x,
     "mish": lambda x: Formula("tanh", softplus(x)) * x,
     "log_sigmoid_forward": log_sigmoid,
-    "rsqrt": lambda x: Formula("reciprocal", Formula("sqrt", x)),
     "log1p": log1p,
     "expm1": expm1,
     "log2": lambda x: Formula("log", x) / Formula("log", convert(2, x.dtype)),
