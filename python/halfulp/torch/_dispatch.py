@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -27,6 +28,31 @@ def unseen() -> Iterator[None]:
     """The audit's own tensor operations are no business of other modes, nor of autograd."""
     with _disable_current_modes(), _C.DisableTorchFunction(), torch.no_grad():
         yield
+
+
+class _Eagerness:
+    """Compiled code runs eagerly under a mode in any case, but Dynamo would then pass over it for
+    good. The setting is the whole process's, so it is kept until the last audit ends."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._audits = 0
+        self._stance = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if self._audits == 0:
+                self._stance.enter_context(torch.compiler.set_stance("force_eager"))
+            self._audits += 1
+
+    def __exit__(self, *exception: object) -> None:
+        with self._lock:
+            self._audits -= 1
+            if self._audits == 0:
+                self._stance.close()
+
+
+eagerly = _Eagerness()
 
 
 def _has_kernel(operator: Any, key: str) -> bool:

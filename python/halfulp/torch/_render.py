@@ -49,7 +49,7 @@ def _listed(values: list[int] | None) -> str:
 
 def _operators(title: str, entries: list[Entry]) -> Table:
     head = "#", "verdict", "module", "operator", "output", "input", "strides", "finding"
-    rows = [
+    rows: list[tuple[str, ...]] = [
         (
             str(entry["index"]),
             entry["verdict"],
@@ -62,7 +62,7 @@ def _operators(title: str, entries: list[Entry]) -> Table:
         )
         for entry in entries
     ]
-    return Table(title, head, [tuple(row) for row in rows])
+    return Table(title, head, rows)
 
 
 def _tables(findings: Findings) -> Iterator[Table]:

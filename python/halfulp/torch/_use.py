@@ -116,6 +116,9 @@ class Use:
             raise UnjudgedError(reason)
         if not any(y.numel() for y in outputs):
             return []
+        if self._arguments.get("non_blocking"):  # the copy may still be under way
+            for device in {tensor.device for tensor in self._tensors} - {torch.device("cpu")}:
+                torch.get_device_module(device).synchronize(device)
         results = [None if obstacle(y) or y.is_meta else on_cpu(y, []) for y in outputs]
         call = Call(self.name, {**self._arguments, "device_type": self.device_type}, results)
         found = NESTED_RULES[self.name](call) if self._is_nested else checks_of(call)

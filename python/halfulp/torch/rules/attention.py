@@ -46,7 +46,7 @@ def attend(c: Call, q: Tensor, k: Tensor, v: Tensor, y: Tensor, diagonal: int | 
     if c.dropout_p:
         raise UnjudgedError("its dropout is random, and the kernel does not give the mask")
     mask = next((m for m in (c.attn_mask, c.attn_bias, c.bias) if m is not None), None)
-    batch, heads, queries, keys = *y.shape[:3], k.shape[2]
+    (batch, heads, queries), keys = y.shape[:3], k.shape[2]
     if batch * heads * queries * keys <= MOST_SCORES:
         return Check([formula_of(c, q, k, v, mask, diagonal)], y)
 

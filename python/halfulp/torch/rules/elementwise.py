@@ -337,7 +337,7 @@ def glu(c: Call) -> Meaning:
 @rule("addcmul addcdiv")
 def addcmul(c: Call) -> Meaning:
     def formula(x: Tensor, a: Tensor, b: Tensor, value: Tensor) -> Formula:
-        return Formula(c.name[-3:], Formula("mul", value, a), b) + x
+        return Formula("add", x, Formula(c.name[-3:], Formula("mul", value, a), b))
 
     dtype = torch.promote_types(promoted(c.x, c.tensor1), promoted(c.x, c.tensor2))
     return Check(fused(dtype, formula, c.x, c.tensor1, c.tensor2, c.value))

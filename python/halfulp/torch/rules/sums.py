@@ -56,7 +56,7 @@ def gemm(c: Call, a: Tensor, b: Tensor, addend: Tensor, out: torch.dtype) -> For
     # Gemm's factors are float32s.
     if out in (torch.float32, torch.float16, torch.bfloat16) or {c.alpha, c.beta} <= {0, 1}:
         return Formula("gemm", a, b, kept, out=out, alpha=float(c.alpha), beta=float(c.beta))
-    scaled = Formula("matmul", a, b) * c.alpha
+    scaled = Formula("mul", Formula("matmul", a, b), c.alpha)
     return scaled if kept is None else scaled + Formula("mul", kept, c.beta)
 
 

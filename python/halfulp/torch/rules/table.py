@@ -35,7 +35,7 @@ class Call:
         return first
 
     def axis(self, dim: int) -> int:
-        return dim % max(self.x.dim(), 1)
+        return dim % max(int(self.x.dim()), 1)
 
     def axes(self) -> list[int]:
         """Those that a reduction takes. None means all, as it does to halfulp."""
