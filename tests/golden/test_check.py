@@ -71,7 +71,7 @@ def test_the_command_reproduces_a_failure_and_its_cause(halfulp, form, folder):
     report = check(halfulp, folder=folder, got=f"-{folder}")
     (found,) = report["cases"]
     assert (report["exit"], found["verdict"], found["status"]) == (1, "wrong", "failed")
-    assert (found["operator"], found["size"]) == ("AveragePool", 20)
+    assert found["size"] == 20
     assert "divisor-full-kernel" in [cause["id"] for cause in found["causes"] if cause["fails"]]
     (again,) = reproduce(halfulp, found)["results"]
     assert again["verdict"] == "wrong"

@@ -108,6 +108,7 @@ def test_onnxs_runner_admits_all_that_the_limits_do(core, tmp_path_factory):
 def test_onnxs_runner_catches_tf32(halfulp):
     rng = np.random.default_rng(0)
     made = one_node("MatMul", *rng.standard_normal((2, 16, 16), np.float32))
+    made[0].graph.output[0].type.CopyFrom(made[0].graph.input[0].type)
     case = make_model(halfulp, *made)
     make_model(halfulp, *made, "onnx", "layout")
     for fault, failing in ("", set()), ("tf32-inputs", {case.name}):
@@ -159,7 +160,7 @@ def test_every_header_of_core_holds_its_bytes_and_judges_as_numpy_does(core, tmp
             *next++ = fread(room, size, count, in) == count && !check((void *)room, count);
         int main(void) {{
             FILE *in = fopen("{folder}/trials", "rb");
-            {" ".join(calls)}
+            {chr(10).join(calls)}
             fwrite(said, 1, sizeof said, stdout);
         }}"""
     printed = compile_and_run(folder, source)

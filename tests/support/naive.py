@@ -128,10 +128,10 @@ class Runtime:
         if self.skips_padding:
             weights = np.where(np.tile(real, channels), weights, 0)
         y = self.add(taps, weights).reshape(len(x), len(w), *outputs)
-        is_plain = w.shape[2:] == (3, 3) and groups == 1 and outputs == x.shape[2:] and x.size
-        if self.fault == "fast-convolution" and is_plain and attributes.get("pads") == [1] * 4:
-            tiled = np.pad(x, [(0, 0)] * 2 + [(0, -length % 4) for length in outputs])
-            y = winograd(tiled, w)[..., : outputs[0], : outputs[1]]
+        is_plain = w.shape[2:] == (3, 3) and set(attributes) == {"kernel_shape"} and x.size
+        if self.fault == "fast-convolution" and is_plain:
+            tiled = np.pad(x, [(0, 0)] * 2 + [(0, -length % 4) for length in x.shape[2:]])
+            y = winograd(tiled, w)[..., 1 : 1 + outputs[0], 1 : 1 + outputs[1]]
         if bias is None or self.fault == "bias-missing":
             return y
         return y + self.widen(bias).reshape(-1, *[1] * len(outputs))
@@ -204,6 +204,8 @@ class Runtime:
         }
         if case.operator == "Slice":
             return [self.slice(*case.operands)]
+        if case.operator == "Softmax" and case.about["opset"] < 13:
+            return None
         if case.operator not in kernels or not is_float(case.operands[0]):
             return None
         with np.errstate(all="ignore"):
