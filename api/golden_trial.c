@@ -24,7 +24,6 @@ typedef struct trial {
     hu_findings findings;
     const hu_answer *breached; /* the first output that is outside its limits in every reading */
     hu_breach breach;
-    bool breaks_numbers; /* something is outside, other than where the reference is NaN */
 } trial;
 
 /* For a POSIX shell; what cannot be shown on one line takes the $'...' of bash and zsh. */
@@ -199,7 +198,6 @@ static void judge_by_limits(trial *at, const hu_answer *own, const hu_tensor *go
             least = breach;
         }
     }
-    at->breaks_numbers |= least.has_other_shape || least.rms > 1 || least.outside > least.for_nan;
     if (!at->breached) {
         at->breached = nearest;
         at->breach = least;
@@ -314,11 +312,14 @@ static hu_status take_causes(hu_checked_case *checked, hu_context *ctx, const hu
 }
 
 /* The readings that the audit knows have passed already. That leaves the mean of nothing, for which
- * the specification gives no value and the reference is NaN. */
-static bool fails_on_open_point(const trial *at)
+ * the specification gives no value: the limits admit any, and the audit only NaN. */
+static bool fails_on_open_point(const trial *at, const hu_result *result)
 {
+    if (at->breached || result->outside_bound == 0 ||
+        result->outside_bound != result->comparison.nan_mismatches)
+        return false;
     const json_t *marks = json_object_get(at->checked->entry, "open");
-    for (size_t i = 0; i < json_array_size(marks) && at->breached && !at->breaks_numbers; i++) {
+    for (size_t i = 0; i < json_array_size(marks); i++) {
         const char *mark = json_string_value(json_array_get(marks, i));
         if (mark && strcmp(mark, hu_cause_name(HU_CAUSE_UNSPECIFIED)) == 0)
             return true;
@@ -344,7 +345,7 @@ static hu_status conclude(trial *at)
             HU_TRY(take_causes(checked, at->ctx, result));
     }
     checked->status = checked->verdict <= HU_ROUNDING   ? HU_CASE_PASSED
-                      : fails_on_open_point(at) ? HU_CASE_OPEN
+                      : fails_on_open_point(at, result) ? HU_CASE_OPEN
                                                         : HU_CASE_FAILED;
     if (checked->status == HU_CASE_PASSED)
         checked->command.length = 0;

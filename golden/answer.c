@@ -230,7 +230,6 @@ hu_breach hu_answer_judge(const hu_answer *answer, const hu_tensor *got)
     for (int64_t i = 0; i < count; i++) {
         if (!is_within(answer, i, bits_at(got, i))) {
             breach.first = breach.outside++ == 0 ? i : breach.first;
-            breach.for_nan += is_nan(got->dtype, bits_at(expected, i));
         } else if (answer->rms_limit > 0 && !isnan(hu_answer_width(answer, i))) {
             const double error = (hu_load_real(got->data, got->dtype, i) -
                                   hu_load_real(expected->data, got->dtype, i)) /

@@ -73,9 +73,8 @@ double hu_round_limit_up(double limit);
 typedef struct hu_breach {
     bool has_other_shape;
     int64_t outside;
-    int64_t first;   /* of those */
-    int64_t for_nan; /* those where NaN is expected */
-    double rms;      /* over the limit; 0 where there is none */
+    int64_t first; /* of those */
+    double rms;    /* over the limit; 0 where there is none */
 } hu_breach;
 
 /* `got` is row-major, and of the expected type. */

@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "golden/json.h"
 #include "io/input_file.h"
 #include "oracle/base/memory.h"
 
@@ -16,14 +17,6 @@ void hu_check_free(hu_check *check)
     hu_free(check->ctx, check->cases);
     json_decref(check->expected);
     json_decref(check->stale);
-}
-
-static bool matches_any(const json_t *cases, const char *pattern)
-{
-    for (size_t i = 0; i < json_array_size(cases); i++)
-        if (hu_case_matches(json_array_get(cases, i), pattern))
-            return true;
-    return false;
 }
 
 /* A line is a name or a pattern, with any spaces around it and a comment after '#'. */
@@ -42,7 +35,7 @@ static void take_lines(hu_check *check, char *text, const json_t *cases)
         if (*line)
             check->expected = hu_json_append(check->expected, hu_json_string(check->ctx, line));
         /* The case may be in a shard that is not here. */
-        if (*line && check->missing_shards == 0 && !matches_any(cases, line))
+        if (*line && check->missing_shards == 0 && !hu_any_case_matches(cases, line))
             check->stale = hu_json_append(check->stale, hu_json_string(check->ctx, line));
         line = next;
     }
@@ -67,7 +60,7 @@ static hu_status read_lines(hu_check *check, const char *path, const json_t *cas
     check->stale = json_array();
     take_lines(check, text, cases);
     hu_free(ctx, text);
-    return check->expected && check->stale ? HU_OK : hu_fail(ctx, HU_NO_MEMORY, "out of memory");
+    return hu_json_check(ctx, check->expected && check->stale);
 }
 
 hu_status hu_read_expectations(hu_check *check, const char *path, const json_t *cases)
@@ -97,8 +90,7 @@ const char *hu_case_status_name(hu_case_status status)
 
 const char *hu_checked_text(const hu_checked_case *checked, const char *key)
 {
-    const char *text = json_string_value(json_object_get(checked->entry, key));
-    return text ? text : "";
+    return hu_json_text(checked->entry, key);
 }
 
 const char *hu_checked_word(const hu_checked_case *checked)

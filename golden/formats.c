@@ -147,7 +147,7 @@ static json_t *add_operands(filing *all)
 
 static json_t *add_tensors(filing *all)
 {
-    json_t *description = hu_json_merge(json_pack("{s:i}", "version", HU_CASE_VERSION),
+    json_t *description = hu_json_merge(json_pack("{s:i}", "case", HU_CASE_VERSION),
                                         hu_describe_graph(&all->golden->graph));
     description = hu_json_merge(description, hu_describe_tolerances(&all->answers));
     description = hu_json_merge(description, add_operands(all));

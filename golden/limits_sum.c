@@ -104,7 +104,9 @@ static void limit_element(const sum_job *job, int worker, int64_t index)
 {
     const hu_sum_case *audited = &job->audited;
     job->shares[index] = INFINITY;
-    if (audited->sum->is_transposed && hu_has_special_gap(audited, index)) {
+    /* ONNX gives the mean of nothing no value. */
+    if (audited->sum->is_transposed ? hu_has_special_gap(audited, index)
+                                    : hu_element_at(audited->sum, index).divisor == 0) {
         hu_admit_anything(job->answer, index);
         return;
     }

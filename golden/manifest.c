@@ -249,7 +249,7 @@ bool hu_case_matches(const json_t *entry, const char *pattern)
     return false;
 }
 
-static bool matches_any(const json_t *cases, const char *pattern)
+bool hu_any_case_matches(const json_t *cases, const char *pattern)
 {
     for (size_t i = 0; i < json_array_size(cases); i++)
         if (hu_case_matches(json_array_get(cases, i), pattern))
@@ -273,7 +273,7 @@ hu_status hu_choose_cases(hu_context *ctx, const json_t *cases, const hu_case_ch
 {
     *chosen = NULL;
     for (size_t i = 0; i < choice->pattern_count; i++)
-        if (!matches_any(cases, choice->patterns[i]))
+        if (!hu_any_case_matches(cases, choice->patterns[i]))
             return hu_fail(ctx, HU_INVALID,
                            "--only: '%s' matches no case's name, operator, type or kind of data",
                            choice->patterns[i]);

@@ -36,6 +36,7 @@ hu_status hu_choose_cases(hu_context *ctx, const json_t *cases, const hu_case_ch
 /* Whether a glob matches the case's name, with or without "test_", or its operator, type or kind of
  * data. */
 bool hu_case_matches(const json_t *entry, const char *pattern);
+bool hu_any_case_matches(const json_t *cases, const char *pattern);
 
 /* Fails unless each of the entry's files in `case_folder` has its SHA-256. Errors name the file. */
 hu_status hu_check_case_hashes(hu_context *ctx, const char *case_folder, const json_t *entry);

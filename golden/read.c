@@ -3,31 +3,17 @@
 
 #include "audit/report.h"
 #include "golden/formats.h"
-#include "io/dumps/json.h"
-#include "io/input_file.h"
+#include "golden/json.h"
 #include "io/onnx/onnx.h"
 #include "io/source.h"
-#include "oracle/base/memory.h"
 #include "oracle/base/parse.h"
 
 static hu_status load(hu_context *ctx, const char *path, json_t **root)
 {
-    hu_input_file file;
-    hu_bytes bytes = {0};
-    HU_TRY(hu_input_open(ctx, path, &file));
-    hu_status status = hu_input_read_all(&file, &bytes);
-    hu_input_close(&file);
-    if (status == HU_OK)
-        status = hu_json_load(ctx, (const char *)bytes.data, bytes.size, root);
-    hu_free(ctx, bytes.data);
-    HU_TRY(status);
-    const json_int_t version = json_integer_value(json_object_get(*root, "version"));
-    if (version > HU_CASE_VERSION)
-        return hu_fail(ctx, HU_UNSUPPORTED, "has version %lld, and this halfulp reads only %d",
-                       (long long)version, HU_CASE_VERSION);
-    if (version < 1 || !json_is_array(json_object_get(*root, "inputs")) ||
+    HU_TRY(hu_read_versioned(ctx, path, "case", HU_CASE_VERSION, root));
+    if (!json_is_array(json_object_get(*root, "inputs")) ||
         !json_is_array(json_object_get(*root, "outputs")))
-        return hu_fail(ctx, HU_INVALID, "needs \"version\", \"inputs\" and \"outputs\"");
+        return hu_fail(ctx, HU_INVALID, "needs the lists \"inputs\" and \"outputs\"");
     return HU_OK;
 }
 

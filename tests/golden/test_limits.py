@@ -3,9 +3,12 @@ faulty ones."""
 
 import ml_dtypes
 import numpy as np
+import onnx
 import pytest
+from onnx.backend.test import BackendTest
 from support import consumers, models
 from support.consumers import make_model
+from support.graphs import LACKS
 from support.models import node, one_node
 from support.naive import Runtime
 
@@ -91,6 +94,34 @@ def test_check_agrees_with_the_limits_on_honest_loops(core, halfulp):
     report = halfulp.json("golden", "check", core[0].folder.parent, "--got", "results")
     assert [case for case in report["cases"] if case["status"] != "passed"] == []
     assert (report["exit"], report["verdict"], len(report["cases"])) == (0, "rounding", len(core))
+
+
+def has_a_fault_of_onnxruntime(case):
+    """It miscounts the padding of an average, and reverses a slice that ends at INT64_MAX."""
+    if case.operator == "Slice" and len(case.operands) == 5:
+        return ((case.operands[2] == 2**63 - 1) & (case.operands[4] < 0)).any()
+    attributes = case.about["attributes"]
+    is_padded_unasked = attributes.get("ceil_mode") or "SAME" in attributes.get("auto_pad", "")
+    return (
+        case.operator == "AveragePool" and attributes.get("count_include_pad") and is_padded_unasked
+    )
+
+
+def test_onnxruntime_passes_apart_from_its_faults(core):
+    passed, failed = 0, set()
+    for case in core:
+        try:
+            got = models.run_onnxruntime(onnx.load(case.folder / "model.onnx"), case.inputs)
+        except (*LACKS, RuntimeError):  # the last for bfloat16, which it cannot hand to NumPy
+            continue
+        if not case.passes(list(got.values())):
+            assert has_a_fault_of_onnxruntime(case), case.name
+            failed.add(case.operator)
+        elif case.about.get("tolerances_suffice", True):
+            tolerances = case.about["rtol"], case.about["atol"]
+            BackendTest.assert_similar_outputs(case.expected, list(got.values()), *tolerances)
+            passed += 1
+    assert (passed > 0.8 * len(core), failed) == (True, {"AveragePool", "Slice"})
 
 
 def step(x, steps=1):
