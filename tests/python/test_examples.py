@@ -1,7 +1,7 @@
 """The manual's Python examples work."""
 
 import pytest
-from support.pages import pages_with_python, run_examples
+from support.examples import pages_with_python, run_examples
 
 
 @pytest.mark.parametrize("page", list(pages_with_python(False)), ids=lambda page: page.name)
