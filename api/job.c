@@ -87,6 +87,7 @@ void hu_job_free(hu_job *job)
     hu_free(job->ctx, job->inputs_path);
     hu_free(job->ctx, job->extract_folder);
     hu_free(job->ctx, job->element);
+    hu_free(job->ctx, job->other_rows);
     hu_free(job->ctx, job->html_path);
     hu_free(job->ctx, job->heatmap_path);
     hu_free(job->ctx, job->case_folder);

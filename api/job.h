@@ -69,6 +69,7 @@ struct hu_job {
     hu_text variants; /* every use of --variant, joined by commas */
     char *save_folder;
     int runs;
+    char *other_rows; /* as that option gives them */
 
     hu_dump outputs; /* of the last evaluation */
 };

@@ -15,6 +15,7 @@ sources += files(
   'job_gpu.c',
   'job_graph.c',
   'job_mark.c',
+  'job_reveal.c',
   'job_shape.c',
   'match.c',
   'names.c',

@@ -152,6 +152,11 @@ static hu_status set_at(hu_job *job, const char *value)
     return hu_replace_string(job->ctx, value, &job->element);
 }
 
+static hu_status set_other_rows(hu_job *job, const char *value)
+{
+    return hu_replace_string(job->ctx, value, &job->other_rows);
+}
+
 static hu_status set_only(hu_job *job, const char *value)
 {
     return hu_strings_add(job->ctx, &job->only, value);
@@ -285,6 +290,10 @@ static const setting settings[] = {
      set_at},
     {"audit", {"html", "FILE", "write the report as one page, with error maps"}, NULL, set_html},
     {"audit", {"heatmap", "FILE.png", "write the deciding result's error map"}, NULL, set_heatmap},
+    {"reveal",
+     {"other-rows", "N[,N]", "also try the order with these first lengths of the first input"},
+     NULL,
+     set_other_rows},
     {"mark",
      {"only", "GLOB", "only tensors, nodes or types that match; may be repeated"},
      NULL,

@@ -180,6 +180,24 @@ HU_API hu_status hu_job_shape(hu_job *job, hu_report **report);
 /* Writes the job's model to `path` with its layers as further outputs. `report` may be NULL. */
 HU_API hu_status hu_job_mark(hu_job *job, const char *path, hu_report **report);
 
+/* ---- Revealing an order ---- */
+
+/* Computes an operator on `count` row-major inputs, which last for this call only, and sets *output
+ * to a new tensor, which the library frees. Its memory must stay as it is until the next call.
+ * A non-zero return cancels the work. */
+typedef int (*hu_kernel_fn)(void *user, const hu_tensor *const *inputs, int count,
+                            hu_tensor **output);
+
+/* Uncovers the order in which `kernel` adds, by calling it on this thread. The job is a sum
+ * operator, of whose inputs only the shapes and the type count. The report's JSON is an order file,
+ * unless it says that the kernel has no fixed order, which is still HU_OK. */
+HU_API hu_status hu_job_reveal(hu_job *job, hu_kernel_fn kernel, void *user, hu_report **report);
+
+/* Draws one tree, given the text of an order file: as HU_TEXT, and as SVG under HU_HTML. It is
+ * folded to `rows` rows, or 32 for 0. */
+HU_API hu_status hu_draw_order(hu_context *context, const char *order, int tree, int rows,
+                               hu_report **report);
+
 /* ---- Golden suites ---- */
 
 /* To make cases, `subject` is "core", "full", or the path of a suite file or a model. For the rest
@@ -242,8 +260,8 @@ typedef struct hu_option {
 } hu_option;
 
 /* The index-th option of a group, or NULL past the last. The groups are "context", "job" (any
- * job), "eval", "audit", "gpu", "mark", "golden make", "golden verify", "golden check", and each
- * operator's name. */
+ * job), "eval", "audit", "gpu", "mark", "reveal", "golden make", "golden verify", "golden check",
+ * and each operator's name. */
 HU_API const hu_option *hu_option_at(const char *group, size_t index);
 
 #ifdef __cplusplus

@@ -18,6 +18,7 @@ native_sources = files(
   'native/handle.c',
   'native/job.c',
   'native/module.c',
+  'native/reveal.c',
 )
 
 # The wheel's `halfulp` command is the program itself, inside the extension.

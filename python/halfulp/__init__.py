@@ -29,6 +29,7 @@ _HOMES = {
     ),
     "_job": ("Job",),
     "_report": ("Record", "Report"),
+    "_reveal": ("Order", "reveal"),
 }
 
 if TYPE_CHECKING:
@@ -59,6 +60,8 @@ if TYPE_CHECKING:
     from halfulp._job import Job as Job
     from halfulp._report import Record as Record
     from halfulp._report import Report as Report
+    from halfulp._reveal import Order as Order
+    from halfulp._reveal import reveal as reveal
     from halfulp.ops import *  # noqa: F403
 else:
     # Operators named max, range and so on become globals here, so these use no builtin of the kind.

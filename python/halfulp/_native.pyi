@@ -36,6 +36,13 @@ def job_run(
     progress: Callable[[str, float], object] | None,
     /,
 ) -> Texts | None: ...
+def job_reveal(
+    job: Job,
+    kernel: Callable[[tuple[Memory, ...]], tuple[object, int]],
+    progress: Callable[[str, float], object] | None,
+    /,
+) -> Texts: ...
+def draw_order(context: Context, order: bytes, tree: int, rows: int, /) -> Texts: ...
 def diff(context: Context, first: bytes, second: bytes, /) -> Texts: ...
 def diff_tensors(
     context: Context, pairs: tuple[tuple[bytes, Tensor | None, Tensor | None], ...], /

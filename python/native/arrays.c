@@ -41,6 +41,24 @@ static bool read_layout(const array_interface *array, int dtype, int64_t *shape,
     return is_empty || is_whole;
 }
 
+hu_tensor *wrap_array(const handle *used, PyObject *interface, int dtype)
+{
+    const array_interface *array = PyCapsule_GetPointer(interface, NULL);
+    int64_t shape[MOST_AXES];
+    int64_t strides[MOST_AXES];
+    if (!array)
+        return NULL;
+    if (!read_layout(array, dtype, shape, strides)) {
+        PyErr_SetString(PyExc_ValueError, "the array's layout does not fit its type");
+        return NULL;
+    }
+    hu_tensor *tensor;
+    const hu_status status = hu_tensor_wrap(used->context->library, (hu_dtype)dtype, array->rank,
+                                            shape, strides, array->data, &tensor);
+    Py_XDECREF(result_of(used, status));
+    return tensor;
+}
+
 static PyObject *tensor_wrap(PyObject *Py_UNUSED(module), PyObject *arguments)
 {
     handle *used;
@@ -48,18 +66,8 @@ static PyObject *tensor_wrap(PyObject *Py_UNUSED(module), PyObject *arguments)
     int dtype;
     if (!PyArg_ParseTuple(arguments, "O&Oi", to_context, &used, &interface, &dtype))
         return NULL;
-    const array_interface *array = PyCapsule_GetPointer(interface, NULL);
-    int64_t shape[MOST_AXES];
-    int64_t strides[MOST_AXES];
-    if (!array)
-        return NULL;
-    if (!read_layout(array, dtype, shape, strides))
-        return PyErr_Format(PyExc_ValueError, "the array's layout does not fit its type");
-    hu_tensor *tensor;
-    const hu_status status = hu_tensor_wrap(used->pointer, (hu_dtype)dtype, array->rank, shape,
-                                            strides, array->data, &tensor);
-    return status == HU_OK ? new_tensor(used, tensor, Py_NewRef(interface))
-                           : result_of(used, status);
+    hu_tensor *tensor = wrap_array(used, interface, dtype);
+    return tensor ? new_tensor(used, tensor, Py_NewRef(interface)) : NULL;
 }
 
 static PyObject *tensor_load(PyObject *Py_UNUSED(module), PyObject *arguments)

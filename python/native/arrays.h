@@ -8,4 +8,7 @@
 PyObject *describe_memory(hu_dtype dtype, int rank, const int64_t *shape, const int64_t *strides,
                           const void *data);
 
+/* A new tensor on the memory of an `__array_struct__`; NULL after an exception. */
+hu_tensor *wrap_array(const handle *used, PyObject *interface, int dtype);
+
 #endif

@@ -1,0 +1,15 @@
+sources += files(
+  'box.c',
+  'check.c',
+  'diagnosis.c',
+  'evidence.c',
+  'groups.c',
+  'naming.c',
+  'probes.c',
+  'render.c',
+  'reveal.c',
+  'rule.c',
+  'search.c',
+  'skeleton.c',
+  'words.c',
+)
