@@ -1,4 +1,4 @@
-"""Checks that each folder includes only itself and the folders above it, and what Python imports."""
+"""Checks that each folder includes only itself and those above it, and what Python imports."""
 
 import ast
 import re
