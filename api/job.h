@@ -44,10 +44,10 @@ struct hu_job {
     hu_context *ctx;
     hu_node node; /* of an operator; for a model, it has no `op` and holds --like and --out-dtype */
     hu_graph model;    /* empty for an operator */
-    bool is_built;     /* the model is made by hu_job_add_node */
     char *case_folder; /* that the model came from, or NULL */
     hu_source_options source_options;
     bool has_layout; /* for a model's images, in `source_options` */
+    bool is_built;   /* the model is made by hu_job_add_node */
     hu_arguments inputs;
     hu_arguments gots;
     hu_strings maps;
@@ -61,7 +61,6 @@ struct hu_job {
     bool allowed[HU_CAUSES];
     char *extract_folder;
     char *element; /* as --at gives it */
-    bool wants_page;
     char *html_path;
     char *heatmap_path;
     hu_strings only;
@@ -69,6 +68,7 @@ struct hu_job {
     hu_text variants; /* every use of --variant, joined by commas */
     char *save_folder;
     int runs;
+    bool wants_page;
     char *other_rows; /* as that option gives them */
 
     hu_dump outputs; /* of the last evaluation */
