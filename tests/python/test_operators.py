@@ -63,7 +63,8 @@ def test_every_operator_has_a_signature_and_help(halfulp):
         assert parameters[: len(inputs)] == inputs
         assert set(parameters) == {*inputs, *flags, "options"}
         assert operator["summary"] in function.__doc__
-    assert "conv2d(x, w, b=None, *, stride=None" in pydoc.plain(pydoc.render_doc(hu.conv2d))
+    shown = "".join(pydoc.plain(pydoc.render_doc(hu.conv2d)).split())
+    assert "conv2d(x,w,b=None,*,stride=None" in shown
 
 
 def test_names_of_builtins_break_nothing():
