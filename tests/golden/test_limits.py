@@ -6,6 +6,7 @@ import numpy as np
 import onnx
 import pytest
 from onnx.backend.test import BackendTest
+from onnxruntime.capi import onnxruntime_pybind11_state as runtime_errors
 from support import consumers, models
 from support.consumers import make_model
 from support.graphs import LACKS
@@ -38,6 +39,9 @@ FAULTS = {
 }
 # Each is caught on plain numbers too, and not only by a NaN or an overflow.
 NEEDS_EXTREMES = {"flush-to-zero", "intermediate-overflow"}
+
+# The last is for bfloat16, which ONNX Runtime cannot take from NumPy.
+REFUSALS = (*LACKS, runtime_errors.InvalidArgument, runtime_errors.InvalidGraph, RuntimeError)
 
 HONEST = [
     Runtime(),
@@ -112,7 +116,7 @@ def test_onnxruntime_passes_apart_from_its_faults(core):
     for case in core:
         try:
             got = models.run_onnxruntime(onnx.load(case.folder / "model.onnx"), case.inputs)
-        except (*LACKS, RuntimeError):  # the last for bfloat16, which it cannot hand to NumPy
+        except REFUSALS:
             continue
         if not case.passes(list(got.values())):
             assert has_a_fault_of_onnxruntime(case), case.name
