@@ -2,6 +2,7 @@
 #include "golden/check.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "golden/json.h"
 #include "io/input_file.h"
@@ -113,7 +114,8 @@ hu_case_counts hu_count_cases(const hu_check *check, const char *operator_name)
     return counts;
 }
 
-const char *hu_next_operator(const hu_check *check, const char *previous)
+/* In alphabetical order, from "". NULL after the last. */
+static const char *next_operator(const hu_check *check, const char *previous)
 {
     const char *next = NULL;
     for (size_t i = 0; i < check->count; i++) {
@@ -122,6 +124,26 @@ const char *hu_next_operator(const hu_check *check, const char *previous)
             next = name;
     }
     return next;
+}
+
+void hu_render_operator_rows(const hu_check *check, hu_operator_row_fn render, hu_text *text)
+{
+    hu_case_counts rest = {0};
+    int64_t passing = 0;
+    for (const char *name = ""; (name = next_operator(check, name));) {
+        const hu_case_counts counts = hu_count_cases(check, name);
+        if (counts.verdicts[HU_EXACT] + counts.verdicts[HU_ROUNDING] < counts.cases) {
+            render(name, &counts, text);
+            continue;
+        }
+        passing++;
+        rest.verdicts[HU_EXACT] += counts.verdicts[HU_EXACT];
+        rest.verdicts[HU_ROUNDING] += counts.verdicts[HU_ROUNDING];
+    }
+    char name[48];
+    snprintf(name, sizeof name, "%" PRId64 " that pass%s", passing, passing == 1 ? "es" : "");
+    if (passing > 0)
+        render(name, &rest, text);
 }
 
 /* A failure that is excused lets the run pass, but not be exact. */

@@ -64,8 +64,10 @@ typedef struct hu_case_counts {
 
 hu_case_counts hu_count_cases(const hu_check *check, const char *operator_name);
 
-/* The next operator in alphabetical order, or NULL. Start with "". */
-const char *hu_next_operator(const hu_check *check, const char *previous);
+/* Visits the operators that have a verdict which does not pass, in alphabetical order, and then all
+ * the rest as one. */
+typedef void (*hu_operator_row_fn)(const char *name, const hu_case_counts *counts, hu_text *text);
+void hu_render_operator_rows(const hu_check *check, hu_operator_row_fn render, hu_text *text);
 
 hu_verdict hu_check_verdict(const hu_check *check);
 void hu_render_check_summary(const hu_check *check, hu_text *text);

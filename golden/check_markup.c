@@ -26,22 +26,25 @@ static void render_head(const hu_check *check, hu_text *page)
     hu_text_printf(page, "</p></header>\n");
 }
 
+static void render_row(const char *name, const hu_case_counts *counts, hu_text *page)
+{
+    hu_text_printf(page, "\n<tr%s><td>",
+                   counts->statuses[HU_CASE_FAILED] > 0 ? " class=\"band\"" : "");
+    hu_html_name(page, name);
+    for (hu_verdict verdict = HU_EXACT; verdict <= HU_WRONG; verdict++) {
+        const int64_t count = counts->verdicts[verdict];
+        hu_text_printf(page, "<td class=\"n %s\">%s", hu_verdict_name(verdict),
+                       count > 0 ? hu_count_text(count).text : "");
+    }
+}
+
 static void render_operators(const hu_check *check, hu_text *page)
 {
     hu_text_printf(page, "<section id=\"operators\"><h2>By operator</h2><div class=\"scroll\">"
                          "<table><tr><th>operator");
     for (hu_verdict verdict = HU_EXACT; verdict <= HU_WRONG; verdict++)
         hu_text_printf(page, "<th class=\"n\">%s", hu_verdict_name(verdict));
-    for (const char *name = ""; (name = hu_next_operator(check, name));) {
-        const hu_case_counts counts = hu_count_cases(check, name);
-        hu_text_printf(page, "\n<tr%s><td>",
-                       counts.statuses[HU_CASE_FAILED] > 0 ? " class=\"band\"" : "");
-        hu_html_name(page, name);
-        for (hu_verdict verdict = HU_EXACT; verdict <= HU_WRONG; verdict++)
-            hu_text_printf(
-                page, "<td class=\"n %s\">%s", hu_verdict_name(verdict),
-                counts.verdicts[verdict] > 0 ? hu_count_text(counts.verdicts[verdict]).text : "");
-    }
+    hu_render_operator_rows(check, render_row, page);
     hu_text_printf(page, "</table></div></section>\n");
 }
 

@@ -3,7 +3,7 @@
 
 #include "golden/check.h"
 
-enum { MOST_MISSING = 10 };
+enum { MOST_MISSING = 10, NAME_WIDTH = 22 };
 
 static void render_case(const hu_checked_case *checked, hu_text *text)
 {
@@ -13,20 +13,21 @@ static void render_case(const hu_checked_case *checked, hu_text *text)
         hu_text_printf(text, "  %s\n", checked->command.data);
 }
 
+static void render_row(const char *name, const hu_case_counts *counts, hu_text *text)
+{
+    hu_text_pad(text, name, NAME_WIDTH);
+    for (hu_verdict verdict = HU_EXACT; verdict <= HU_WRONG; verdict++)
+        hu_text_printf(text, "%11" PRId64, counts->verdicts[verdict]);
+    hu_text_printf(text, "\n");
+}
+
 static void render_operators(const hu_check *check, hu_text *text)
 {
-    enum { NAME_WIDTH = 22 };
     hu_text_printf(text, "\n%-*s", NAME_WIDTH, "operator");
     for (hu_verdict verdict = HU_EXACT; verdict <= HU_WRONG; verdict++)
         hu_text_printf(text, "%11s", hu_verdict_name(verdict));
-    for (const char *name = ""; (name = hu_next_operator(check, name));) {
-        const hu_case_counts counts = hu_count_cases(check, name);
-        hu_text_printf(text, "\n");
-        hu_text_pad(text, name, NAME_WIDTH);
-        for (hu_verdict verdict = HU_EXACT; verdict <= HU_WRONG; verdict++)
-            hu_text_printf(text, "%11" PRId64, counts.verdicts[verdict]);
-    }
     hu_text_printf(text, "\n");
+    hu_render_operator_rows(check, render_row, text);
 }
 
 static void render_text(const hu_check *check, const char *summary, hu_text *text)

@@ -1,5 +1,5 @@
 /* The part that all C headers of cases share. It compares bit patterns, so that it works under
- * flush-to-zero and -ffast-math; only the RMS takes arithmetic. */
+ * flush-to-zero; only the RMS takes arithmetic. */
 #include "golden/formats.h"
 
 const char *const hu_header_checker[] = {

@@ -102,11 +102,12 @@ def test_overflow_passes_only_where_an_honest_order_overflows(halfulp):
 @pytest.mark.parametrize("fault", ["tf32-inputs", "kernel-flipped", "flush-to-zero"])
 def test_check_is_never_more_lenient_than_the_limits(core, halfulp, fault):
     failing = set()
-    for case in [case for case in core if case.operator == "Conv"][::3]:
+    for case in [case for case in core if case.operator == "Conv"]:
         results = Runtime(fault).run(case)
         case.hand_in(halfulp.folder / "results", results)
         failing |= set() if case.passes(results) else {case.name}
     report = check(halfulp, "--only", "Conv", folder=core[0].folder.parent)
+    assert failing
     assert failing <= {name for name, status in statuses(report).items() if status == "failed"}
 
 

@@ -30,8 +30,8 @@ FAULTS = {
     "tf32-inputs": "Conv MatMul",
     "bfloat16-inputs": "Conv MatMul",
     "float16-inputs": "Conv MatMul",
-    "float16-accumulator": "MatMul ReduceMean",
-    "accumulator-truncates": "ReduceSum",
+    "float16-accumulator": "Conv MatMul ReduceMean",
+    "accumulator-truncates": "Conv MatMul ReduceSum",
     "output-truncated": "MatMul ReduceMean",
     "flush-to-zero": "Conv MatMul ReduceMean",
     "intermediate-overflow": "ReduceMean Softmax",
@@ -179,7 +179,9 @@ def test_the_rms_limit_sees_what_the_elements_hide(halfulp):
     case = make_model(halfulp, *one_node("MatMul", a, b))
     high = case.load(case.output, "limits")[1].reshape(4, 4)
     assert not case.passes([high])
-    assert case.passes([np.where(np.arange(16).reshape(4, 4) == 0, a @ b, case.expected[0])])
+    assert case.passes([a @ b])
+    case.hand_in(halfulp.folder / "results", [high])
+    assert halfulp("golden", "check", "cases", "--got", "results").returncode == 1
 
 
 F = np.float32
