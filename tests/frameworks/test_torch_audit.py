@@ -4,6 +4,7 @@ import gc
 import json
 import pickle
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 
 import halfulp as hu
 import pytest
@@ -169,6 +170,17 @@ def test_the_report_grows_within_the_block_and_holds_no_tensor(x):
         finally:
             gc.enable()
     assert len(report.results) == 4
+
+
+def test_audits_on_several_threads_keep_apart(net, x):
+    def run(model):
+        with hu.torch.audit() as report:
+            model(x)
+        return [result.module for result in report.results]
+
+    models = [net, net.blocks[0], net.pool] * 2
+    with ThreadPoolExecutor(3) as pool:
+        assert list(pool.map(run, models)) == list(map(run, models))
 
 
 def test_names_stay_text(x):

@@ -219,5 +219,7 @@ def test_pytorch_passes_on_a_gpu(name):
     for dtype in (torch.float32, torch.float16):
         with hu.torch.audit(allow="fast-convolution") as report:
             CASES[name](Maker(dtype, "cuda"))
-        assert report, f"{dtype}\n{report}"
+        # A kernel that keeps its sums in float16 is rightly imprecise.
+        is_narrow = dtype == torch.float16 and report.verdict == "imprecise" and report.complete
+        assert report or is_narrow, f"{dtype}\n{report}"
         assert any(result.device.startswith("cuda") for result in report.results)

@@ -14,7 +14,7 @@ from typing import Any
 from halfulp._job import Job
 
 try:
-    import torch
+    import torch  # noqa: F401
 except ModuleNotFoundError as error:
     if error.name != "torch":
         raise
@@ -22,7 +22,7 @@ except ModuleNotFoundError as error:
         "halfulp.torch needs PyTorch: pip install 'halfulp[torch]'", name="torch"
     ) from None
 
-from ._dispatch import Mode
+from ._dispatch import Mode, eagerly
 from ._recorder import Recorder
 from ._report import TorchReport
 
@@ -52,12 +52,7 @@ def audit(
     Job("identity", **options)  # refuses a mistaken option before the model runs
     report = TorchReport()
     try:
-        # Compiled code runs eagerly under a mode in any case, but Dynamo would then pass over it
-        # for good.
-        with (
-            torch.compiler.set_stance("force_eager"),
-            Mode(Recorder(report, options, heed_switches)),
-        ):
+        with eagerly, Mode(Recorder(report, options, heed_switches)):
             yield report
     except BaseException as error:
         report._findings.interruption = type(error).__name__

@@ -58,7 +58,7 @@ def _operators(title: str, entries: list[Entry]) -> Table:
             " ".join(f"{y['dtype']} {_listed(y['shape'])}" for y in entry["outputs"][:1]),
             entry["memory_format"] or "-",
             _listed(entry["strides"]),
-            entry.get("finding", entry["reason"]),
+            str(entry.get("finding", entry["reason"])),
         )
         for entry in entries
     ]
