@@ -11,7 +11,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from frameworks.torch_cases import Fault, Maker, aten, tf32_inputs
-from frameworks.torch_models import audit_model
+from frameworks.torch_models import BUILDERS, audit_model
 from torch import nn
 from torch.nn.attention.flex_attention import flex_attention
 
@@ -335,3 +335,19 @@ def test_real_models_pass_in_full_and_keep_their_bits(name, dtype):
     assert report, report
     assert same_bits
     assert len(report.results) > 60
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+def test_a_wrong_scale_in_one_layer_of_a_real_model_is_blamed_on_it(dtype):
+    model, run = BUILDERS["minilm"]()
+    model.to(dtype)
+    factors = iter([1, 1, 1.1, 1, 1, 1])
+
+    def kernel(operator, args, kwargs):
+        return operator(*args, **{**kwargs, "scale": kwargs["scale"] * next(factors)})
+
+    fault = Fault({aten._scaled_dot_product_flash_attention_for_cpu.default}.__contains__, kernel)
+    with torch.no_grad(), fault, hu.torch.audit() as report:
+        run(dtype)
+    assert report.first_failing == "encoder.layer.2.attention.self"
+    assert report.counts.wrong + report.counts.imprecise == 1

@@ -92,6 +92,14 @@ class Mode(TorchDispatchMode):  # type: ignore[misc,unused-ignore]
         super().__init__()
         self._recorder = recorder
 
+    # PyTorch's own methods also save and restore flags of the whole process, which audits that
+    # overlap on several threads would leave set.
+    def __enter__(self) -> None:
+        _C._push_on_torch_dispatch_stack(self)
+
+    def __exit__(self, *exception: object) -> None:
+        _C._pop_torch_dispatch_stack(None)
+
     def _look_inside(self, operator: Any, key: str, args: Any, kwargs: Any) -> Any:
         """Runs the kernel under the mode. PyTorch has turned autocast off on the way here; without
         a mode it would be on still, unless this operator has a rule of its own for it."""
