@@ -18,6 +18,7 @@ native_sources = files(
   'native/handle.c',
   'native/job.c',
   'native/module.c',
+  'native/suite.c',
   'native/reveal.c',
 )
 

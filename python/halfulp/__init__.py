@@ -17,7 +17,7 @@ __version__: str = _native.version()
 
 # Each name is imported on first use, so that the command starts without NumPy and no framework is
 # loaded unasked. A new one goes in both lists.
-_MODULES = ("ops", "runners", "testing", "torch")
+_MODULES = ("golden", "ops", "runners", "testing", "torch")
 _HOMES = {
     "_arrays": ("BFloat16Array", "to_numpy"),
     "_audit_onnx": ("audit_onnx",),
@@ -33,6 +33,7 @@ _HOMES = {
 }
 
 if TYPE_CHECKING:
+    from halfulp import golden as golden
     from halfulp import ops as ops
     from halfulp import runners as runners
     from halfulp import testing as testing

@@ -4,6 +4,7 @@ from typing import NewType, TypeAlias
 Context = NewType("Context", object)
 Tensor = NewType("Tensor", object)
 Job = NewType("Job", object)
+Suite = NewType("Suite", object)
 Texts: TypeAlias = tuple[bytes, bytes, bytes]
 Memory: TypeAlias = tuple[int, tuple[int, ...], tuple[int, ...] | None, int]
 
@@ -50,3 +51,12 @@ def diff_tensors(
     context: Context, pairs: tuple[tuple[bytes, Tensor | None, Tensor | None], ...], /
 ) -> Texts: ...
 def describe_operator(context: Context, name: bytes | None, /) -> Texts: ...
+def suite_new(context: Context, subject: bytes, /) -> Suite: ...
+def suite_set(suite: Suite, name: bytes, value: bytes, /) -> None: ...
+def suite_run(
+    suite: Suite,
+    command: str,
+    path: bytes | None,
+    progress: Callable[[str, float], object] | None,
+    /,
+) -> Texts: ...

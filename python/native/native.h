@@ -15,6 +15,7 @@ extern PyMethodDef array_functions[];
 extern PyMethodDef dlpack_functions[];
 extern PyMethodDef handle_functions[];
 extern PyMethodDef job_functions[];
+extern PyMethodDef suite_functions[];
 extern PyMethodDef reveal_functions[];
 
 /* ---- Handles (handle.c) ---- */
