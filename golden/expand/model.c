@@ -32,7 +32,11 @@ static void put_attributes(const hu_node *node, const hu_meaning *meaning, hu_en
                                  (value->is_set && hu_op_is(node->op, "Concat|BitShift"));
         if (!node->attributes[i].is_set && !is_required)
             continue;
-        if (!has_window || described->kind != HU_NUMBERS) {
+        if (value->tensor && hu_op_is(node->op, "Split")) {
+            hu_put_ints_attribute(out, "split", (int)hu_length(value->tensor), value->tensor->data);
+        } else if (value->tensor) { /* whichever of a constant's names it was given under */
+            hu_put_tensor_attribute(out, "value", value->tensor);
+        } else if (!has_window || described->kind != HU_NUMBERS) {
             hu_put_attribute(out, described, value);
         } else if (i != HU_WINDOW_PADS || meaning->window.padding == HU_PAD_GIVEN) {
             const hu_value each = spread(meaning, i, value);

@@ -156,9 +156,13 @@ static hu_status check_types(hu_context *ctx, const hu_meaning *meaning)
     if (hu_op_is(op, "Cast"))
         return check_arrived(ctx, op, call->opset, hu_dtype_name(meaning->dtype),
                              arrival_of_type(op, meaning->dtype));
-    if (hu_op_is(op, "Pow") && call->inputs[1]->dtype != dtype)
-        return check_arrived(ctx, op, call->opset, "an exponent of another type",
-                             call->inputs[1]->dtype == HU_BFLOAT16 ? 15 : 12);
+    if (!hu_op_is(op, "Pow"))
+        return HU_OK;
+    const hu_dtype exponent = call->inputs[1]->dtype;
+    if (exponent == HU_BFLOAT16)
+        return check_arrived(ctx, op, call->opset, "an exponent of bfloat16", 15);
+    if (exponent != dtype)
+        return check_arrived(ctx, op, call->opset, "an exponent of another type", 12);
     return HU_OK;
 }
 
@@ -179,11 +183,9 @@ hu_status hu_check_onnx_node(hu_context *ctx, const hu_node *node, const hu_mean
             return hu_fail(ctx, HU_INVALID, "ONNX's %s needs %s at opset %d", op->onnx, name.text,
                            call->opset);
     }
+    const int mode = hu_op_attribute_named(op, "mode");
     if (hu_op_is(op, "Pad") &&
-        strcmp(hu_onnx_word(&op->attributes[hu_op_attribute_named(op, "mode")],
-                            call->attributes[hu_op_attribute_named(op, "mode")].word)
-                   .text,
-               "wrap") == 0)
+        strcmp(hu_onnx_word(&op->attributes[mode], call->attributes[mode].word).text, "wrap") == 0)
         HU_TRY(check_arrived(ctx, op, call->opset, "the mode wrap", 19));
     return check_types(ctx, meaning);
 }
