@@ -27,7 +27,7 @@ static void print_overview(void)
     puts("halfulp: the exact result of a neural-network operator or model, rounded once a node,\n"
          "and how far any other result is from it.\n");
     for (size_t i = 0; command_at(i); i++)
-        printf("  halfulp %-6s%-40s%s\n", command_at(i)->name, command_at(i)->usage,
+        printf("  halfulp %-7s%-39s%s\n", command_at(i)->name, command_at(i)->usage,
                command_at(i)->summary);
     puts("\n`halfulp COMMAND [OPERATOR] --help` says more.");
 }

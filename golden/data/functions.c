@@ -210,7 +210,7 @@ static double draw_huge(hu_drawing *drawing, const hu_format *format, const hu_f
     if (!result || hu_largest_value(result) >= largest)
         return hu_draw_sign(drawing, share * largest);
     const double limit = hu_largest_value(result);
-    const double step = hu_spacing_at(result, limit);
+    const double step = fmax(hu_spacing_at(result, limit), 4 * hu_spacing_at(format, limit));
     return hu_draw_sign(drawing,
                         fmin(largest, limit + step * (double)hu_draw_between(drawing, -4, 4) / 4));
 }

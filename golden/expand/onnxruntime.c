@@ -57,10 +57,13 @@ static bool pads_a_whole_kernel(const hu_window *window)
 hu_list_text hu_onnxruntime_refusal(const hu_meaning *meaning, hu_dtype dtype)
 {
     const hu_call *call = &meaning->call;
+    /* Where it has no kernel it expands the function, which for this form needs no Erf. */
+    const bool is_expanded =
+        hu_op_is(call->op, "Gelu") && dtype == HU_FLOAT64 && call->attributes[0].word > 0;
     hu_list_text reason = {""};
     if (call->opset > NEWEST_OPSET)
         snprintf(reason.text, sizeof reason.text, "its newest opset is %d", NEWEST_OPSET);
-    else if (lacks_type(call->op, call->opset, dtype))
+    else if (!is_expanded && lacks_type(call->op, call->opset, dtype))
         snprintf(reason.text, sizeof reason.text, "it has no %s for %s at opset %d", call->op->onnx,
                  hu_dtype_name(dtype), call->opset);
     else if (hu_op_is(call->op, "AveragePool|MaxPool") && pads_a_whole_kernel(&meaning->window))

@@ -45,7 +45,8 @@ static PyMethodDef functions[] = {
 };
 
 static PyMethodDef *const tables[] = {
-    array_functions, dlpack_functions, handle_functions, job_functions, suite_functions, reveal_functions,
+    array_functions, dlpack_functions, handle_functions,
+    job_functions,   suite_functions,  reveal_functions,
 };
 
 PyMODINIT_FUNC PyInit__native(void);

@@ -111,7 +111,9 @@ class Axis:
         self.before, self.after = case.flags.get("pads", [0] * 2 * rank)[axis::rank]
         self.total = None
         if case.flags.get("auto_pad", "").startswith("SAME"):
-            self.total = (-(-self.length // self.stride) - 1) * self.stride + self.span - self.length
+            self.total = (
+                (-(-self.length // self.stride) - 1) * self.stride + self.span - self.length
+            )
             if case["operator"] == "ConvTranspose":
                 self.total = self.span - self.stride
             self.before = (max(self.total, 0) + (case.flags["auto_pad"] == "SAME_LOWER")) // 2
@@ -218,12 +220,15 @@ def gelu(x, approximate="none"):
     return x * (1 + mpmath.tanh(inner)) / 2
 
 
-def hard_sigmoid(x, alpha=float(np.float32(0.2))):
+def hard_sigmoid(x, alpha=0.20000000298023224):
     return max(0, min(1, alpha * x + 0.5))
 
 
 FUNCTIONS = {
-    **{name: getattr(mpmath, name.lower()) for name in "Sqrt Exp Log Sin Cos Erf Tanh".split()},
+    **{
+        name: getattr(mpmath, name.lower())
+        for name in ["Sqrt", "Exp", "Log", "Sin", "Cos", "Erf", "Tanh"]
+    },
     "Add": lambda a, b: a + b,
     "Sub": lambda a, b: a - b,
     "Mul": lambda a, b: a * b,
@@ -289,7 +294,9 @@ def claim_order_free(case):
             assert sum(map(abs, terms)) <= grain * 2**case.format.precision
             assert grain >= 2 * case.format.eta / case.format.u / 4
     elif case["operator"] in ("Add", "Sub", "Mul", "Sum"):
-        assert all((array == array.round()).all() and abs(array).max() < 16 for array in case.inputs)
+        assert all(
+            (array == array.round()).all() and abs(array).max() < 16 for array in case.inputs
+        )
     elif case["type"] != "bool" and case["operator"] not in SUMS:
         assert len(np.unique(case.x)) >= min(case.x.size, 127)
 
@@ -303,12 +310,14 @@ def claim_ties(case):
         if case.format.name != "float16" and kind != "CumSum":
             assert any(0 < distance < case.format.u for distance in distances)
     elif kind in ("Round", "Floor", "Ceil") or case.flags.get("to") == "int32":
-        assert (abs(case.x) % 1 == 0.5).any() and (abs(case.x * 2 - (case.x * 2).round()) < 0.1).all()
+        assert (abs(case.x) % 1 == 0.5).any()
+        assert (abs(case.x * 2 - (case.x * 2).round()) < 0.1).all()
     elif kind.endswith(("Max", "Min", "MaxPool", "Clip")) and len(case.inputs) == 1:
         assert len(np.unique(case.x)) < case.x.size
     elif kind.startswith(("Equal", "Less", "Greater", "Min", "Max")):
         a, b = case.inputs[:2]
-        assert (a == b).any() and (abs(a - b) <= 4 * case.format.u * abs(a)).all()
+        assert (a == b).any()
+        assert (abs(a - b) <= 4 * case.format.u * abs(a)).all()
     else:
         form, values = function_values(case)
         near = sum(distance_from_tie(form, value) <= 2**-7 for value in values)
@@ -341,27 +350,34 @@ def claim_near_overflow(case):
     kind, largest = case["operator"], case.format.largest
     if kind in SUMS:
         sizes = [sum(map(abs, terms)) / divisor for terms, divisor in sums_of(case)]
-        assert max(*sizes, abs(case.x).max()) > largest * 0.9 and max(sizes) < largest
+        before_alpha = max(sizes) / Fraction(min(1, case.flags.get("alpha", 1)))
+        assert max(before_alpha, abs(case.x).max()) > largest * 0.9
+        assert max(sizes) < largest
     elif kind in SQUARES:
-        assert (abs(case.x) > math.sqrt(largest) * 0.49).all() and np.isfinite(case.y).all()
+        assert (abs(case.x) > math.sqrt(largest) * 0.49).all()
+        assert np.isfinite(case.y).all()
     elif kind in ("Exp", "Pow", "Reciprocal", "Cast"):
         form = FORMATS.get(case["outputs"]["y"][0], case.format)
         values = case.y if form is not case.format or kind != "Cast" else case.x
-        assert (abs(values) > min(form.largest, largest) / 4).all() and np.isfinite(values).any()
+        assert (abs(values) > min(form.largest, largest) / 4).all()
+        assert np.isfinite(values).any()
     else:
         assert (abs(case.x) >= largest * 0.49).all()
     assert np.isfinite(case.x).all()
 
 
 def claim_inf_nan(case):
-    assert np.isnan(case.x).any() and np.inf in case.x and -np.inf in case.x
+    assert np.isnan(case.x).any()
+    assert np.inf in case.x
+    assert -np.inf in case.x
     if case["operator"] in SUMS:
         assert not np.isfinite(case.y).all()
 
 
 def claim_images(case):
     samples = (case.x * 255).round()
-    assert samples.min() >= 0 and samples.max() <= 255
+    assert samples.min() >= 0
+    assert samples.max() <= 255
     assert (case.format.round(samples / 255) == case.x).all()
     assert np.diff(samples.reshape(-1, samples.shape[-1])).std() < samples.std()
 
