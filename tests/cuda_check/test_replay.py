@@ -2,6 +2,7 @@
 
 import json
 
+import halfulp as hu
 import numpy as np
 import pytest
 from support import models
@@ -86,3 +87,17 @@ def test_a_model_replays_the_nodes_that_have_an_order(shim):
     rows = [(row["node"], row["label"]) for row in report["results"] if row["counted"]]
     assert (report["exit"], rows) == (0, [("product", "fma"), ("mean", "fma"), ("mean", "replay")])
     assert "node 'running'" in shim.error(*command, "--order", "numpy", code=3)
+
+
+def test_onnxruntimes_mean_is_uncovered_on_the_cpu_and_replayed_by_the_kernel(shim):
+    def theirs(x):
+        x = np.array(x)  # A fresh array starts at a 16-byte boundary.
+        model, inputs = models.one_node("ReduceMean", x, axes=[1], keepdims=0, opset=17)
+        return models.run_onnxruntime(model, inputs)["y"]
+
+    found = hu.reveal(theirs, 7)
+    found.save(shim.folder / "found.json")
+    (x,) = gaussian(0, (4096, 7))
+    wanted = theirs(x).tobytes()
+    assert hu.reduce_mean(x, axes=1, order=found).tobytes() == wanted
+    assert replayed(shim, "reduce_mean", x, "--axes", 1, "--order", "found.json") == wanted
