@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from halfulp import _native
 from halfulp._arrays import BFLOAT16, TYPE_NAMES, View, _view_of_memory, array_of, view_of
-from halfulp._errors import FileError, InvalidError
+from halfulp._errors import Error, FileError, InvalidError
 from halfulp._job import Job, Path, new_context
 from halfulp._options import texts_of
 from halfulp._report import Record, Report, report_of
@@ -51,8 +51,9 @@ class Order:
             raise FileError(f"{os.fsdecode(path)}: {error.strerror}") from None
         try:
             _native.draw_order(new_context({}), data, 0, 0)
-        except ValueError as error:
-            raise InvalidError(f"{os.fsdecode(path)}: {error}") from None
+        except (Error, ValueError) as error:  # the second is for a NUL
+            kind = type(error) if isinstance(error, Error) else InvalidError
+            raise kind(f"{os.fsdecode(path)}: {error}") from None
         return cls(data.decode())
 
     def __bool__(self) -> bool:
@@ -249,6 +250,7 @@ def reveal(
         kernel = _Kernel(fn, [value for value in inputs if value is not None], flattens=False)
         for number, value in enumerate(kernel.likes):
             view = view_of(value)
-            kernel.rooms[number] = _room_like(view[0])
+            if view[0].size:
+                kernel.rooms[number] = _room_like(view[0])
             job._add_input_view(view, None)
     return Order(report_of(_native.job_reveal(job._handle, kernel, job.progress)).json)
