@@ -19,6 +19,7 @@ test_programs = {
   'elementwise_engines': files('ops/elementwise/engines.c'),
   'ops_window': files('ops/window.c'),
   'audit_kernels': files('audit/kernels.c'),
+  'audit_reveal': files('audit/reveal.c'),
   'audit_working': files('audit/working.c'),
   'oracle_engines': files('oracle/engines.c'),
   'oracle_named_orders': files('oracle/named_orders.c'),

@@ -38,6 +38,12 @@ static inline bool hu_box_has(const hu_box *box, hu_role role)
     return box->sum.operands[role].data;
 }
 
+/* FMA then changes nothing. */
+static inline bool hu_box_has_exact_products(const hu_box *box, const hu_format *accumulator)
+{
+    return 2 * box->format->precision <= accumulator->precision;
+}
+
 hu_status hu_box_call(hu_box *box);
 double hu_box_result(const hu_box *box, int64_t output);
 

@@ -435,7 +435,7 @@ static hu_status add_outline(const hu_skeleton *skeleton, hu_text *why)
     if (status == HU_OK)
         status = hu_outline_tree(&tree, why);
     hu_tree_free(&tree);
-    return status;
+    return status == HU_OK ? why->status : status;
 }
 
 typedef hu_status (*test_fn)(inquiry *state);

@@ -1,6 +1,5 @@
 #include "audit/reveal/naming.h"
 
-#include "audit/reveal/skeleton.h"
 #include "oracle/base/memory.h"
 #include "oracle/orders/build.h"
 #include "oracle/orders/catalogue.h"
@@ -24,7 +23,7 @@ static hu_status try_name(namer *state, const hu_named_order *name)
     uint64_t hashes[HU_MOST_NAMED_TREES];
     int64_t shared = 0;
     for (int64_t i = 0; i < named->tree_count; i++)
-        HU_TRY(hu_hash_tree(&named->trees[i], named->fused, &hashes[i]));
+        HU_TRY(hu_tree_fingerprint(&named->trees[i], named->fused, &hashes[i]));
     for (int64_t t = 0; t < found->tree_count; t++) {
         bool has_it = false;
         for (int64_t i = 0; i < named->tree_count; i++)
@@ -48,7 +47,7 @@ static hu_status try_names(namer *state)
     const hu_box *box = state->box;
     const hu_order *found = &state->finding->order->order;
     for (int64_t t = 0; t < found->tree_count; t++)
-        HU_TRY(hu_hash_tree(&found->trees[t], found->fused, &state->hashes[t]));
+        HU_TRY(hu_tree_fingerprint(&found->trees[t], found->fused, &state->hashes[t]));
     /* A name alone means float32 for 16-bit inputs, and otherwise their own format. */
     const hu_format *usual = box->dtype == HU_FLOAT64 ? &hu_float64 : &hu_float32;
     hu_named_order base = {0};

@@ -56,11 +56,6 @@ static void append_at(hu_text *text, int column, const char *lines)
     }
 }
 
-static bool has_exact_products(const hu_box *box, const hu_order *order)
-{
-    return 2 * box->format->precision <= order->accumulator->precision;
-}
-
 /* Appends its lines, and adds its entry to `trees`. */
 static hu_status render_tree(const hu_box *box, const hu_finding *finding, int64_t number,
                              hu_text *text, json_t **trees)
@@ -71,7 +66,8 @@ static hu_status render_tree(const hu_box *box, const hu_finding *finding, int64
     const hu_order_name name = hu_name_of_order(&use->name);
     hu_text parts[] = {{box->ctx}, {box->ctx}, {box->ctx}};
     hu_status status = hu_outline_tree(tree, &parts[0]);
-    if (status == HU_OK && hu_box_has(box, HU_ROLE_B) && !has_exact_products(box, order))
+    if (status == HU_OK && hu_box_has(box, HU_ROLE_B) &&
+        !hu_box_has_exact_products(box, order->accumulator))
         status = hu_describe_products(tree, order->fused, &parts[1]);
     else if (hu_box_has(box, HU_ROLE_B))
         hu_text_printf(&parts[1], "exact in the accumulator, with or without FMA");
@@ -183,7 +179,8 @@ static hu_status render_order(const hu_box *box, const hu_finding *finding, hu_t
     label(text, "checked");
     hu_text_printf(text, "bit for bit on %" PRId64 " outputs from fresh random inputs of shape %s",
                    finding->checked, hu_shape_text(&box->inputs[0]->shape).text);
-    const bool shows_fma = hu_box_has(box, HU_ROLE_B) && !has_exact_products(box, order);
+    const bool shows_fma =
+        hu_box_has(box, HU_ROLE_B) && !hu_box_has_exact_products(box, order->accumulator);
     *fields = json_pack("{s:s, s:o, s:s?, s:o, s:I, s:o}", "accumulator", order->accumulator->name,
                         "fma", shows_fma ? json_boolean(order->fused) : json_null(), "division",
                         !divides(box)                 ? NULL

@@ -178,8 +178,9 @@ static hu_status store(const attempt *state)
     const hu_box *box = state->groups->box;
     HU_TRY(hu_stored_order_new(box->ctx, box->terms, &state->finding->order));
     hu_stored_order *stored = state->finding->order;
+    const bool may_fuse = !hu_box_has_exact_products(box, state->rivals.orders[0].accumulator);
     for (int i = 0; i < state->tree_count; i++)
-        stored->order.fused |= hu_fused_terms(&state->trees[i]) > 0;
+        stored->order.fused |= may_fuse && hu_fused_terms(&state->trees[i]) > 0;
     for (int i = 0; i < state->tree_count; i++) {
         hu_tree *tree;
         HU_TRY(hu_stored_order_new_tree(stored, &tree));

@@ -1,7 +1,7 @@
 #include "audit/reveal/skeleton.h"
 
+#include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
-#include "oracle/base/random.h"
 
 hu_status hu_skeleton_start(hu_context *ctx, int64_t terms, hu_skeleton *skeleton)
 {
@@ -119,34 +119,4 @@ hu_status hu_skeleton_to_tree(const hu_skeleton *skeleton, bool fused, hu_tree *
         hu_tree_add(tree, (hu_addition){HU_ZERO, skeleton->root});
     hu_free(skeleton->ctx, made);
     return tree->status;
-}
-
-static uint64_t mixed(uint64_t value)
-{
-    return hu_random_next(&(hu_random){value});
-}
-
-static hu_status hash_skeleton(const hu_skeleton *skeleton, uint64_t *hash)
-{
-    uint64_t *hashes;
-    HU_TRY(hu_alloc(skeleton->ctx, (size_t)skeleton->count, sizeof *hashes, &hashes));
-    for (int64_t node = 0; node < skeleton->count; node++) {
-        const hu_branch *branch = &skeleton->nodes[node];
-        hashes[node] =
-            mixed(hu_is_leaf(skeleton, node) ? 2 * (uint64_t)node + branch->is_fused
-                                             : hashes[branch->left] + hashes[branch->right]);
-    }
-    *hash = skeleton->root == HU_ZERO ? 0 : hashes[skeleton->root];
-    hu_free(skeleton->ctx, hashes);
-    return HU_OK;
-}
-
-hu_status hu_hash_tree(const hu_tree *tree, bool fused, uint64_t *hash)
-{
-    hu_skeleton skeleton;
-    hu_status status = hu_skeleton_of(tree, fused, true, &skeleton);
-    if (status == HU_OK)
-        status = hash_skeleton(&skeleton, hash);
-    hu_skeleton_free(&skeleton);
-    return status;
 }

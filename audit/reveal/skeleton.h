@@ -45,7 +45,4 @@ int64_t hu_fused_terms(const hu_skeleton *skeleton);
 /* Fills an empty tree, for an order that is `fused` or not. */
 hu_status hu_skeleton_to_tree(const hu_skeleton *skeleton, bool fused, hu_tree *tree);
 
-/* The same for trees that do the same arithmetic. */
-hu_status hu_hash_tree(const hu_tree *tree, bool fused, uint64_t *hash);
-
 #endif

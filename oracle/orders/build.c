@@ -208,6 +208,15 @@ static uint64_t hash_tree(const hu_tree *tree, bool fused, uint64_t *hashes)
     return hash;
 }
 
+hu_status hu_tree_fingerprint(const hu_tree *tree, bool fused, uint64_t *fingerprint)
+{
+    uint64_t *hashes;
+    HU_TRY(hu_alloc(tree->ctx, tree->count, sizeof *hashes, &hashes));
+    *fingerprint = hash_tree(tree, fused, hashes);
+    hu_free(tree->ctx, hashes);
+    return HU_OK;
+}
+
 hu_status hu_order_fingerprint(const hu_order_builder *builder, uint64_t *fingerprint)
 {
     const hu_order *order = &builder->order;
@@ -215,12 +224,8 @@ hu_status hu_order_fingerprint(const hu_order_builder *builder, uint64_t *finger
     *fingerprint =
         ((uint64_t)order->accumulator->precision * 2 + order->final_step) * 3 + order->compensation;
     for (int64_t i = 0; i < HU_MOST_NAMED_TREES; i++) {
-        if (i < order->tree_count) {
-            uint64_t *hashes;
-            HU_TRY(hu_alloc(builder->ctx, order->trees[i].count, sizeof *hashes, &hashes));
-            trees[i] = hash_tree(&order->trees[i], order->fused, hashes);
-            hu_free(builder->ctx, hashes);
-        }
+        if (i < order->tree_count)
+            HU_TRY(hu_tree_fingerprint(&order->trees[i], order->fused, &trees[i]));
         *fingerprint = mixed(*fingerprint + trees[i % order->tree_count]);
     }
     return HU_OK;

@@ -28,6 +28,7 @@ hu_status hu_build_order(hu_order_builder *builder, const hu_named_order *named)
 /* A hash of the order that was built. Orders that differ only by additions of zero, or by which
  * operand is on the left, have the same. */
 hu_status hu_order_fingerprint(const hu_order_builder *builder, uint64_t *fingerprint);
+hu_status hu_tree_fingerprint(const hu_tree *tree, bool fused, uint64_t *fingerprint);
 
 void hu_order_builder_free(hu_order_builder *builder);
 

@@ -50,10 +50,11 @@ class Order:
         except OSError as error:
             raise FileError(f"{os.fsdecode(path)}: {error.strerror}") from None
         try:
+            if b"\0" in data:
+                raise InvalidError("is not an order file, which is JSON in UTF-8")
             _native.draw_order(new_context({}), data, 0, 0)
-        except (Error, ValueError) as error:  # the second is for a NUL
-            kind = type(error) if isinstance(error, Error) else InvalidError
-            raise kind(f"{os.fsdecode(path)}: {error}") from None
+        except Error as error:
+            raise type(error)(f"{os.fsdecode(path)}: {error}") from None
         return cls(data.decode())
 
     def __bool__(self) -> bool:

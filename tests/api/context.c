@@ -15,30 +15,8 @@
 #endif
 
 #include "tests/support/cases.h"
+#include "tests/support/ledger.h"
 #include "tests/support/testing.h"
-
-typedef struct ledger {
-    atomic_long calls;
-    atomic_long outstanding;
-    long failing_call;
-} ledger;
-
-static void *counted_allocate(void *user, size_t size)
-{
-    ledger *book = user;
-    if (++book->calls == book->failing_call)
-        return NULL;
-    book->outstanding++;
-    return malloc(size);
-}
-
-static void counted_release(void *user, void *memory)
-{
-    ((ledger *)user)->outstanding--;
-    free(memory);
-}
-
-#define STEP(call) status = status == HU_OK ? (call) : status
 
 static hu_status use_a_built_model(hu_context *ctx)
 {

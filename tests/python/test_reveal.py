@@ -117,7 +117,10 @@ def test_trees_that_go_by_the_row_serve_any_number_of_rows():
         return np.where(np.arange(len(x)) % 3 == 1, in_turn(x), x.sum(-1))
 
     order = hu.reveal(function, 50)
-    assert [(tree.name, tree.first) for tree in order.trees] == [("numpy", [0]), ("sequential", [1])]
+    assert [(tree.name, tree.first) for tree in order.trees] == [
+        ("numpy", [0]),
+        ("sequential", [1]),
+    ]
     assert order.name is None
     x = normal(77, 50)
     assert np.array_equal(hu.reduce_sum(x, axes=1, order=order), function(x))
@@ -169,7 +172,7 @@ def test_borders_that_skip_their_padding_get_trees_of_their_own():
 
     inputs = normal(1, 1, 5, 5), normal(3, 1, 3, 3)
     order = hu.reveal(conv, operator="conv2d", inputs=inputs, padding=1)
-    assert [tree.first[2:] for tree in order.trees] == [[1, 1], [0, 1], [1, 0], [4, 1]]
+    assert [tree.first[2:] for tree in order.trees] == [[1, 1], [0, 0], [1, 0], [4, 1]]
     assert np.array_equal(hu.conv2d(*inputs, padding=1, order=order), conv(*inputs))
 
 
@@ -194,6 +197,16 @@ def test_the_place_of_the_bias(place, said):
 
     order = hu.reveal(linear, operator="gemm", shapes=[(4, 9), (9, 6), (6,)])
     assert order.trees[0].bias.startswith(said)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
+def test_16_bit_products_in_float32_leave_fma_open(dtype):
+    def linear(*inputs):
+        a, b, c = (array.astype(np.float32) for array in inputs)
+        return in_turn(np.insert(a[:, None, :] * b.T, 0, c, axis=-1)).astype(dtype)
+
+    order = hu.reveal(linear, operator="gemm", shapes=[(40, 90), (90, 6), (6,)], dtype=dtype)
+    assert (order.name, order.accumulator, order.fma) == ("sequential+bias-first", "float32", None)
 
 
 def test_inputs_keep_their_strides_and_alignment_and_are_left_alone():

@@ -90,7 +90,7 @@ def blocks_in_float64(x):
         (lambda x: x[:, :-1].sum(-1), "not-a-sum", "as term 39"),
         (lambda x: x.sum(-1) / 39, "not-a-sum", "it gives 0.02564103, not 0.025"),
         (lambda x: x.max(-1) + x.min(-1), "not-a-sum", "for random terms"),
-        (lambda x: x.sum(-1).cumsum(), "not-a-sum", "With 1 as term"),
+        (lambda x: x.sum(-1).cumsum(), "not-a-sum", "for random terms"),
         (lambda x: x.sum(-1) * np.nan, "not-a-sum", "nan"),
     ],
 )
@@ -130,7 +130,9 @@ def test_a_function_that_is_right_only_while_its_rows_are_alike_or_sparse():
 def test_a_convolution_that_ignores_its_bias():
     shapes = [(1, 2, 4, 4), (3, 2, 1, 1), (3,)]
     found = hu.reveal(
-        lambda x, w, b: np.einsum("nchw,fc->nfhw", x, w[..., 0, 0]), operator="conv2d", shapes=shapes
+        lambda x, w, b: np.einsum("nchw,fc->nfhw", x, w[..., 0, 0]),
+        operator="conv2d",
+        shapes=shapes,
     )
     assert found.kind == "not-a-sum"
     assert "With a bias of 1" in str(found)
