@@ -72,11 +72,12 @@ def debian_package(library: str) -> Package | None:
         return None
     owner = run("dpkg-query", "--search", f"*/{library}").split(": ")[0]
     name = owner.split(":")[0]
-    version, source = run("dpkg-query", "-W", "-f", "${Version} ${source:Package}", owner).split()
+    fields = "${Version} ${source:Package}=${source:Version}"
+    version, source = run("dpkg-query", "-W", "-f", fields, owner).split()
     notice = Path("/usr/share/doc") / name / "copyright"
     cited = re.findall(r"common-licenses/([\w.-]*\w)", notice.read_text(encoding="utf-8"))
     texts = [COMMON_LICENCES / each for each in set(cited) if (COMMON_LICENCES / each).exists()]
-    return Package(name, version, f"apt-get source {source}={version}", [notice, *texts])
+    return Package(name, version, f"apt-get source {source}", [notice, *texts])
 
 
 def add_licences(unpacked: Path) -> None:

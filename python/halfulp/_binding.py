@@ -12,7 +12,7 @@ from halfulp._descriptors import operators, options
 from halfulp._errors import InvalidError
 from halfulp._job import Job, Path
 
-COMMANDS = ("eval", "audit", "gpu", "mark", "orders")
+COMMANDS = ("eval", "audit", "gpu", "mark", "orders", "reveal")
 
 # Python's numbers have no width, and take the type of the arrays beside them. These inputs are not
 # data, and have types of their own.
