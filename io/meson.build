@@ -29,4 +29,5 @@ sources += files(
 # For CRC-32. libpng and libzip already need it.
 dependencies += dependency('zlib')
 subdir('dumps')
+subdir('numbers')
 subdir('onnx')

@@ -1,0 +1,1 @@
+sources += files('cells.c', 'column.c', 'delimiter.c', 'encoding.c', 'spelling.c')
