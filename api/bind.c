@@ -216,6 +216,9 @@ static hu_status make_single(const hu_job *job, hu_bound_job *bound)
 hu_status hu_job_bind(hu_job *job, hu_bind_options options, hu_bound_job *bound)
 {
     *bound = (hu_bound_job){.single = {.ctx = job->ctx}};
+    if (job->is_list)
+        return hu_fail(job->ctx, HU_INVALID,
+                       HU_LIST_SUBJECT " is a subject of orders only; see reduce_sum");
     const bool is_model = hu_job_is_model(job);
     bound->graph = is_model ? &job->model : &bound->single;
     if (is_model && job->model.outputs.count == 0)

@@ -25,6 +25,9 @@ static hu_status read_case_folder(hu_job *job, const char *folder)
 /* An operator's name comes before a file's, which "./" forces. */
 static hu_status take_subject(hu_job *job, const char *subject)
 {
+    job->is_list = strcmp(subject, HU_LIST_SUBJECT) == 0;
+    if (job->is_list)
+        return HU_OK;
     struct stat about;
     const bool exists = stat(subject, &about) == 0;
     if (hu_op_named(subject) || (!exists && !strpbrk(subject, "./")))
@@ -84,6 +87,8 @@ void hu_job_free(hu_job *job)
     hu_free(job->ctx, job->declared);
     hu_text_free(&job->variants);
     hu_free(job->ctx, job->save_folder);
+    hu_free(job->ctx, job->figures_folder);
+    hu_free(job->ctx, job->study.column.column);
     hu_free(job->ctx, job->inputs_path);
     hu_free(job->ctx, job->extract_folder);
     hu_free(job->ctx, job->element);

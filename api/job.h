@@ -3,8 +3,11 @@
 #define HU_API_JOB_H
 
 #include "audit/audit.h"
+#include "audit/study/options.h"
 #include "io/source.h"
 #include "ops/graph.h"
+
+#define HU_LIST_SUBJECT "numbers"
 
 /* An input or a result, as it was handed in. */
 typedef struct hu_argument {
@@ -70,6 +73,9 @@ struct hu_job {
     int runs;
     bool wants_page;
     char *other_rows; /* as that option gives them */
+    bool is_list; /* the subject is HU_LIST_SUBJECT */
+    hu_study_options study;
+    char *figures_folder;
 
     hu_dump outputs; /* of the last evaluation */
 };

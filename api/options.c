@@ -3,6 +3,7 @@
 
 #include "api/entry.h"
 #include "api/job.h"
+#include "api/study_options.h"
 #include "api/suite.h"
 #include "cuda_check/check.h"
 #include "oracle/base/memory.h"
@@ -223,6 +224,16 @@ static hu_status set_runs(hu_job *job, const char *value)
     return set_count(job, value, 2, HU_MOST_RUNS, &job->runs);
 }
 
+static hu_status set_figures(hu_job *job, const char *value)
+{
+    return replace_string(job, value, &job->figures_folder);
+}
+
+static hu_status set_column(hu_job *job, const char *value)
+{
+    return replace_string(job, value, &job->study.column.column);
+}
+
 static const setting settings[] = {
     {"context",
      {"engine", "fast|mpfr", "mpfr is the definition; fast, the default, gives the same bits"},
@@ -294,6 +305,51 @@ static const setting settings[] = {
      {"other-rows", "N[,N]", "also try the order with these first lengths of the first input"},
      NULL,
      set_other_rows},
+    {"orders",
+     {"at", "[TENSOR:]I,J,...", "the element, or just the TENSOR; else one where orders differ"},
+     NULL,
+     set_at},
+    {"orders",
+     {"dtype", "TYPE[,TYPE]", "the arithmetic: a float type, e4m3, e5m2 or any eXmY"},
+     NULL,
+     hu_set_study_formats},
+    {"orders",
+     {"order", "NAME|FILE", "add this order, and trace and draw it; also '(x0 + x2) + x1'"},
+     NULL,
+     set_order},
+    {"orders",
+     {"trace", NULL, "go through the sum step by step, in binary"},
+     NULL,
+     hu_set_study_trace},
+    {"orders",
+     {"trace-steps", "N", "trace, and show up to this many steps"},
+     NULL,
+     hu_set_study_steps},
+    {"orders",
+     {"shuffles", "N", "how many random orders; up to 1000 unless given"},
+     NULL,
+     hu_set_study_shuffles},
+    {"orders",
+     {"html", "FILE", "write the report as one page, with three figures"},
+     NULL,
+     set_html},
+    {"orders", {"figures", "DIR", "write the figures there, as SVG and CSV"}, NULL, set_figures},
+    {"orders",
+     {"column", "NAME|N|all", "of a text file; positions count from 1"},
+     NULL,
+     set_column},
+    {"orders",
+     {"lines", "FIRST:LAST", "of a text file, only these; either may be left out"},
+     NULL,
+     hu_set_study_lines},
+    {"orders",
+     {"delimiter", "MARK", "between cells: comma, semicolon, tab, space, bar or none"},
+     NULL,
+     hu_set_study_delimiter},
+    {"orders",
+     {"decimal", "point|comma", "the decimal mark, where the numbers do not show it"},
+     NULL,
+     hu_set_study_decimal},
     {"mark",
      {"only", "GLOB", "only tensors, nodes or types that match; may be repeated"},
      NULL,
@@ -335,9 +391,10 @@ static hu_status fail_unknown(hu_context *ctx, hu_job *job, const char *name)
     for (int i = 0; op && i < op->attribute_count; i++)
         hu_suggest(&slip, op->attributes[i].option.name);
     return hu_fail(ctx, HU_INVALID, "%s has no option --%s%s%s%s",
-                   op    ? op->name
-                   : job ? "a model"
-                         : "this command",
+                   op                    ? op->name
+                   : job && job->is_list ? "a list of numbers"
+                   : job                 ? "a model"
+                                         : "this command",
                    name, slip.best ? "; did you mean --" : "", slip.best ? slip.best : "",
                    slip.best ? "?" : "");
 }

@@ -13,7 +13,7 @@ hu_gallery hu_job_gallery(const hu_job *job)
     return (hu_gallery){job->ctx, job->wants_page ? HU_MOST_PORTRAITS : job->heatmap_path != NULL};
 }
 
-static hu_status for_flag(hu_context *ctx, const char *flag, hu_status status)
+hu_status hu_for_flag(hu_context *ctx, const char *flag, hu_status status)
 {
     return status == HU_OK || status == HU_CANCELLED ? status
                                                      : hu_fail_within(ctx, status, "--%s", flag);
@@ -25,9 +25,10 @@ hu_status hu_check_picture_paths(const hu_job *job)
     if (job->html_path && job->heatmap_path && strcmp(job->html_path, job->heatmap_path) == 0)
         return hu_fail(ctx, HU_INVALID, "--html and --heatmap cannot share %s", job->html_path);
     if (job->html_path)
-        HU_TRY(for_flag(ctx, "html", hu_check_writable(ctx, job->html_path)));
-    return job->heatmap_path ? for_flag(ctx, "heatmap", hu_check_writable(ctx, job->heatmap_path))
-                             : HU_OK;
+        HU_TRY(hu_for_flag(ctx, "html", hu_check_writable(ctx, job->html_path)));
+    return job->heatmap_path
+               ? hu_for_flag(ctx, "heatmap", hu_check_writable(ctx, job->heatmap_path))
+               : HU_OK;
 }
 
 static hu_status write_page(hu_context *ctx, const void *subject, hu_writer *writer)
@@ -37,12 +38,16 @@ static hu_status write_page(hu_context *ctx, const void *subject, hu_writer *wri
     return writer->write(writer, page->data, page->length);
 }
 
+hu_status hu_write_text(hu_context *ctx, const char *path, const hu_text *text)
+{
+    return hu_write_file(ctx, path, write_page, text);
+}
+
 hu_status hu_save_pictures(const hu_job *job, const hu_gallery *gallery, hu_report *report)
 {
     hu_context *ctx = job->ctx;
     if (job->html_path)
-        HU_TRY(
-            for_flag(ctx, "html", hu_write_file(ctx, job->html_path, write_page, &report->html)));
+        HU_TRY(hu_for_flag(ctx, "html", hu_write_text(ctx, job->html_path, &report->html)));
     if (!job->heatmap_path)
         return HU_OK;
     const hu_portrait *first = gallery->count > 0 ? gallery->items->portrait : NULL;
@@ -52,5 +57,5 @@ hu_status hu_save_pictures(const hu_job *job, const hu_gallery *gallery, hu_repo
                        "\nThe heatmap is only stripes: no elements were compared.\n");
         HU_TRY(report->text.status);
     }
-    return for_flag(ctx, "heatmap", hu_write_heatmap(ctx, job->heatmap_path, first));
+    return hu_for_flag(ctx, "heatmap", hu_write_heatmap(ctx, job->heatmap_path, first));
 }

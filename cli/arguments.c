@@ -18,14 +18,15 @@ const hu_option *find_option(const char *group, const char *name)
 /* A lone dash and a negative number are not flags. */
 static bool is_flag(const char *word)
 {
-    return word[0] == '-' && word[1] && word[1] != '.' && !isdigit((unsigned char)word[1]);
+    return word[0] == '-' && word[1] && word[1] != '.' && !isdigit((unsigned char)word[1]) &&
+           strncasecmp(word + 1, "inf", 3) != 0 && strcasecmp(word + 1, "nan") != 0;
 }
 
 /* Flags may come before the operator that they belong to, so any word may be its name. */
 static const hu_option *known_option(int argc, char **argv, const char *name)
 {
     static const char *const groups[] = {"context", "job",  "eval",        "audit",
-                                         "gpu",     "mark", "golden make", "golden check"};
+                                         "gpu",     "orders", "mark", "golden make", "golden check"};
     static const hu_option with_value = {.value = "FILE"};
     if (strcmp(name, "output") == 0 || strcmp(name, "got") == 0)
         return &with_value;

@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -51,11 +52,11 @@ hu_status fail_usage(invocation *call, const char *problem)
                        call->command->usage);
 }
 
-static hu_status with_job(invocation *call, hu_status (*run)(invocation *call, hu_job *job))
+/* The inputs are the words from `first` on. */
+static hu_status with_subject(invocation *call, const char *subject, int first,
+                              hu_status (*run)(invocation *call, hu_job *job))
 {
     const arguments *given = call->given;
-    if (given->word_count < 2)
-        return fail_usage(call, "name an operator or a model");
     /* A model is read at once, and under the limits. */
     hu_status status = HU_OK;
     for (int i = 0; i < given->flag_count && status == HU_OK; i++)
@@ -63,15 +64,21 @@ static hu_status with_job(invocation *call, hu_status (*run)(invocation *call, h
             status = hu_context_set(call->context, given->flags[i].name, given->flags[i].value);
     hu_job *job = NULL;
     if (status == HU_OK)
-        status = hu_job_new(call->context, given->words[1], &job);
+        status = hu_job_new(call->context, subject, &job);
     if (status == HU_OK)
         status = set_flags(call, job);
-    for (int i = 2; i < given->word_count && status == HU_OK; i++)
+    for (int i = first; i < given->word_count && status == HU_OK; i++)
         status = hu_job_add_input_source(job, given->words[i]);
     if (status == HU_OK)
         status = run(call, job);
     hu_job_free(job);
     return status;
+}
+
+static hu_status with_job(invocation *call, hu_status (*run)(invocation *call, hu_job *job))
+{
+    return call->given->word_count < 2 ? fail_usage(call, "name an operator or a model")
+                                       : with_subject(call, call->given->words[1], 2, run);
 }
 
 bool is_standard_output(const char *path)
@@ -183,6 +190,35 @@ static hu_status run_gpu(invocation *call)
     return status == HU_OK ? hu_gpu_self_test(call->context, &call->report) : status;
 }
 
+static hu_status orders_job(invocation *call, hu_job *job)
+{
+    const hu_status status = direct_pictures(call, job);
+    return status == HU_OK ? hu_job_orders(job, &call->report) : status;
+}
+
+static bool is_subject(hu_context *context, const char *word)
+{
+    const char *ending = strrchr(word, '.');
+    struct stat about;
+    hu_report *description = NULL;
+    const bool is_operator = hu_describe_operator(context, word, &description) == HU_OK;
+    hu_report_free(description);
+    return is_operator || strcmp(word, "numbers") == 0 ||
+           (ending && strcasecmp(ending, ".onnx") == 0) ||
+           (stat(word, &about) == 0 && S_ISDIR(about.st_mode));
+}
+
+static hu_status run_orders(invocation *call)
+{
+    const arguments *given = call->given;
+    if (given->word_count < 2)
+        return fail_usage(call,
+                          "give numbers, a file of them or - for standard input, or a subject");
+    return is_subject(call->context, given->words[1])
+               ? with_job(call, orders_job)
+               : with_subject(call, "numbers", 1, orders_job);
+}
+
 static hu_status run_diff(invocation *call)
 {
     const hu_status status = set_flags(call, NULL);
@@ -240,6 +276,13 @@ static const command commands[] = {
      .has_options = true,
      .own_flag = &self_test_flag,
      .run = run_gpu},
+    {.name = "orders",
+     .usage = "NUMBER... | FILE | SUBJECT [INPUT...]",
+     .summary = "show what reordering does to a sum",
+     .example = "1e8 1 -1e8 --trace",
+     .takes_subject = true,
+     .has_options = true,
+     .run = run_orders},
     {.name = "shape",
      .usage = "SUBJECT [INPUT...]",
      .summary = "show the shape and padding arithmetic",

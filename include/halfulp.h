@@ -163,8 +163,8 @@ HU_API hu_status hu_job_eval(hu_job *job, const char *path, hu_report **report);
  */
 HU_API hu_status hu_job_output(hu_job *job, const char *name, hu_tensor **tensor);
 
-/* Gives the reports of hu_job_audit and hu_job_gpu a page, as HU_HTML, without writing a file.
- * The option "html" implies this. */
+/* Gives the reports of hu_job_audit, hu_job_gpu and hu_job_orders a page, as HU_HTML, without
+ * writing a file. The option "html" implies this. */
 HU_API void hu_job_want_page(hu_job *job);
 
 /* Judges every result that was added. A failing verdict is still HU_OK: see hu_report_verdict. */
@@ -173,6 +173,10 @@ HU_API hu_status hu_job_audit(hu_job *job, hu_report **report);
 /* Runs the job in float32 on the first visible GPU, in each way that it can be computed there, and
  * judges every result. HU_UNSUPPORTED where there is no GPU, or the library has no GPU kernels. */
 HU_API hu_status hu_job_gpu(hu_job *job, hu_report **report);
+
+/* What reordering does to one element of a sum. A job whose subject is "numbers" adds up its
+ * inputs, which may also be numbers as text, or the paths of text and CSV files. */
+HU_API hu_status hu_job_orders(hu_job *job, hu_report **report);
 
 /* Output shapes and padding, with the arithmetic. */
 HU_API hu_status hu_job_shape(hu_job *job, hu_report **report);
@@ -260,8 +264,8 @@ typedef struct hu_option {
 } hu_option;
 
 /* The index-th option of a group, or NULL past the last. The groups are "context", "job" (any
- * job), "eval", "audit", "gpu", "mark", "reveal", "golden make", "golden verify", "golden check",
- * and each operator's name. */
+ * job), "eval", "audit", "gpu", "orders", "mark", "reveal", "golden make", "golden verify", "golden
+ * check", and each operator's name. */
 HU_API const hu_option *hu_option_at(const char *group, size_t index);
 
 #ifdef __cplusplus

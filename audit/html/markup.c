@@ -4,6 +4,15 @@
 #include <math.h>
 #include <stdio.h>
 
+void hu_html_open(hu_text *page)
+{
+    hu_text_printf(page, "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
+                         "<meta http-equiv=\"Content-Security-Policy\" "
+                         "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">"
+                         "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">"
+                         "<link rel=\"icon\" href=\"data:,\"><title>");
+}
+
 static void append_escaped(hu_text *page, const char *string, size_t length)
 {
     hu_text raw = {.ctx = page->ctx};

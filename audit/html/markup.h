@@ -8,6 +8,9 @@
 /* In bytes before escaping, which makes at most five of one. */
 enum { HU_LONGEST_NAME = 100, HU_LONGEST_SENTENCE = 1400 };
 
+/* A page up to the start of its title. It may fetch nothing, and run no script. */
+void hu_html_open(hu_text *page);
+
 /* Valid as text and within a quoted attribute, in HTML and SVG. What is longer than `most` bytes
  * loses its middle to an ellipsis. */
 void hu_html_text(hu_text *page, const char *string, size_t most);

@@ -27,13 +27,8 @@ static void render_head(hu_text *page, const subject *about, const hu_report *re
 {
     const char *text = hu_text_string(&report->text);
     const char *verdict = hu_verdict_name(report->verdict);
-    hu_text_printf(page,
-                   "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">"
-                   "<meta http-equiv=\"Content-Security-Policy\" "
-                   "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'\">"
-                   "<meta name=\"viewport\" content=\"width=device-width,initial-scale=1\">"
-                   "<link rel=\"icon\" href=\"data:,\"><title>%s: ",
-                   verdict);
+    hu_html_open(page);
+    hu_text_printf(page, "%s: ", verdict);
     hu_html_text(page, about->name, HU_LONGEST_NAME);
     hu_text_printf(page,
                    "</title>\n<style>%s</style></head>\n<body><main><header><p>halfulp &middot; ",

@@ -6,8 +6,8 @@
 #include "oracle/base/memory.h"
 #include "oracle/base/parse.h"
 
-/* The row-major position of the element. An error says why the tensor has none. */
-static hu_status locate(const hu_focus *focus, int value, const hu_shape *shape, int64_t *position)
+hu_status hu_focus_locate(const hu_focus *focus, int value, const hu_shape *shape,
+                          int64_t *position)
 {
     hu_context *ctx = focus->graph->ctx;
     const char *name = focus->graph->values[value].name;
@@ -48,7 +48,7 @@ static hu_status find_tensor(hu_focus *focus, const char *name)
 }
 
 /* A tensor's name may have colons of its own. */
-static hu_status read_request(hu_focus *focus, const char *request)
+hu_status hu_focus_read(hu_focus *focus, const char *request)
 {
     hu_context *ctx = focus->graph->ctx;
     const char *colon = strrchr(request, ':');
@@ -88,20 +88,20 @@ static hu_status check_shapes(const hu_focus *focus, hu_sweep *sweep)
             const hu_tensor *result = sweep->results[i];
             if (value == HU_NONE || !sweep->wanted[value])
                 continue;
-            if (!result || locate(focus, value, &result->shape, &position) == HU_OK)
+            if (!result || hu_focus_locate(focus, value, &result->shape, &position) == HU_OK)
                 return HU_OK;
             usual_shape = value == usual ? result->shape : usual_shape;
         }
     }
     if (usual == HU_NONE)
         return hu_fail(graph->ctx, HU_INVALID, "no node makes an output");
-    return locate(focus, usual, &usual_shape, &position);
+    return hu_focus_locate(focus, usual, &usual_shape, &position);
 }
 
 static hu_status start(hu_focus *focus, const char *request, hu_tensor *const *given)
 {
     const hu_graph *graph = focus->graph;
-    HU_TRY(read_request(focus, request));
+    HU_TRY(hu_focus_read(focus, request));
     hu_need *wanted;
     HU_TRY(hu_alloc_zeroed(graph->ctx, (size_t)graph->value_count, sizeof *wanted, &wanted));
     for (int value = 0; value < graph->value_count; value++)
@@ -146,7 +146,7 @@ static hu_status show_result(hu_focus *focus, hu_sweep *sweep, int value, hu_sig
         output++;
     if (!sweep->results[output])
         return excuse(focus, "halfulp could not compute its tensor");
-    if (locate(focus, value, &sweep->results[output]->shape, &seen.index) != HU_OK)
+    if (hu_focus_locate(focus, value, &sweep->results[output]->shape, &seen.index) != HU_OK)
         return excuse(focus, hu_context_error(graph->ctx));
     hu_meaning meaning;
     hu_tensor *reference;

@@ -23,6 +23,13 @@ typedef struct hu_focus {
 hu_status hu_focus_start(hu_focus *focus, const hu_graph *graph, const char *request,
                          hu_tensor *const *given);
 
+/* Only reads it, into a focus that has its graph. */
+hu_status hu_focus_read(hu_focus *focus, const char *request);
+
+/* The row-major position of the element. An error says why the tensor has none. */
+hu_status hu_focus_locate(const hu_focus *focus, int value, const hu_shape *shape,
+                          int64_t *position);
+
 /* Shows the element of the reference alone. */
 hu_status hu_focus_on_reference(hu_focus *focus, hu_tensor *const *given, int sample);
 

@@ -32,7 +32,7 @@ hu_status hu_check_folder_writable(hu_context *ctx, const char *path)
     return hu_check_writable(ctx, bare.text);
 }
 
-static hu_status make_folder(hu_context *ctx, const char *path)
+hu_status hu_make_folder(hu_context *ctx, const char *path)
 {
     HU_TRY(hu_check_folder_writable(ctx, path));
     if (mkdir(path, 0777) != 0 && errno != EEXIST)
@@ -73,11 +73,11 @@ hu_status hu_save_folder(hu_context *ctx, const char *path, const hu_dump *dump,
                            "choose another folder",
                            file.text);
     }
-    HU_TRY(make_folder(ctx, path));
+    HU_TRY(hu_make_folder(ctx, path));
     for (size_t i = 0; i < dump->count; i++) {
         const hu_tensor_list *list = &dump->batches[i].tensors;
         HU_TRY(sample_folder(ctx, path, dump, i, &folder));
-        HU_TRY(make_folder(ctx, folder.text));
+        HU_TRY(hu_make_folder(ctx, folder.text));
         for (size_t k = 0; k < list->count; k++) {
             HU_TRY(tensor_file(ctx, &folder, side, k, &file));
             HU_TRY(

@@ -66,8 +66,8 @@ bool hu_next_cell(hu_cells *cells, hu_cell *cell)
     } else {
         last = next;
     }
-    while (last > first && (blank_at(cells, last - 1) == 1 ||
-                            (last - first > 1 && blank_at(cells, last - 2) == 2)))
+    while (last > first &&
+           (blank_at(cells, last - 1) == 1 || (last - first > 1 && blank_at(cells, last - 2) == 2)))
         last -= last[-1] == '\xa0' ? 2 : 1;
     *cell = (hu_cell){first, (size_t)(last - first)};
     if (cells->delimiter == ' ' && *past_blanks(cells, next) == '\n')

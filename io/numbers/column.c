@@ -199,7 +199,8 @@ static hu_status weigh_cell(sheet *s, hu_cell cell, int64_t line)
     if (!fits_point && !fits_comma)
         return fail_cell(s, cell, line);
     /* A lone 1.234 is in doubt only where decimal commas are at home. */
-    const bool is_in_doubt = fits_point && fits_comma && strcmp(as_point.text, as_comma.text) != 0 &&
+    const bool is_in_doubt = fits_point && fits_comma &&
+                             strcmp(as_point.text, as_comma.text) != 0 &&
                              (s->start.delimiter == ';' || memchr(cell.text, ',', cell.length));
     struct witness *witness = !fits_comma   ? &s->needs_point
                               : !fits_point ? &s->needs_comma
@@ -236,11 +237,13 @@ static hu_status read_row(sheet *s, hu_cells *row, hu_numbers *numbers)
         has_number = true;
     }
     s->blanks += numbers && !has_number && width > 0;
-    if (s->column != EVERY_COLUMN && (width > s->width || (row->delimiter == ' ' && width < s->width)))
+    if (s->column != EVERY_COLUMN &&
+        (width > s->width || (row->delimiter == ' ' && width < s->width)))
         return hu_fail(s->ctx, HU_INVALID,
                        "line %" PRId64 " has %" PRId64 " cell%s where %" PRId64 " %s expected; see "
                        "--delimiter and --lines, or take every number with --column all",
-                       row->line, width, width == 1 ? "" : "s", s->width, s->width == 1 ? "is" : "are");
+                       row->line, width, width == 1 ? "" : "s", s->width,
+                       s->width == 1 ? "is" : "are");
     return hu_check_cancelled(s->ctx);
 }
 
@@ -267,7 +270,8 @@ static hu_status find_decimal_mark(sheet *s)
                        hu_cell_text(s->needs_comma.cell).text, s->needs_comma.line);
     if (s->needs_point.line + s->needs_comma.line == 0 && s->either.line > 0)
         return hu_fail(s->ctx, HU_INVALID,
-                       "line %" PRId64 ": '%s' may have decimals or thousands; give --decimal point "
+                       "line %" PRId64
+                       ": '%s' may have decimals or thousands; give --decimal point "
                        "or --decimal comma",
                        s->either.line, hu_cell_text(s->either.cell).text);
     s->decimal = s->needs_comma.line > 0 ? ',' : '.';
@@ -316,9 +320,9 @@ static hu_status check_first_row(const sheet *s)
 
 static hu_status check_last_row(const sheet *s)
 {
-    static const char *const totals[] = {"total", "totals", "grand total", "subtotal", "sum",
-                                         "summe", "gesamt", "somme",       "totale",   "suma",
-                                         "mean",  "average"};
+    static const char *const totals[] = {"total",  "totals", "grand total", "subtotal",
+                                         "sum",    "summe",  "gesamt",      "somme",
+                                         "totale", "suma",   "mean",        "average"};
     hu_cells row = s->last_row;
     for (hu_cell cell; s->options->last_line == 0 && hu_next_cell(&row, &cell);) {
         cell.length -= cell.length > 0 && cell.text[cell.length - 1] == ':';
@@ -371,8 +375,8 @@ static void blank_brackets(hu_text *text, bool needs_both)
 static hu_status find_start(sheet *s, const hu_text *text)
 {
     const hu_column_options *options = s->options;
-    s->start = (hu_cells){text->data, text->data + text->length, options->delimiter,
-                          options->last_line};
+    s->start =
+        (hu_cells){text->data, text->data + text->length, options->delimiter, options->last_line};
     /* Excel's way to name the delimiter. */
     if (strncasecmp(text->data, "sep=", 4) == 0 && text->data[4] != '\n' && text->data[5] == '\n') {
         s->start.at += 6;

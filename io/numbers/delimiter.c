@@ -34,7 +34,8 @@ static bool is_inside_numbers(hu_cells row, char decimal)
     for (hu_cell cell; hu_next_cell(&row, &cell);) {
         if (!memchr(cell.text, ',', cell.length))
             continue;
-        if (cell.text[0] == ',' || cell.text[cell.length - 1] == ',' || !hu_is_number(cell, decimal))
+        if (cell.text[0] == ',' || cell.text[cell.length - 1] == ',' ||
+            !hu_is_number(cell, decimal))
             return false;
         has_comma = true;
     }
@@ -66,11 +67,12 @@ static tally tally_of(hu_cells rows, char delimiter, char decimal)
 static hu_status fail_ambiguous(hu_context *ctx, const tally *found)
 {
     const bool is_comma = found->example.delimiter == ',';
-    return hu_fail(ctx, HU_INVALID,
-                   "line %" PRId64 ": the %s in '%s' may separate cells, or be part of a number; "
-                   "for cells give --delimiter %s, and otherwise --decimal point or --decimal comma",
-                   found->example.line, is_comma ? "comma" : "space",
-                   hu_cell_text(whole_row(found->example)).text, is_comma ? "comma" : "space");
+    return hu_fail(
+        ctx, HU_INVALID,
+        "line %" PRId64 ": the %s in '%s' may separate cells, or be part of a number; "
+        "for cells give --delimiter %s, and otherwise --decimal point or --decimal comma",
+        found->example.line, is_comma ? "comma" : "space",
+        hu_cell_text(whole_row(found->example)).text, is_comma ? "comma" : "space");
 }
 
 hu_status hu_find_delimiter(hu_context *ctx, const hu_column_options *options, hu_cells *start)

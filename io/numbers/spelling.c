@@ -89,7 +89,8 @@ static bool copy_magnitude(scanner *s, char decimal)
 {
     const hu_cell rest = {s->at, (size_t)(s->end - s->at)};
     const bool is_nan = hu_cell_is(rest, "nan");
-    if (is_nan || hu_cell_is(rest, "inf") || hu_cell_is(rest, "infinity") || hu_cell_is(rest, "∞")) {
+    if (is_nan || hu_cell_is(rest, "inf") || hu_cell_is(rest, "infinity") ||
+        hu_cell_is(rest, "∞")) {
         s->out = stpcpy(s->out, is_nan ? "nan" : "inf");
         s->at = s->end;
         return true;

@@ -136,6 +136,7 @@ static const struct {
 } commands[] = {
     {"eval", NULL, hu_job_eval},   {"mark", NULL, hu_job_mark}, {"audit", hu_job_audit},
     {"describe", hu_job_describe}, {"gpu", hu_job_gpu},         {"shape", hu_job_shape},
+    {"orders", hu_job_orders},
 };
 
 static PyObject *job_run(PyObject *Py_UNUSED(module), PyObject *arguments)
