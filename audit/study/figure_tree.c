@@ -21,7 +21,10 @@ static hu_drawing drawing_of(const hu_study *study, int rows, const char *title)
 hu_status hu_render_traced_tree(const hu_study *study, hu_text *text)
 {
     const hu_drawing drawing = drawing_of(study, TEXT_ROWS, NULL);
-    return hu_draw_tree_text(&drawing, text);
+    HU_TRY(hu_draw_tree_text(&drawing, text));
+    if (hu_leaf_count(&study->leading->addends) > TEXT_ROWS)
+        hu_text_printf(text, "  (Folded: the terms of a row may be added one at a time.)\n");
+    return text->status;
 }
 
 static hu_status draw(const hu_study *study, hu_text *svg)

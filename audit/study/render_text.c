@@ -252,8 +252,8 @@ static void render_limits(const hu_panel *panel, hu_text *text)
     else if (panel->condition == 1)
         hu_text_printf(text, "1: nothing cancels\n");
     else
-        hu_text_printf(text, "%s: the terms' magnitudes add up to that many times the result's\n",
-                       hu_measure_text(panel->condition).text);
+        hu_text_printf(text, "%.4g: the terms' magnitudes add up to that many times the result's\n",
+                       panel->condition);
     if (panel->exact.special != 0)
         return;
     /* Raised, so that two digits never round it down. */

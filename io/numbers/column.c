@@ -134,11 +134,12 @@ static hu_status find_only_column(sheet *s)
 {
     bool has_numbers[SURVEYED_COLUMNS] = {0};
     int count = 0;
+    const int64_t surveyed = hu_min(hu_max(s->width, facts_of(s->data).cells), SURVEYED_COLUMNS);
     int64_t rows_seen = 0;
     hu_cells rows = s->data;
     do {
         int64_t column = 0;
-        for (hu_cell cell; column < SURVEYED_COLUMNS && hu_next_cell(&rows, &cell); column++) {
+        for (hu_cell cell; column < surveyed && hu_next_cell(&rows, &cell); column++) {
             if (!has_numbers[column] && hu_is_number(cell, 0)) {
                 has_numbers[column] = true;
                 s->column = hu_max(s->column, column);

@@ -28,6 +28,7 @@ _HOMES = {
         *("OutOfMemoryError", "UnsupportedError"),
     ),
     "_job": ("Job",),
+    "_orders": ("orders",),
     "_report": ("Record", "Report"),
     "_reveal": ("Order", "reveal"),
 }
@@ -59,6 +60,7 @@ if TYPE_CHECKING:
     from halfulp._errors import OutOfMemoryError as OutOfMemoryError
     from halfulp._errors import UnsupportedError as UnsupportedError
     from halfulp._job import Job as Job
+    from halfulp._orders import orders as orders
     from halfulp._report import Record as Record
     from halfulp._report import Report as Report
     from halfulp._reveal import Order as Order

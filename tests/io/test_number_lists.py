@@ -1,0 +1,82 @@
+"""Numbers in text and CSV files, as people save them."""
+
+from fractions import Fraction
+
+import pytest
+
+PLAIN = "1234.5\n-0.25\n7\n"
+TABLE = "name,value\na,1234.5\nb,-0.25\nc,7\n"
+SUM = (3, Fraction("1241.25"))
+
+
+def read(halfulp, *arguments, **options):
+    report = halfulp.json("orders", *arguments, "--shuffles", 1, **options)
+    assert report["exit"] == 0, report
+    return report["terms"], Fraction(report["exact"]["fraction"])
+
+
+def saved(halfulp, contents):
+    data = contents if isinstance(contents, bytes) else contents.encode()
+    (halfulp.folder / "list.csv").write_bytes(data)
+    return "list.csv"
+
+
+@pytest.mark.parametrize(
+    ("contents", "flags"),
+    [
+        (PLAIN, ""),
+        (PLAIN.replace("\n", "\r").rstrip(), ""),
+        (PLAIN.encode("utf-8-sig"), ""),
+        (TABLE.replace("\n", "\r\n").encode("utf-16"), ""),
+        (TABLE.encode("utf-16-be"), ""),
+        ("Größe;Maß\nä;1\xa0234,5\nö;-0,25\nü;7\n".encode("cp1252"), "--column Maß"),
+        ("Sales in 2024\n\n" + TABLE + ",\n\n", ""),
+        ('name,value\n"a, ""b""\nc","1,234.5"\nd,\ne,N/A\nf,"-0.25"\ng, 7 \n', ""),
+        ("sep=;\nName;Wert\na;1.234,5\nb;\u22120,25\nc;7\n", ""),
+        ("Wert\n1234,5\n-0,25\n7,0\n", ""),
+        ("1'234.5\n-2.5E-1\n+7.\n", ""),
+        ("price\n$1,234.50\n-$0.25\n$7\n", ""),
+        ("1 234.5\n-0.25\n7\n", ""),
+        (",value\n0,1234.5\n1,-0.25\n2,7\n", ""),
+        ("id\tvalue\n1\t1234.5\n2\t-0.25\n3\t7\n", "--column VALUE"),
+        ("# saved by NumPy\n1  1234.5\n2  -0.25\n3  7\n", "--column 2"),
+        ("[1234.5, -0.25, 7]", ""),
+        ("1234.5 -0.25\n7\n", "--column all"),
+        ("1234,5\n-0,25\n7,0\n", "--decimal comma"),
+        ("name,2024\na,1234.5\nb,-0.25\nc,7\n", "--column 2024"),
+        ("name,2024\na,1234.5\nb,-0.25\nc,7\nTotal,1241.25\n", "--lines 2:4"),
+    ],
+)
+def test_the_same_numbers_however_they_are_saved(halfulp, contents, flags):
+    assert read(halfulp, saved(halfulp, contents), *flags.split()) == SUM
+
+
+def test_standard_input_and_typed_lists(halfulp):
+    assert read(halfulp, "-", input=TABLE) == SUM
+    assert read(halfulp, "[1234.5,", "\u22120.25,", "7]") == SUM
+    assert read(halfulp, "1234.5 -0x1p-2", "+", "7") == SUM
+    assert read(halfulp, "1234,5", "-0,25", "7", "--decimal", "comma") == SUM
+    assert "--decimal" in halfulp.error("orders", "1,000", "2")
+
+
+@pytest.mark.parametrize(
+    ("contents", "message"),
+    [
+        ("1,5\n2,25\n", "--delimiter comma, and otherwise --decimal"),
+        ("a 1,5\nb 2,25\n", "--delimiter comma, and otherwise --decimal"),
+        ("1 234\n5 678\n", "--delimiter space"),
+        ("value\n1,234\n5,678\n", "'1,234' may have decimals or thousands"),
+        ("a;1.234\nb;5.678\n", "'1.234' may have decimals or thousands"),
+        ("a;1.5\nb;2,5\n", "'1.5' on line 1 has a decimal point, but '2,5' on line 2"),
+        ("id,value\n1,2.5\n2,3.5\n", "--column a name, a position, or all: 1 ('id'), 2 ('value')"),
+        ("name,value\na,1.5\nb,1,234.5\n", "line 3 has 3 cells where 2 are expected"),
+        (TABLE + "d,12%\n", "line 5: '12%' is not a number"),
+        ("1.5x\n2\n3\n", "line 1: '1.5x' is not a number"),
+        (TABLE + "Total,1241.25\n", "--lines :4 to leave it out"),
+        ("name,2024\na,1.5\n", "'2024' may be a heading or a number"),
+        ("value\n", "holds no numbers"),
+        (PLAIN.encode("utf-16")[:-1], "damaged or cut off"),
+    ],
+)
+def test_what_is_in_doubt_is_refused(halfulp, contents, message):
+    assert message in halfulp.error("orders", saved(halfulp, contents))
