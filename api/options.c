@@ -226,12 +226,12 @@ static hu_status set_runs(hu_job *job, const char *value)
 
 static hu_status set_figures(hu_job *job, const char *value)
 {
-    return replace_string(job, value, &job->figures_folder);
+    return hu_replace_string(job->ctx, value, &job->figures_folder);
 }
 
 static hu_status set_column(hu_job *job, const char *value)
 {
-    return replace_string(job, value, &job->study.column.column);
+    return hu_replace_string(job->ctx, value, &job->study.column.column);
 }
 
 static const setting settings[] = {

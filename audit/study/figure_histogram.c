@@ -24,6 +24,7 @@ typedef struct chart {
     bar bars[MOST_BARS + 4]; /* with two infinities and NaN */
     int count;
     bool is_to_scale;
+    double label_width;
 } chart;
 
 static void add_to(bar *to, const hu_tally *tally)
@@ -121,16 +122,13 @@ static void draw_bar(const chart *c, int i, double tallest, hu_text *svg)
         hu_svg_label(svg, fmin(middle, HU_SVG_WIDTH - 70), HU_SVG_TOP, "middle", RIGHT_COLOUR,
                      "correctly rounded");
     }
-    const int every =
-        (int)ceil((format->layout.precision > 24 && c->is_to_scale ? 170 : 94) / width);
+    const int every = (int)ceil(c->label_width / width);
     if (c->is_to_scale && i % every != every / 2)
         return;
     char steps[64];
     snprintf(steps, sizeof steps, "%.40s ULP", hu_steps_text(c->panel, b->low).text);
     /* Long labels take turns on two lines. */
-    const double y =
-        base + 16 +
-        (width < 160 && format->layout.precision > 24 && !c->is_to_scale ? i % 2 * 32 : 0);
+    const double y = base + 16 + (every > 1 && !c->is_to_scale ? i % 2 * 32 : 0);
     hu_svg_line(svg, middle, base, middle, base + 5, HU_SVG_DIM);
     hu_svg_label(svg, middle, y, "middle", HU_SVG_INK, hu_study_text(format, b->low).text);
     hu_svg_label(svg, middle, y + 16, "middle", HU_SVG_DIM, steps);
@@ -141,8 +139,12 @@ static hu_status draw(const hu_study *study, hu_text *svg)
     chart c = {study->leading};
     make_bars(&c);
     int64_t most = 1;
-    for (int i = 0; i < c.count; i++)
+    for (int i = 0; i < c.count; i++) {
         most = hu_max(most, c.bars[i].count);
+        const size_t value = strlen(hu_study_text(&c.panel->addends.format, c.bars[i].low).text);
+        const size_t steps = strlen(hu_steps_text(c.panel, c.bars[i].low).text) + strlen(" ULP");
+        c.label_width = fmax(c.label_width, 16 + 7.5 * (double)(value > steps ? value : steps));
+    }
     int64_t step = 1;
     for (int i = 0; 5 * step < most; i++)
         step = i % 3 == 1 ? step * 5 / 2 : step * 2;

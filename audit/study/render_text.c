@@ -9,7 +9,7 @@
 #include "oracle/base/integers.h"
 #include "oracle/ulp.h"
 
-enum { DIGITS = 32, LONGEST_NAME = 44, LONGEST_WITH_VALUES = 60 };
+enum { DIGITS = 32, LONGEST_NAME = 44, LONGEST_WITH_VALUES = 44 };
 
 #define RIGHT "correctly rounded"
 #define LABEL "  %-20s"
@@ -356,8 +356,8 @@ static void render_panel(const hu_panel *panel, hu_text *text)
             LABEL "the lowest is --order shuffled-%" PRId64 ", the highest shuffled-%" PRId64 "\n",
             "", shuffles->results[0].first, shuffles->results[shuffles->count - 1].first);
     if (panel->arrivals.count > 0) {
-        hu_text_printf(text, LABEL "%d parts can arrive in %" PRId64 " orders: ", "GPU atomics",
-                       HU_ARRIVING_PARTS, panel->arrivals.orders);
+        hu_text_printf(text, LABEL "%d parts can arrive in %" PRId64 " orders:\n" LABEL,
+                       "GPU atomics", HU_ARRIVING_PARTS, panel->arrivals.orders, "");
         render_spread(panel, &panel->arrivals, text);
     }
     render_limits(panel, text);

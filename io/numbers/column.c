@@ -53,29 +53,50 @@ static hu_cell cell_at(hu_cells row, int64_t column)
     return (hu_cell){""};
 }
 
-/* The data start at the first row that has a number, and the header is the row before. Under a
- * header with blanks in its names, the count of cells says nothing. */
+/* Not a heading, but a number that went wrong: it has a digit, or is a spreadsheet's error. */
+static bool may_be_value(hu_cell cell)
+{
+    return (cell.length > 0 && cell.text[0] == '#') ||
+           strcspn(cell.text, "0123456789") < cell.length;
+}
+
+/* Whether a row without numbers is data even so, being like the header that is right above it. */
+static bool continues_header(const sheet *s, hu_cells row, row_facts facts, int64_t line_above)
+{
+    const row_facts header = facts_of(s->header);
+    const hu_cell first = cell_at(row, 0);
+    if (!s->header.in_row || row.line != line_above + 1 || facts.cells != header.cells)
+        return false;
+    return facts.cells > 1 ? header.width == header.cells && row.delimiter != ' '
+                           : hu_is_blank(first) || may_be_value(first);
+}
+
+/* The header is the last row above the numbers that does not continue another. Under a header with
+ * blanks in its names, the count of cells says nothing. */
 static hu_status find_data(sheet *s)
 {
-    int64_t header_cells = 0;
+    int64_t line_above = 0;
     for (hu_cells rows = s->start; hu_next_row(&rows);) {
         const row_facts facts = facts_of(rows);
-        if (facts.numbers > 0 && rows.line >= s->options->first_line) {
+        const bool counts = rows.line >= s->options->first_line;
+        if (facts.numbers > 0 && counts) {
+            const int64_t header_cells = facts_of(s->header).cells;
             const bool is_title = rows.delimiter == ' ' ? header_cells != facts.cells
                                                         : header_cells == 1 && facts.width > 1;
             s->header.in_row &= !is_title;
-            s->data = rows;
+            s->data = s->data.in_row && !is_title ? s->data : rows;
             s->width = s->header.in_row ? header_cells : facts.cells;
             return HU_OK;
         }
-        const bool has_only_blanks = facts.width == 0 || (s->header.in_row && facts.width == 1 &&
-                                                          hu_is_blank(cell_at(rows, 0)));
-        /* A row of data whose numbers are all missing is no header. */
-        if (!has_only_blanks && (facts.width == facts.cells || facts.cells != header_cells ||
-                                 facts.width >= facts_of(s->header).width)) {
+        if (facts.width == 0)
+            continue;
+        if (!continues_header(s, rows, facts, line_above)) {
             s->header = rows;
-            header_cells = facts.cells;
+            s->data.in_row = false;
+        } else if (!s->data.in_row && counts) {
+            s->data = rows;
         }
+        line_above = rows.line;
     }
     return hu_fail(s->ctx, HU_INVALID, "%s", s->is_typed ? "is not a number" : "holds no numbers");
 }
@@ -290,7 +311,11 @@ static bool is_mistyped_number(hu_cell cell)
         letters += is_letter;
         digits += isdigit((unsigned char)cell.text[i]) != 0;
     }
-    return digits > 0 && letters <= 2;
+    const bool is_full_width = cell.length >= 3 && memcmp(cell.text, "\uff10", 3) >= 0 &&
+                               memcmp(cell.text, "\uff19", 3) <= 0;
+    const bool is_error =
+        cell.length > 1 && cell.text[0] == '#' && strchr("!?", cell.text[cell.length - 1]);
+    return (digits > 0 && letters <= 2) || is_full_width || is_error;
 }
 
 static bool is_year(hu_cell cell)

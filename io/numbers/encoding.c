@@ -25,7 +25,7 @@ bool hu_is_text(const unsigned char *head, size_t size)
     if (wide_encoding(head, size))
         return true;
     for (size_t i = 0; i < size; i++)
-        if (head[i] < '\t' || (head[i] > '\r' && head[i] < ' ' && head[i] != 0x1a))
+        if (head[i] < '\t' || (head[i] > '\r' && head[i] < 0x1a))
             return false;
     return true;
 }

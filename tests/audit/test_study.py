@@ -261,7 +261,9 @@ def test_every_result_equals_a_brute_force(halfulp, name, count, has_products):
         a, b = data(seed, count), data(seed + 9, count)
         terms = [form.round(value) for value in fractions(a)]
         if has_products:
-            terms = [term * form.round(value) for term, value in zip(terms, fractions(b))]
+            terms = [
+                term * form.round(value) for term, value in zip(terms, fractions(b), strict=True)
+            ]
         subject = ["matmul", a, b] if has_products else [a]
         listed = study(halfulp, *subject, "--dtype", name)["formats"][0]["every_order"]
         plain = every_tree(form_with_memory, terms, False)
