@@ -8,7 +8,7 @@ import sys
 from halfulp import _native
 
 # Commands that are written in Python: each is a module with `main(arguments) -> int`.
-_OWN_COMMANDS: tuple[str, ...] = ()
+_OWN_COMMANDS = ("survey",)
 
 
 def main() -> int:

@@ -3,6 +3,7 @@
 import halfulp as hu
 import pytest
 import torch
+from frameworks.real_models import model_folder
 from support.program import ROOT
 from support.runner_calls import audit_each, audit_main
 
@@ -49,3 +50,12 @@ def test_a_model_in_pytorch_and_tvm_has_no_fault_where_onnxruntime_has():
     report = hu.audit_onnx(MODEL / "model.onnx", MODEL / "image.npy", runner=runners)
     failing = {each.label for each in report.runners if each.verdict != "rounding"}
     assert failing == {"onnxruntime/layers", "onnxruntime/as-is"}
+
+
+def test_fusion_changes_the_bits_of_a_real_model_and_both_runs_pass():
+    folder = model_folder("resnet18")
+    report = hu.audit_onnx(folder / "model.onnx", folder / "inputs.npz")
+    assert [each.verdict for each in report.runners] == ["rounding", "rounding"]
+    (pair,) = report.pairs
+    assert pair.labels == ["onnxruntime/layers", "onnxruntime/as-is"]
+    assert pair.different > pair.elements / 2

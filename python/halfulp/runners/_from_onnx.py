@@ -29,13 +29,18 @@ def _call_of(node: onnx.NodeProto, opset: int, inputs: list[Any]) -> Call:
     operator = by_onnx_name().get(node.op_type) if node.domain in ("", "ai.onnx") else None
     require(operator, f"call that equals {node.op_type}")
     assert operator
-    is_same = opset >= EARLIEST.get(operator["name"], 7)
-    require(is_same, f"call that equals {node.op_type} of opset {opset}")
     flags = default_flags(operator, "onnx")
     switches = {flag["name"].replace("-", "_") for flag in operator["flags"] if not flag["value"]}
     for attribute in node.attribute:
         name = attribute.name.lower()
         flags[name] = _flag_text(name, helper.get_attribute_value(attribute), name in switches)
+    # An early softmax covers all axes from its own on, which is the same only for the last.
+    is_last = "softmax" in operator["name"] and int(flags.get("axis", 1)) in (
+        -1,
+        inputs[0].ndim - 1,
+    )
+    is_same = opset >= EARLIEST.get(operator["name"], 7) or is_last
+    require(is_same, f"call that equals {node.op_type} of opset {opset}")
     # These two only concern float8.
     flags = {name: text for name, text in flags.items() if name not in ("saturate", "round_mode")}
     outputs = max(i + 1 for i, name in enumerate(node.output) if name)
