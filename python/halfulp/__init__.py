@@ -17,7 +17,7 @@ __version__: str = _native.version()
 
 # Each name is imported on first use, so that the command starts without NumPy and no framework is
 # loaded unasked. A new one goes in both lists.
-_MODULES = ("golden", "ops", "runners", "testing", "torch")
+_MODULES = ("golden", "ops", "runners", "survey", "testing", "torch")
 _HOMES = {
     "_arrays": ("BFloat16Array", "to_numpy"),
     "_audit_onnx": ("audit_onnx",),
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from halfulp import golden as golden
     from halfulp import ops as ops
     from halfulp import runners as runners
+    from halfulp import survey as survey
     from halfulp import testing as testing
     from halfulp import torch as torch
     from halfulp._arrays import BFloat16Array as BFloat16Array

@@ -19,7 +19,10 @@ def main() -> int:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    return _native.run_program((b"halfulp", *map(os.fsencode, arguments)))
+    status = _native.run_program((b"halfulp", *map(os.fsencode, arguments)))
+    if arguments == ["--help"]:
+        print("\nWith Python, `halfulp survey RUNNER` runs a golden suite through a framework.")
+    return status
 
 
 if __name__ == "__main__":

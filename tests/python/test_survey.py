@@ -91,6 +91,9 @@ def test_the_text_and_the_exit_codes(tmp_path):
         "Relu          9         .          .      .        .",
         "all           9         .          .      .        .",
     ]
+    parts = [survey.run("numpy", tmp_path / "suite.json", shard=f"{i}/2") for i in (1, 2)]
+    assert len({case.name for part in parts for case in part.cases}) == 9
+    assert sum(part.counts.exact for part in parts) == 9
     nothing = command(tmp_path, "survey", "numpy", "--only", "Softmax")
     assert (nothing.returncode, nothing.stdout.split(":")[0]) == (3, "unchecked")
 

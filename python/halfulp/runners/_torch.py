@@ -105,13 +105,19 @@ def _is_inf(call: Call, x: Any) -> Any:
 
 def _pad(call: Call, x: Any, *_: Any) -> Any:
     mode = {"edge": "replicate", "wrap": "circular"}.get(call.word("mode"), call.word("mode"))
-    widths, value = _shapes.pad_widths(call), call.scalar("constant_value", "value") or 0
-    require(call.is_float or float(value) == value, "constant beyond float64's 53 bits")
+    widths, value = _shapes.pad_widths(call), call.scalar("constant_value", "value")
+    require(
+        call.is_float or value is None or float(value) == value, "constant beyond float64's 53 bits"
+    )
     while len(widths) > 1 and widths[0] == (0, 0):
         del widths[0]
     pads = [width for pair in reversed(widths) for width in pair]
-    fill = call.scalar("constant_value", "value") if mode == "constant" else None
-    return functional.pad(x, pads, mode, fill)
+    if mode == "constant":
+        return functional.pad(x, pads, mode, value)
+    # The other modes want an axis of channels before those that they pad.
+    if len(widths) == x.ndim:
+        return functional.pad(x[None], pads, mode)[0]
+    return functional.pad(x, pads, mode)
 
 
 def _indexed(x: Any, index: Any) -> Any:

@@ -57,6 +57,7 @@ def run(
     runner: str,
     suite: str | os.PathLike[str] = "core",
     *,
+    inputs: Sequence[str | os.PathLike[str]] = (),
     only: str | Sequence[str] | None = None,
     shard: str | None = None,
     output: str | os.PathLike[str] | None = None,
@@ -64,8 +65,9 @@ def run(
     progress: Callable[[str, float], object] | None = None,
 ) -> Report:
     """`runner` is a framework's name, or MODULE:NAME of a Runner or of a function
-    `(path, inputs) -> outputs`. `suite` is what `golden make` takes. The cases and the results are
-    kept in `output`, if it is given. A case may take `timeout` seconds."""
+    `(path, inputs) -> outputs`. `suite` is what `golden make` takes, with `inputs` for a model. The
+    cases and the results are kept in `output`, if it is given. A case may take `timeout` seconds.
+    """
     if not isinstance(runner, str):
         raise TypeError("the runner lives in another process, so name it: 'MODULE:FUNCTION'")
     if not (math.isfinite(timeout) and 0 < timeout <= 1e6):
@@ -76,12 +78,13 @@ def run(
         about = worker.start()
         folder = _new_folder(output or stack.enter_context(tempfile.TemporaryDirectory()))
         cases, results = folder / "cases", folder / "results"
-        golden.make(suite, cases, only=only, shard=shard, progress=progress)
-        entries = json.loads((cases / "manifest.json").read_bytes())["cases"]
+        golden.make(suite, cases, *inputs, only=only, shard=shard, progress=progress)
+        (manifest,) = cases.glob("manifest*.json")  # a shard's has its number
+        entries = json.loads(manifest.read_bytes())["cases"]
         results.mkdir()
         answers = _run_cases(worker, [entry["name"] for entry in entries], cases, results, progress)
         worker.stop()
-        checks = golden.check(cases, results, shard=shard, progress=progress).to_dict()["cases"]
+        checks = golden.check(cases, results, progress=progress).to_dict()["cases"]
     checked = {case["name"]: case if output else {**case, "command": None} for case in checks}
     return report_of(
         {

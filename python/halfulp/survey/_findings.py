@@ -19,7 +19,8 @@ def case_of(entry: Case, checked: Case, answer: Case) -> Case:
     if answer:
         ((outcome, reason),) = answer.items()
     else:
-        outcome = {"open": "open", "unreadable": "wrong"}.get(checked["status"], checked["verdict"])
+        outcome = {"open": "open", "unreadable": "wrong"}.get(checked["status"], "")
+        outcome = outcome or checked["verdict"]
         reason = checked["reason"]
     causes = [] if answer else [cause for cause in checked["causes"] or [] if cause["fails"]]
     return {
