@@ -149,6 +149,7 @@ static void insert_loop(loop *loops, int *count, loop added)
 }
 
 /* The operand is row-major, so the loops inside one cover just its stride. */
+/* NOLINTNEXTLINE(misc-no-recursion): one level for each loop */
 static void spread(char *data, hu_dtype dtype, const loop *loops, int count, const double *values)
 {
     if (count == 0) {

@@ -82,7 +82,7 @@ static hu_status render_tree(const hu_box *box, const hu_finding *finding, int64
         hu_text_printf(text, "\n  tree %" PRId64 ", for %" PRId64 " output%s from %s%s%s", number,
                        use->outputs, use->outputs > 1 ? "s" : "",
                        hu_index_text(&box->shape, use->first).text,
-                       use->has_name && !finding->has_name ? ", is in " : "",
+                       use->has_name && !finding->has_name ? ", as in " : "",
                        use->has_name && !finding->has_name ? name.text : "");
     static const char *const labels[] = {"  additions", "  products", "  bias"};
     for (size_t i = 0; i < HU_COUNT(parts); i++) {

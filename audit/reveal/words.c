@@ -237,6 +237,7 @@ static bool write_parts(writer *out, const parts *all)
 static void write_node(writer *out, int64_t node, int depth);
 
 /* A line for each pattern among the parts. */
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MOST_LINES */
 static void write_patterns(writer *out, parts *all, int depth)
 {
     for (int64_t i = 0; i < all->count && out->lines <= MOST_LINES; i++) {
@@ -262,6 +263,7 @@ static void write_patterns(writer *out, parts *all, int depth)
     }
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): no deeper than MOST_LINES */
 static void write_node(writer *out, int64_t node, int depth)
 {
     if (++out->lines > MOST_LINES)

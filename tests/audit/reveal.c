@@ -83,8 +83,8 @@ static hu_status reveal_and_draw_tiles(hu_context *ctx)
     hu_status status = reveal(&(kernel){ctx, tiled}, &found);
     STEP(hu_draw_order(ctx, hu_report_text(found, HU_JSON), 1, 0, &drawing));
     if (status == HU_OK) {
-        assert_says(found, HU_TEXT, "for 14 outputs from [0,0], is in sequential+fma+bias-first");
-        assert_says(found, HU_TEXT, "for 1 output from [4,2], is in lanes-2+bias-first");
+        assert_says(found, HU_TEXT, "for 14 outputs from [0,0], as in sequential+fma+bias-first");
+        assert_says(found, HU_TEXT, "for 1 output from [4,2], as in lanes-2+bias-first");
         assert_says(drawing, HU_JSON, "2 running sums of 6 terms");
         assert_says(drawing, HU_HTML, "<svg");
     }
