@@ -56,6 +56,7 @@ static hu_status read_leaf(parser *p, int64_t *leaf)
 
 static hu_status read_sum(parser *p, int depth, int64_t *node);
 
+/* NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST deep */
 static hu_status read_operand(parser *p, int depth, int64_t *node)
 {
     int64_t term = HU_ZERO;
@@ -77,6 +78,7 @@ static hu_status read_operand(parser *p, int depth, int64_t *node)
     return takes(p, ")") ? HU_OK : fail_expecting(p, "a closing bracket");
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST deep */
 static hu_status read_sum(parser *p, int depth, int64_t *node)
 {
     HU_TRY(read_operand(p, depth, node));

@@ -132,6 +132,7 @@ static hu_status list_values(search *work, unsigned set)
     return HU_OK;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): at most HU_MOST_BRACKETED deep */
 static char *write_order(const search *work, const entry *sum, bool in_brackets, char *to)
 {
     if (is_single(sum->set))

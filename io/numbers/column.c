@@ -183,15 +183,13 @@ static hu_status find_column(sheet *s)
     const char *wanted = s->options->column;
     int64_t position;
     const char *rest = wanted;
-    if (s->is_typed) {
+    if (s->is_typed || (wanted && strcmp(wanted, "all") == 0)) {
         s->column = EVERY_COLUMN;
     } else if (!wanted) {
         return find_only_column(s);
     } else if (hu_scan_integer(&rest, &position) && !*rest && position >= 1 &&
                position <= s->width) {
         s->column = position - 1;
-    } else if (strcmp(wanted, "all") == 0) {
-        s->column = EVERY_COLUMN;
     } else {
         return find_named_column(s);
     }
@@ -394,8 +392,10 @@ static void blank_brackets(hu_text *text, bool needs_both)
         last--;
     if (needs_both && (*first != '[' || *last != ']'))
         return;
-    *first = *first == '[' ? ' ' : *first;
-    *last = *last == ']' ? ' ' : *last;
+    if (*first == '[')
+        *first = ' ';
+    if (*last == ']')
+        *last = ' ';
 }
 
 static hu_status find_start(sheet *s, const hu_text *text)
@@ -407,7 +407,8 @@ static hu_status find_start(sheet *s, const hu_text *text)
     if (strncasecmp(text->data, "sep=", 4) == 0 && text->data[4] != '\n' && text->data[5] == '\n') {
         s->start.at += 6;
         s->start.lines_passed = 1;
-        s->start.delimiter = options->delimiter ? options->delimiter : text->data[4];
+        if (!options->delimiter)
+            s->start.delimiter = text->data[4];
     }
     if (s->start.delimiter)
         return HU_OK;
