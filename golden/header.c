@@ -7,7 +7,7 @@
 #include "audit/liberties.h"
 #include "golden/formats.h"
 
-enum { LINE_WIDTH = 80, LONGEST_STRING = 1000 };
+enum { LINE_WIDTH = 80, MOST_INLINE = 5, LONGEST_STRING = 1000 };
 
 typedef struct printer {
     hu_text *out;
@@ -97,7 +97,7 @@ static void print_array(const printer *to, const char *name, const char *suffix,
     size_t line = out->length;
     for (int64_t i = 0; i < count && out->status == HU_OK; i++) {
         hu_text_printf(out, "%s", i > 0 ? ", " : "");
-        if (out->length - line > LINE_WIDTH || (i == 0 && count > HU_MAX_RANK)) {
+        if (out->length - line > LINE_WIDTH || (i == 0 && count > MOST_INLINE)) {
             out->length -= i > 0;
             hu_text_printf(out, "\n    ");
             line = out->length;
