@@ -60,8 +60,8 @@ const char *const hu_header_checker[] = {
     "/* Of finite floats. */",
     "HALFULP_STATIC double halfulp_value(const halfulp_answer *a, uint64_t bits)",
     "{",
-    "    const uint64_t sign = (uint64_t)1 << (8 * a->size - 1), unit = a->infinity & "
-    "~(a->infinity << 1);",
+    "    const uint64_t sign = (uint64_t)1 << (8 * a->size - 1);",
+    "    const uint64_t unit = a->infinity & ~(a->infinity << 1);",
     "    const long field = (long)((bits & ~sign) / unit);",
     "    const long shift = (field ? field : 1) - (long)(a->infinity / unit / 2);",
     "    double value = (double)(bits % unit) / (double)unit + (field ? 1 : 0);",
@@ -80,8 +80,8 @@ const char *const hu_header_checker[] = {
     "    if (count != a->count)",
     "        return HALFULP_WRONG_COUNT;",
     "    for (size_t i = 0; i < count; i++) {",
-    "        const uint64_t got = halfulp_bits(a, result, i), want = halfulp_bits(a, a->expected, "
-    "i);",
+    "        const uint64_t got = halfulp_bits(a, result, i);",
+    "        const uint64_t want = halfulp_bits(a, a->expected, i);",
     "        const uint64_t low = halfulp_bits(a, a->low, i), high = halfulp_bits(a, a->high, i);",
     "        int passes = halfulp_key(a, low) <= halfulp_key(a, got) &&",
     "                     halfulp_key(a, got) <= halfulp_key(a, high);",
@@ -89,10 +89,10 @@ const char *const hu_header_checker[] = {
     "            passes = (want & ~sign) > inf || (low == (sign | inf) && high == inf);",
     "        if (a->keeps_bits ? got != want : !passes)",
     "            return (long)i + 1;",
-    "        if (a->rms_limit > 0 && (want & ~sign) < inf && (low & ~sign) < inf && (high & ~sign) "
-    "< inf) {",
-    "            const double error = (halfulp_value(a, got) - halfulp_value(a, want)) / "
-    "a->rms_limit;",
+    "        if (a->rms_limit > 0 && (want & ~sign) < inf && (low & ~sign) < inf &&",
+    "            (high & ~sign) < inf) {",
+    "            const double error =",
+    "                (halfulp_value(a, got) - halfulp_value(a, want)) / a->rms_limit;",
     "            squares += error * error;",
     "            counted += 1;",
     "        }",
