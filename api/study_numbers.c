@@ -1,4 +1,5 @@
 /* The inputs of the subject "numbers": typed, in text files, or in tensors. */
+#include <assert.h>
 #include <ctype.h>
 #include <sys/stat.h>
 
@@ -130,6 +131,7 @@ static hu_status read_inputs(const hu_job *job, hu_study_subject *subject)
         if (is_read)
             continue;
         HU_TRY(read_tensor(job, i, &subject->tensor));
+        assert(subject->tensor);
         if (job->inputs.count == 1 && hu_dtype_format(subject->tensor->dtype))
             return HU_OK;
         HU_TRY(spell_tensor(subject->tensor, &subject->numbers));

@@ -7,6 +7,7 @@
  * Test: test_every_result_equals_a_brute_force. */
 #include "audit/study/outcomes.h"
 
+#include <assert.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -160,6 +161,7 @@ static int compare_outcomes(const void *first, const void *second)
 /* A division can bring several totals to one result. */
 static hu_status collect(const search *work, unsigned all, hu_outcomes *outcomes)
 {
+    assert(work->entries);
     const size_t totals = work->count - work->starts[all];
     HU_TRY(
         hu_reserve(work->ctx, totals, sizeof(hu_outcome), &outcomes->items, &outcomes->capacity));
