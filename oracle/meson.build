@@ -16,12 +16,14 @@ sources += files(
   'elementary/shortcut.c',
   'exact.c',
   'fast/block.c',
+  'fast/direct.c',
   'fast/evaluate.c',
   'fast/gather.c',
   'fast/levels.c',
   'fast/plan.c',
   'fast/refine.c',
   'fast/running.c',
+  'fast/stencil.c',
   'fast/survey.c',
   'fast/walk.c',
   'fast/worker.c',
@@ -62,6 +64,7 @@ kernel_sources = files(
   'fast/kernels/sort.c',
   'fast/kernels/study.c',
   'fast/kernels/table.c',
+  'fast/kernels/tally.c',
 )
 
 # Only these files get instruction-set flags, so the rest runs on any processor.

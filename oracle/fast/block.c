@@ -5,6 +5,7 @@
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
+#include "oracle/fast/direct.h"
 
 typedef struct range {
     int64_t first;
@@ -242,8 +243,11 @@ static void fill(double *values, int64_t count, double value)
 void hu_find_grains(hu_worker *worker, const hu_block *block)
 {
     fill(worker->row_grains, block->rows, worker->plan->method == HU_PRODUCT ? INFINITY : 1.0);
-    fill(worker->column_grains, block->columns, INFINITY);
-    add_terms(worker, block, HU_PASS_GRAINS, 0, worker->plan->sizes[HU_TERMS]);
+    const bool is_direct = hu_has_direct_grain(worker->plan);
+    fill(worker->column_grains, block->columns,
+         is_direct ? hu_direct_grain(worker, block) : INFINITY);
+    if (!is_direct)
+        add_terms(worker, block, HU_PASS_GRAINS, 0, worker->plan->sizes[HU_TERMS]);
 }
 
 /* A product's weights are norms, by the Cauchy-Schwarz inequality. The other methods have added up
@@ -295,8 +299,9 @@ static void add_split(const block_job *job, hu_worker *worker, const hu_block *b
 {
     const int64_t first = split * job->plan->split_terms;
     memset(worker->totals, 0, (size_t)worker->totals_size * sizeof(double));
-    add_terms(worker, block, job->pass, first,
-              hu_min(first + job->plan->split_terms, job->plan->sizes[HU_TERMS]));
+    (job->plan->access == HU_BY_LOADING ? add_terms : hu_add_directly)(
+        worker, block, job->pass, first,
+        hu_min(first + job->plan->split_terms, job->plan->sizes[HU_TERMS]));
 }
 
 static void run_split(void *shared, int number, int64_t task)

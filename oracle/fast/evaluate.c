@@ -7,6 +7,7 @@
 #include "oracle/base/parallel.h"
 #include "oracle/engine.h"
 #include "oracle/fast/block.h"
+#include "oracle/fast/direct.h"
 #include "oracle/fast/refine.h"
 #include "oracle/fast/running.h"
 #include "oracle/piece.h"
@@ -104,9 +105,9 @@ static void finish_block(void *shared, hu_worker *worker, int number, const hu_b
     worker->counts.elements[HU_TIER_INTERVAL] += block->rows * block->columns - open;
 
     /* Finding the grains loads every row and column again. Refining one output costs about as much
-     * as loading this many. */
-    enum { LOADS_PER_REFINEMENT = 16 };
-    if (open * LOADS_PER_REFINEMENT > block->rows + block->columns) {
+     * as loading this many, or as looking over this many that are at hand. */
+    const int64_t per_refinement = hu_has_direct_grain(worker->plan) ? 512 : 16;
+    if (open * per_refinement > block->rows + block->columns) {
         hu_find_grains(worker, block);
         worker->counts.elements[HU_TIER_EXACT_SUM] +=
             open - settle_rows(worker, block, format, divisors, worker->column_grains);

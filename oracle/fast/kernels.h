@@ -80,7 +80,34 @@ typedef void hu_roots_kernel(double *values, int64_t count);
 /* Folds each row, or each column, from zero, then into its entry of `totals` once. */
 typedef void hu_fold_kernel(hu_fold fold, const hu_matrix *values, double *totals);
 
-/* Writes each result as the bits of a float32, or HU_OPEN, and returns how many are open. */
+/* The totals that terms are added to, in a survey with `nonzeros` and otherwise with `floor`. */
+typedef struct hu_tallies {
+    double *sums;
+    double *magnitudes;
+    double *nonzeros;
+    double *floor; /* is lowered below the size of each float that is neither zero nor NaN */
+} hu_tallies;
+
+/* Runs of outputs, whose totals follow one another. Term k of output j of run r is at
+ * r * run_pitch + j + offsets[k]: a float, or else a staged double times factors[k]. */
+typedef struct hu_across {
+    const hu_loose_float *floats;
+    const double *staged; /* with room for a vector more */
+    const double *factors;
+    const int64_t *offsets;
+    int64_t terms;
+    int64_t runs;
+    int64_t length;
+    int64_t run_pitch;
+    hu_tallies into;
+} hu_across;
+
+/* Both sum an output's terms from zero, and add that to its totals once. */
+typedef void hu_across_kernel(const hu_across *job);
+typedef void hu_along_kernel(const hu_loose_float *terms, int64_t count, const hu_tallies *into);
+
+/* With grains, it only looks again at the results that are open.
+ * Writes each result as the bits of a float32, or HU_OPEN, and returns how many are open. */
 typedef int64_t hu_settle_kernel(const hu_unsettled_row *row, uint32_t *results);
 
 typedef void hu_compensate_kernel(const double *terms, int64_t count, hu_compensated *state);
@@ -149,6 +176,8 @@ typedef struct hu_kernels {
     hu_roots_kernel *take_roots;
     hu_fold_kernel *fold_rows;
     hu_fold_kernel *fold_columns;
+    hu_across_kernel *tally_across;
+    hu_along_kernel *tally_along;
     hu_settle_kernel *settle;
     hu_compensate_kernel *compensate;
     hu_pack_kernel *pack;

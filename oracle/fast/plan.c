@@ -12,6 +12,7 @@ enum {
     THIN_PRODUCT = 16, /* rows and terms, so few that a block can be twice as wide */
     ACROSS_COLUMNS = 256,
     ACROSS_CHUNK = 3072,
+    COLUMNS_IN_PLACE = 2048,
     ALONG_BLOCK = 1 << 16,
     MOST_TASKS_BY_SPLITTING = 32,
     LEAST_WORK_IN_A_SPLIT = 1 << 19
@@ -162,6 +163,31 @@ static void choose_method(hu_plan *plan, const axis_list *outputs, const axis_li
     plan->method = few_outputs || terms_are_adjacent(plan, HU_ROLE_A) ? HU_ALONG : HU_ACROSS;
 }
 
+static bool lies_in_place(const hu_plan *plan)
+{
+    const hu_operand *operands = plan->sum->operands;
+    const hu_walk *walk = &plan->walks[HU_ROLE_A][plan->method == HU_ALONG ? HU_TERMS : HU_COLUMNS];
+    return operands[HU_ROLE_A].dtype == HU_FLOAT32 && !operands[HU_ROLE_B].data &&
+           plan->sources[HU_ROLE_A].window_count == 0 && plan->sizes[HU_TERMS] > 0 &&
+           hu_walk_inner(walk)->stride == 1 && hu_walk_inner(walk)->extent >= HU_ROW_MULTIPLE &&
+           (plan->method == HU_ACROSS || walk->rank == 1);
+}
+
+static void choose_access(hu_plan *plan, const axis_list *outputs)
+{
+    if (plan->sizes[HU_ROWS] > 1 || !hu_find_stencil(plan->sum, &plan->stencil)) {
+        plan->access = lies_in_place(plan) ? HU_IN_PLACE : HU_BY_LOADING;
+        return;
+    }
+    plan->method = HU_ACROSS;
+    plan->access = HU_STENCIL;
+    clear_group(plan, HU_BATCH);
+    clear_group(plan, HU_COLUMNS);
+    for (int i = 0; i < outputs->count; i++)
+        add_to_group(plan, i < outputs->count - plan->sum->window_count ? HU_BATCH : HU_COLUMNS,
+                     &outputs->axes[i]);
+}
+
 /* The size of near-equal pieces of `total`: a multiple of `multiple`, and at most `most`. */
 static int64_t even_piece(int64_t total, int64_t most, int64_t multiple)
 {
@@ -187,6 +213,12 @@ static void choose_blocks(hu_plan *plan)
         const bool is_thin = plan->block_rows + plan->chunk_terms <= THIN_PRODUCT;
         plan->block_columns =
             even_piece(columns, PRODUCT_COLUMNS * (is_thin ? 2 : 1), HU_ROW_MULTIPLE);
+    } else if (plan->access == HU_STENCIL) {
+        plan->block_columns = plan->stencil.block_outputs;
+        plan->chunk_terms = terms;
+    } else if (plan->method == HU_ACROSS && plan->access == HU_IN_PLACE) {
+        plan->block_columns = even_piece(columns, COLUMNS_IN_PLACE, HU_ROW_MULTIPLE);
+        plan->chunk_terms = hu_min(terms, HU_TERMS_IN_PLACE);
     } else if (plan->method == HU_ACROSS) {
         plan->block_columns = even_piece(columns, ACROSS_COLUMNS, HU_ROW_MULTIPLE);
         plan->chunk_terms = even_piece(terms, ACROSS_CHUNK / plan->block_columns, 1);
@@ -237,6 +269,7 @@ void hu_plan_sum(const hu_sum *sum, const hu_kernels *kernels, hu_plan *plan)
     axis_list outputs;
     axis_list terms;
     start_plan(sum, kernels, plan, &outputs, &terms);
+    choose_access(plan, &outputs);
     choose_blocks(plan);
 }
 

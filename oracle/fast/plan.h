@@ -6,29 +6,41 @@
 #define HU_ORACLE_FAST_PLAN_H
 
 #include "oracle/fast/kernels.h"
+#include "oracle/fast/stencil.h"
 #include "oracle/working.h"
 
 typedef enum hu_method {
     /* One factor varies with the row and the other with the column: a matrix product. */
     HU_PRODUCT,
-    /* Nothing is shared, so there is one batch item and one row. Vectors run across the outputs,
+    /* Nothing is shared, so there is one row. Vectors run across the outputs,
      * or along the terms of one. */
     HU_ACROSS,
     HU_ALONG
 } hu_method;
+
+/* How the last two may get at their terms (direct.h). */
+typedef enum hu_access {
+    HU_BY_LOADING,
+    HU_IN_PLACE, /* adjacent float32 values, with no factor and no padding */
+    HU_STENCIL
+} hu_access;
+
+enum { HU_TERMS_IN_PLACE = 8 }; /* in a chunk across outputs, each a stream through memory */
 
 typedef enum hu_group { HU_BATCH, HU_ROWS, HU_COLUMNS, HU_TERMS, HU_GROUPS } hu_group;
 
 /* The operands' roles, and the output. */
 enum { HU_OUTPUT = HU_ROLES, HU_WALKED };
 
-/* No span of a plan has more points. */
+/* No span of terms has more points. */
 enum { HU_LONGEST_SPAN = 1024 };
 
 typedef struct hu_plan {
     const hu_sum *sum;
     const hu_kernels *kernels;
     hu_method method;
+    hu_access access;
+    hu_stencil stencil;
     hu_role row_factor; /* for HU_PRODUCT */
     hu_role column_factor;
 

@@ -72,16 +72,19 @@ static int64_t lay_out(hu_worker *worker, bool surveying)
     for (int measure = 0; measure < (surveying ? HU_MEASURES : 1); measure++)
         worker->measures[measure] = take_doubles(&from, rows * worker->totals_pitch);
     worker->row_weights = take_doubles(&from, rows);
-    worker->column_weights = take_doubles(&from, columns);
+    worker->column_weights = take_doubles(&from, worker->totals_pitch);
     worker->totals = worker->measures[HU_SUMS];
     worker->totals_size = from.used / (int64_t)sizeof(double);
 
     const int64_t terms_across = pitch_for(plan->chunk_terms);
     const int64_t chunk = plan->method == HU_ALONG ? hu_outputs_along(plan) * terms_across
                                                    : plan->chunk_terms * pitch_for(columns);
-    const int64_t first_chunk = plan->method == HU_PRODUCT ? rows * terms_across : chunk;
+    const bool is_stencil = plan->access == HU_STENCIL;
+    const int64_t first_chunk = plan->method == HU_PRODUCT ? rows * terms_across
+                                : is_stencil               ? plan->stencil.patch_size + HU_MAX_LANES
+                                                           : chunk;
     worker->factors[0] = take_doubles(&from, hu_max(first_chunk, line));
-    worker->factors[1] = take_doubles(&from, hu_max(chunk, line));
+    worker->factors[1] = take_doubles(&from, is_stencil ? line : hu_max(chunk, line));
 
     worker->row_span.runs = take(&from, rows, sizeof(hu_run));
     worker->column_span.runs = take(&from, columns, sizeof(hu_run));

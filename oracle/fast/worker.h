@@ -29,6 +29,7 @@ typedef struct hu_worker {
     double *row_weights;
     double *column_weights;
 
+    double floor; /* of terms that lie in place */
     double *row_grains;
     double *column_grains;
     double *biases;   /* of one row */

@@ -39,13 +39,6 @@ static void find_steps(const uint32_t *steps, const uint32_t *lows, const uint32
         is_inside[i] = (steps[i] - lows[0] <= spans[0]) | (steps[i] - lows[1] <= spans[1]);
 }
 
-SPECIALISED doubles load_floats(const hu_loose_float *from)
-{
-    floats values;
-    memcpy(&values, from, sizeof values);
-    return widen(values);
-}
-
 static hu_screened_counts screen(const hu_screened_piece *piece, uint8_t *restrict screenings)
 {
     const hu_screened_piece p = *piece;

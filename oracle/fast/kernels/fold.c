@@ -11,15 +11,16 @@ SPECIALISED doubles apply(hu_fold fold, doubles value)
     case HU_FOLD_SQUARES:
         return value * value;
     case HU_FOLD_NONZEROS:
-        return (doubles)((masks)(value != 0) & (masks)splat(1.0));
+        return ones_where((masks)(value != 0));
     default:
         return grain_of(value);
     }
 }
 
-SPECIALISED doubles merge(hu_fold fold, doubles a, doubles b)
+/* A NaN has no grain, and must not displace the others'. */
+SPECIALISED doubles merge(hu_fold fold, doubles so_far, doubles next)
 {
-    return fold == HU_FOLD_GRAINS ? least(a, b) : a + b;
+    return fold == HU_FOLD_GRAINS ? least(next, so_far) : so_far + next;
 }
 
 /* A zero changes no fold, so this is also where each starts. */

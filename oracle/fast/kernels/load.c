@@ -11,13 +11,6 @@ typedef struct gather {
     int64_t point_pitch;
 } gather;
 
-SPECIALISED void widen_floats(const hu_loose_float *from, double *to)
-{
-    floats narrow_values;
-    memcpy(&narrow_values, from, sizeof narrow_values);
-    store(to, widen(narrow_values));
-}
-
 SPECIALISED void convert_strided(const void *data, hu_dtype dtype, int64_t offset, int64_t stride,
                                  int64_t count, double *restrict to, int64_t pitch)
 {
@@ -40,8 +33,8 @@ SPECIALISED void convert(const void *data, hu_dtype dtype, int64_t offset, int64
         /* The last vector overlaps the one before it, and so reads nothing past the run. */
         const hu_loose_float *from = (const hu_loose_float *)data + offset;
         for (int64_t i = 0; i < count - HU_LANES; i += HU_LANES)
-            widen_floats(from + i, to + i);
-        widen_floats(from + count - HU_LANES, to + count - HU_LANES);
+            store(to + i, load_floats(from + i));
+        store(to + count - HU_LANES, load_floats(from + count - HU_LANES));
     }
 }
 

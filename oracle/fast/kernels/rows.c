@@ -30,14 +30,6 @@ SPECIALISED void close_block(blocked_sum *sum)
     }
 }
 
-SPECIALISED double add_lanes(doubles values)
-{
-    double total = values[0];
-    for (int lane = 1; lane < HU_LANES; lane++)
-        total += values[lane];
-    return total;
-}
-
 SPECIALISED double total_of(const blocked_sum *sum)
 {
     doubles total = sum->high[0] + sum->low[0];

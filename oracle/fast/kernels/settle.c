@@ -72,16 +72,63 @@ SPECIALISED words settle_vector(const hu_unsettled_row *row, const short_format 
     return (is_nan & 0x7fc00000) | (~is_nan & (bits | is_open));
 }
 
-SPECIALISED int64_t settle_row(hu_unsettled_row row, const short_format *format, uint32_t *results)
+SPECIALISED bool any_set(words value)
 {
-    for (int64_t j = 0; j < row.count; j += HU_LANES) {
-        const words settled = settle_vector(&row, format, j);
-        memcpy(results + j, &settled, sizeof settled);
+    uint64_t halves[HU_LANES / 2];
+    memcpy(halves, &value, sizeof value);
+    uint64_t all = 0;
+    for (int i = 0; i < HU_LANES / 2; i++)
+        all |= halves[i];
+    return all != 0;
+}
+
+/* What settle_vector gives for HU_ROW_MULTIPLE float32 results with no divisor, unless one of them
+ * is open or not finite. */
+SPECIALISED bool settle_ordinary(const hu_unsettled_row *row, bool has_biases, int64_t first,
+                                 uint32_t *results)
+{
+    const double per_weight = row->weight * row->error_per_weight;
+    words trouble = {0};
+    doubles radii = {0};
+#pragma GCC unroll 8
+    for (int64_t j = first; j < first + HU_ROW_MULTIPLE; j += HU_LANES) {
+        const doubles total =
+            has_biases ? load(row->sums + j) + load(row->biases + j) : load(row->sums + j);
+        const doubles radius = load(row->weights + j) * per_weight + magnitude(total) * 0x1p-51;
+        const floats low = narrow(total - radius);
+        const floats high = narrow(total + radius);
+        trouble |= (words)low ^ (words)high;
+        radii += radius;
+        memcpy(results + j, &low, sizeof low);
     }
+    return !any_set(trouble | (words)narrow(radii * 0.0));
+}
+
+SPECIALISED int32_t count_open(const uint32_t *results, int64_t count)
+{
     int32_t open = 0;
-    for (int64_t j = 0; j < row.count; j++)
+    for (int64_t j = 0; j < count; j++)
         open += results[j] == HU_OPEN;
     return open;
+}
+
+SPECIALISED int64_t settle_row(hu_unsettled_row row, const short_format *format, uint32_t *results)
+{
+    const bool is_ordinary = !format && !row.divisors && !row.grains;
+    bool may_be_open = false;
+    for (int64_t first = 0; first < row.count; first += HU_ROW_MULTIPLE) {
+        if (is_ordinary && (row.biases ? settle_ordinary(&row, true, first, results)
+                                       : settle_ordinary(&row, false, first, results)))
+            continue;
+        if (row.grains && count_open(results + first, HU_ROW_MULTIPLE) == 0)
+            continue;
+        may_be_open = true;
+        for (int64_t j = first; j < first + HU_ROW_MULTIPLE && j < row.count; j += HU_LANES) {
+            const words settled = settle_vector(&row, format, j);
+            memcpy(results + j, &settled, sizeof settled);
+        }
+    }
+    return may_be_open ? count_open(results, row.count) : 0;
 }
 
 int64_t AT_LEVEL(hu_settle)(const hu_unsettled_row *row, uint32_t *results)

@@ -29,6 +29,8 @@ hu_scale_kernel AT_LEVEL(hu_scale);
 hu_map_kernel AT_LEVEL(hu_map);
 hu_roots_kernel AT_LEVEL(hu_take_roots);
 hu_fold_kernel AT_LEVEL(hu_fold_rows), AT_LEVEL(hu_fold_columns);
+hu_across_kernel AT_LEVEL(hu_tally_across);
+hu_along_kernel AT_LEVEL(hu_tally_along);
 hu_settle_kernel AT_LEVEL(hu_settle);
 hu_compensate_kernel AT_LEVEL(hu_compensate);
 hu_pack_kernel AT_LEVEL(hu_pack);
@@ -62,11 +64,24 @@ SPECIALISED void store(double *to, doubles value)
     memcpy(to, &value, sizeof value);
 }
 
-/* The first `count` values, fewer than a vector's worth, and then zeros. */
-SPECIALISED doubles load_first(const double *from, int64_t count)
+/* The first `count` lanes, and then zeros. */
+SPECIALISED doubles first_lanes(doubles value, int64_t count)
 {
     static const double lane_numbers[HU_MAX_LANES] = {0, 1, 2, 3, 4, 5, 6, 7};
-    return (doubles)((masks)load(from) & (masks)(load(lane_numbers) < (double)count));
+    return (doubles)((masks)value & (masks)(load(lane_numbers) < (double)count));
+}
+
+SPECIALISED doubles load_first(const double *from, int64_t count)
+{
+    return first_lanes(load(from), count);
+}
+
+SPECIALISED double add_lanes(doubles values)
+{
+    double total = values[0];
+    for (int lane = 1; lane < HU_LANES; lane++)
+        total += values[lane];
+    return total;
 }
 
 /* Subtracting +0 changes no value, not even -0. */
@@ -78,6 +93,11 @@ SPECIALISED doubles splat(double value)
 SPECIALISED doubles magnitude(doubles value)
 {
     return (doubles)((masks)value & INT64_MAX);
+}
+
+SPECIALISED doubles ones_where(masks condition)
+{
+    return (doubles)(condition & (masks)splat(1.0));
 }
 
 SPECIALISED doubles choose(masks condition, doubles yes, doubles no)
@@ -143,6 +163,13 @@ SPECIALISED doubles widen(floats value)
 #else
     return __builtin_convertvector(value, doubles);
 #endif
+}
+
+SPECIALISED doubles load_floats(const hu_loose_float *from)
+{
+    floats values;
+    memcpy(&values, from, sizeof values);
+    return widen(values);
 }
 
 SPECIALISED floats narrow(doubles value)

@@ -33,14 +33,6 @@ SPECIALISED doubles round_to(target to, hu_rounding mode, doubles value)
     return (doubles)((masks)rounded | ((masks)value & INT64_MIN));
 }
 
-SPECIALISED double add_lanes(doubles value)
-{
-    double total = 0;
-    for (int lane = 0; lane < HU_LANES; lane++)
-        total += value[lane];
-    return total;
-}
-
 /* Zeros past the end. */
 SPECIALISED doubles load_within(const double *row, int64_t j, int64_t count)
 {
