@@ -6,7 +6,6 @@
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
-#include "oracle/fast/survey.h"
 
 hu_arithmetic hu_rival_arithmetic(hu_rival rival, const hu_format *output)
 {
@@ -22,6 +21,10 @@ hu_arithmetic hu_rival_arithmetic(hu_rival rival, const hu_format *output)
     return arithmetic;
 }
 
+typedef struct lane_moments {
+    _Alignas(64) double of[HU_MOMENTS][HU_MAX_LANES];
+} lane_moments;
+
 typedef struct element_job {
     const hu_sum_case *audited;
     hu_bound declared;
@@ -30,7 +33,8 @@ typedef struct element_job {
     double output_roundoff;
     double output_underflow;
     int64_t outputs_per_task;
-    hu_element_findings *findings; /* one for each worker */
+    hu_element_findings *findings; /* one of each for each worker */
+    lane_moments *moments;
 } element_job;
 
 static bool same_value(double a, double b)
@@ -64,20 +68,30 @@ static void note_suspect(hu_element_findings *found, int64_t number)
         *place = number;
 }
 
+static inline void add_moments(hu_element_findings *found, const double *moments, int64_t stride)
+{
+    for (hu_moment m = 0; m < HU_MOMENTS; m++) {
+        const double more = moments[m * stride];
+        if (m != HU_SCALED_MAX)
+            found->moments[m] += more;
+        else if (more > found->moments[m])
+            found->moments[m] = more;
+    }
+}
+
 static inline void measure(const element_job *job, hu_element_findings *found,
                            const hu_facts *facts, double error)
 {
     const double underflow =
         facts->scale ? ldexp(job->output_underflow, facts->scale) : job->output_underflow;
     const double scaled = error / (job->output_roundoff * facts->magnitude + underflow);
-    found->finite++;
-    found->scaled_max = fabs(scaled) > found->scaled_max ? fabs(scaled) : found->scaled_max;
-    found->scaled_sum += scaled;
-    found->scaled_squares += scaled * scaled;
-    found->error_squares += error * error;
-    found->error_fourth_powers += error * error * error * error;
-    found->exact_squares += facts->exact * facts->exact;
-    found->exact_fourth_powers += facts->exact * facts->exact * facts->exact * facts->exact;
+    const double error_square = error * error;
+    const double exact_square = facts->exact * facts->exact;
+    add_moments(found,
+                (const double[HU_MOMENTS]){1, fabs(scaled), scaled, scaled * scaled, error_square,
+                                           error_square * error_square, exact_square,
+                                           exact_square * exact_square},
+                1);
 }
 
 /* The bound's first-order part, which is less than the bound. */
@@ -120,14 +134,18 @@ static void hold_to_bound(const element_job *job, hu_element_findings *found, in
     }
 }
 
+static double share_to_beat(const hu_element_findings *found)
+{
+    return found->worst_share < 1 ? found->worst_share : 1;
+}
+
 /* For a finite result and finite terms. Nearly every element is within the bound's first-order
  * part, and uses less of it than the worst so far, which settles it. */
 static inline void judge_number(const element_job *job, hu_element_findings *found, int64_t index,
                                 const hu_facts *facts, double error)
 {
     measure(job, found, facts, error);
-    const double share = found->worst_share < 1 ? found->worst_share : 1;
-    if (fabs(error) > least_bound(&job->declared, facts) * share)
+    if (fabs(error) > least_bound(&job->declared, facts) * share_to_beat(found))
         hold_to_bound(job, found, index, facts, fabs(error));
 }
 
@@ -224,12 +242,14 @@ static void judge_lost(const element_job *job, hu_element_findings *found, int64
         judge_special(job, found, index, &(hu_examined){*facts});
 }
 
-static void judge_surveyed(void *shared, int worker, const hu_surveyed *outputs)
+static void judge_remarkable(const element_job *job, hu_element_findings *found,
+                             const hu_surveyed *outputs, const double *got,
+                             const int64_t *remarkable)
 {
-    const element_job *job = shared;
-    hu_element_findings found = job->findings[worker];
     const double gain = hu_sum_gain(job->audited->sum);
     for (int64_t j = 0; j < outputs->count; j++) {
+        if (!remarkable[j])
+            continue;
         const int64_t index = outputs->first + j * outputs->step;
         const double bias = outputs->biases ? outputs->biases[j] : 0;
         const double divisor = outputs->divisors ? outputs->divisors[j] : 1;
@@ -240,13 +260,46 @@ static void judge_surveyed(void *shared, int worker, const hu_surveyed *outputs)
                                 .terms = outputs->nonzeros[j] + (bias != 0),
                                 .divisor = divisor,
                                 .gain = gain};
-        const double error = hu_case_got(job->audited, index) - facts.exact;
+        const double error = got[j] - facts.exact;
         if (isfinite(error))
-            judge_number(job, &found, index, &facts, error);
+            hold_to_bound(job, found, index, &facts, fabs(error));
         else
-            judge_lost(job, &found, index, &facts);
+            judge_lost(job, found, index, &facts);
     }
-    job->findings[worker] = found;
+}
+
+static void read_results(const hu_sum_case *audited, const hu_surveyed *outputs, double *got)
+{
+    const hu_loose_float *floats = audited->got->data;
+    if (audited->got->dtype == HU_FLOAT32 && outputs->step == 1)
+        for (int64_t j = 0; j < outputs->count; j++)
+            got[j] = floats[outputs->first + j];
+    else
+        for (int64_t j = 0; j < outputs->count; j++)
+            got[j] = hu_case_got(audited, outputs->first + j * outputs->step);
+    memset(got + outputs->count, 0, HU_MAX_LANES * sizeof *got);
+}
+
+/* The kernel does what judge_number does, up to the call of hold_to_bound. */
+static void judge_surveyed(void *shared, int worker, const hu_surveyed *outputs)
+{
+    const element_job *job = shared;
+    const hu_bound *declared = &job->declared;
+    hu_element_findings *found = &job->findings[worker];
+    for (int64_t first = 0; first < outputs->count; first += HU_PIECE) {
+        const hu_surveyed piece =
+            hu_surveyed_part(outputs, first, hu_min(HU_PIECE, outputs->count - first));
+        const double share = share_to_beat(found) * (1 - 0x1p-30);
+        const hu_error_scales scales = {
+            job->output_roundoff, job->output_underflow, declared->roundoff * share,
+            declared->input_relative * share, declared->output_relative * share};
+        double got[HU_PIECE + HU_MAX_LANES];
+        int64_t remarkable[HU_PIECE];
+        read_results(job->audited, &piece, got);
+        if (job->audited->ctx->kernels->compare->measure_errors(
+                &piece, got, &scales, job->moments[worker].of, remarkable))
+            judge_remarkable(job, found, &piece, got, remarkable);
+    }
 }
 
 static void judge_range(void *shared, int worker, int64_t task)
@@ -291,14 +344,7 @@ static void merge(hu_element_findings *total, const hu_element_findings *part)
     }
     if (part->worst_share > 0)
         note_worst(total, part->worst, part->worst_share, part->worst_bound);
-    total->finite += part->finite;
-    total->scaled_max = fmax(total->scaled_max, part->scaled_max);
-    total->scaled_sum += part->scaled_sum;
-    total->scaled_squares += part->scaled_squares;
-    total->error_squares += part->error_squares;
-    total->error_fourth_powers += part->error_fourth_powers;
-    total->exact_squares += part->exact_squares;
-    total->exact_fourth_powers += part->exact_fourth_powers;
+    add_moments(total, part->moments, 1);
 }
 
 static hu_status test_all(const hu_sum_case *audited, double largest_input,
@@ -317,10 +363,17 @@ static hu_status test_all(const hu_sum_case *audited, double largest_input,
         job.rivals[rival] = hu_bound_for_inputs(&arithmetic, largest_input);
     }
     HU_TRY(hu_alloc_zeroed(ctx, (size_t)ctx->threads, sizeof *job.findings, &job.findings));
-    const hu_status status = judge_all(&job);
+    hu_status status =
+        hu_alloc_zeroed(ctx, (size_t)ctx->threads, sizeof *job.moments, &job.moments);
+    if (status == HU_OK)
+        status = judge_all(&job);
     *findings = (hu_element_findings){.worst = -1};
-    for (int worker = 0; worker < ctx->threads; worker++)
+    for (int worker = 0; status == HU_OK && worker < ctx->threads; worker++) {
         merge(findings, &job.findings[worker]);
+        for (int lane = 0; lane < HU_MAX_LANES; lane++)
+            add_moments(findings, (const double *)&job.moments[worker] + lane, HU_MAX_LANES);
+    }
+    hu_free(ctx, job.moments);
     hu_free(ctx, job.findings);
     return status;
 }

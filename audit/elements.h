@@ -3,6 +3,7 @@
 #define HU_AUDIT_ELEMENTS_H
 
 #include "audit/case.h"
+#include "oracle/fast/compare_kernels.h"
 
 /* Arithmetics of less precision, which might explain a failure. */
 typedef enum hu_rival {
@@ -26,7 +27,8 @@ typedef struct hu_outlier {
 } hu_outlier;
 
 typedef struct hu_element_findings {
-    int64_t outside;               /* of the declared bound, with the next two */
+    /* Aligned so that workers share no cache line. */
+    _Alignas(64) int64_t outside;  /* of the declared bound, with the next two */
     int64_t overflowed;            /* Inf or NaN, where a partial sum can overflow */
     int64_t unexplained_specials;  /* any other mismatch of Inf or NaN */
     int64_t float16_overflows;     /* those of the last that a pass through float16 can give */
@@ -34,7 +36,7 @@ typedef struct hu_element_findings {
     int64_t padding_skipped;       /* these three pass */
     int64_t gaps_multiplied;
     int64_t rounded_before_bias;
-    bool breaks[HU_RIVALS];        /* some finite element is outside that arithmetic's bound too */
+    bool breaks[HU_RIVALS];         /* some finite element is outside that arithmetic's bound too */
     hu_outlier breaches[HU_RIVALS]; /* one such */
 
     /* Some finite elements outside the bound, each as its index + 1; or 0. */
@@ -43,15 +45,7 @@ typedef struct hu_element_findings {
     double worst_share;
     double worst_bound;
 
-    /* Over the elements where everything is finite: */
-    int64_t finite;
-    double scaled_max;
-    double scaled_sum;
-    double scaled_squares;
-    double error_squares;
-    double error_fourth_powers;
-    double exact_squares;
-    double exact_fourth_powers;
+    double moments[HU_MOMENTS];
 } hu_element_findings;
 
 /* Needs a sum with at least one output. */

@@ -256,8 +256,8 @@ static bool resembles_accumulator(const hu_sum_case *audited, const hu_sample *s
     }
     /* Where the loop itself stalls, anything would resemble it. */
     const bool stalls = root(simulated) * roundoff > 1.0 / 16;
-    return root(seen) <= 2 * root(simulated) && elements->scaled_max <= 8 * simulated_max &&
-           surplus_off > 0 &&
+    return root(seen) <= 2 * root(simulated) &&
+           elements->moments[HU_SCALED_MAX] <= 8 * simulated_max && surplus_off > 0 &&
            (!stalls || hu_results_fit(sample, hu_rival_arithmetic(rival, NULL).accumulator));
 }
 

@@ -16,11 +16,11 @@ static double share(int64_t part, int64_t whole)
 static void record_measures(const hu_clues *found, hu_result *result)
 {
     const hu_element_findings *elements = &found->elements;
-    const double finite = (double)(elements->finite > 0 ? elements->finite : 1);
+    const double finite = fmax(elements->moments[HU_FINITE_ERRORS], 1);
     result->outside_bound = elements->outside;
-    result->scaled = (hu_scaled_errors){.max = elements->scaled_max,
-                                        .rms = sqrt(elements->scaled_squares / finite),
-                                        .mean = elements->scaled_sum / finite};
+    result->scaled = (hu_scaled_errors){.max = elements->moments[HU_SCALED_MAX],
+                                        .rms = sqrt(elements->moments[HU_SCALED_SQUARES] / finite),
+                                        .mean = elements->moments[HU_SCALED_SUM] / finite};
     hu_measure_sum_bits(found->audited, &found->sample, result);
     result->sampled = found->sample.count;
     result->tensor_score = hu_tensor_score(&found->sample);

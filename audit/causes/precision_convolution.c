@@ -73,9 +73,12 @@ hu_status hu_find_fast_convolution(const hu_clues *clues, hu_result *result)
     if (taps == 1 || !sum->operands[HU_ROLE_B].data || !hu_format_holds(accumulator, &hu_float32))
         return HU_OK;
     const double relative =
-        sqrt(elements->error_squares / elements->exact_squares) / hu_unit_roundoff(accumulator);
-    const double errors = spread(elements->error_squares, elements->error_fourth_powers);
-    const double outputs = spread(elements->exact_squares, elements->exact_fourth_powers);
+        sqrt(elements->moments[HU_ERROR_SQUARES] / elements->moments[HU_EXACT_SQUARES]) /
+        hu_unit_roundoff(accumulator);
+    const double errors =
+        spread(elements->moments[HU_ERROR_SQUARES], elements->moments[HU_ERROR_FOURTH_POWERS]);
+    const double outputs =
+        spread(elements->moments[HU_EXACT_SQUARES], elements->moments[HU_EXACT_FOURTH_POWERS]);
     /* Large Winograd tiles have most of their error in one corner. */
     const double fewest = elements->outside >= 8 ? 2 : 6;
     if (!(relative <= 128 && errors >= fewest && errors >= outputs / 100))

@@ -1,9 +1,10 @@
-/* The inner loops that compare a float32 result with another. Each takes one piece of HU_PIECE
- * elements, and leaves whatever is unusual to its caller's general code. */
+/* The inner loops that compare a result with the truth. Each takes one piece of HU_PIECE elements,
+ * and leaves whatever is unusual to its caller's general code. */
 #ifndef HU_ORACLE_FAST_COMPARE_KERNELS_H
 #define HU_ORACLE_FAST_COMPARE_KERNELS_H
 
 #include "oracle/fast/kernels.h"
+#include "oracle/fast/survey.h"
 
 enum { HU_PIECE = 256 };
 
@@ -50,6 +51,30 @@ typedef struct hu_screened_counts {
     int32_t lost; /* of those out */
 } hu_screened_counts;
 
+/* What is added up over a sum's finite errors. A scaled error is one over its element's unit. */
+typedef enum hu_moment {
+    HU_FINITE_ERRORS,
+    HU_SCALED_MAX, /* of their sizes */
+    HU_SCALED_SUM,
+    HU_SCALED_SQUARES,
+    HU_ERROR_SQUARES,
+    HU_ERROR_FOURTH_POWERS,
+    HU_EXACT_SQUARES,
+    HU_EXACT_FOURTH_POWERS,
+    HU_MOMENTS
+} hu_moment;
+
+/* With an element's terms, magnitude and exact value, its unit is roundoff * magnitude + underflow,
+ * and it is unremarkable up to ((terms + 1) * per_term + per_magnitude) * magnitude + per_exact *
+ * abs(exact). */
+typedef struct hu_error_scales {
+    double roundoff;
+    double underflow;
+    double per_term;
+    double per_magnitude;
+    double per_exact;
+} hu_error_scales;
+
 typedef struct hu_compare_kernels {
     /* Gives the ULP distances, and returns how many elements have the same bits; or -1, if there is
      * a NaN or a distance above `most`. */
@@ -60,6 +85,11 @@ typedef struct hu_compare_kernels {
     void (*find_steps)(const uint32_t *steps, const uint32_t *lows, const uint32_t *spans,
                        uint8_t *is_inside);
     hu_screened_counts (*screen)(const hu_screened_piece *piece, uint8_t *screenings);
+    /* Takes up to HU_PIECE outputs, and reads whole vectors. Adds to each lane's moments, and sets
+     * `remarkable` where an error is so, or is not finite. Returns whether any is. */
+    bool (*measure_errors)(const hu_surveyed *outputs, const double *got,
+                           const hu_error_scales *scales, double (*moments)[HU_MAX_LANES],
+                           int64_t *remarkable);
 } hu_compare_kernels;
 
 #endif

@@ -13,20 +13,19 @@ static void visit_block(void *shared, hu_worker *worker, int number, const hu_bl
     const survey_job *job = shared;
     const double *divisors = hu_block_divisors(worker, block);
     for (int64_t row = 0; row < block->rows; row++) {
-        const double *biases = hu_row_biases(worker, block, row);
-        const int64_t origin = hu_row_outputs(worker, block, row);
+        const int64_t at = row * worker->totals_pitch;
         const hu_span *span = &worker->output_span;
+        const hu_surveyed whole = {.step = (int64_t)span->inner.stride,
+                                   .sums = worker->measures[HU_SUMS] + at,
+                                   .magnitudes = worker->measures[HU_MAGNITUDES] + at,
+                                   .nonzeros = worker->measures[HU_NONZEROS] + at,
+                                   .biases = hu_row_biases(worker, block, row),
+                                   .divisors = divisors};
+        const int64_t origin = hu_row_outputs(worker, block, row);
         int64_t column = 0;
         for (const hu_run *run = span->runs; run < span->runs + span->run_count; run++) {
-            const int64_t at = row * worker->totals_pitch + column;
-            const hu_surveyed outputs = {.first = origin + (int64_t)run->start.offset,
-                                         .step = (int64_t)span->inner.stride,
-                                         .count = run->length,
-                                         .sums = worker->measures[HU_SUMS] + at,
-                                         .magnitudes = worker->measures[HU_MAGNITUDES] + at,
-                                         .nonzeros = worker->measures[HU_NONZEROS] + at,
-                                         .biases = biases ? biases + column : NULL,
-                                         .divisors = divisors ? divisors + column : NULL};
+            hu_surveyed outputs = hu_surveyed_part(&whole, column, run->length);
+            outputs.first = origin + (int64_t)run->start.offset;
             job->visit(job->shared, number, &outputs);
             column += run->length;
         }

@@ -6,7 +6,7 @@
 
 /* Outputs first, first + step, ... The sums leave out the bias and are taken in float64: with n
  * non-zero terms, each is within about n * 2^-53 * magnitudes[j] of the truth. Alpha and beta
- * have been applied. */
+ * have been applied. Each array may be read up to HU_MAX_LANES past its end. */
 typedef struct hu_surveyed {
     int64_t first;
     int64_t step;
@@ -17,6 +17,18 @@ typedef struct hu_surveyed {
     const double *biases;   /* or NULL */
     const double *divisors; /* or NULL */
 } hu_surveyed;
+
+static inline hu_surveyed hu_surveyed_part(const hu_surveyed *whole, int64_t first, int64_t count)
+{
+    return (hu_surveyed){.first = whole->first + first * whole->step,
+                         .step = whole->step,
+                         .count = count,
+                         .sums = whole->sums + first,
+                         .magnitudes = whole->magnitudes + first,
+                         .nonzeros = whole->nonzeros + first,
+                         .biases = whole->biases ? whole->biases + first : NULL,
+                         .divisors = whole->divisors ? whole->divisors + first : NULL};
+}
 
 /* `worker` is below ctx->threads, and no two calls run with the same one at once. */
 typedef void (*hu_survey_fn)(void *shared, int worker, const hu_surveyed *outputs);

@@ -93,8 +93,8 @@ static int64_t lay_out(hu_worker *worker, bool surveying)
     worker->term_span.runs = take(&from, line, sizeof(hu_run));
     worker->row_grains = take_doubles(&from, rows);
     worker->column_grains = take_doubles(&from, columns);
-    worker->biases = take_doubles(&from, columns);
-    worker->divisors = take_doubles(&from, columns);
+    worker->biases = take_doubles(&from, worker->totals_pitch);
+    worker->divisors = take_doubles(&from, worker->totals_pitch);
     worker->results = take(&from, rows * worker->totals_pitch, sizeof *worker->results);
     worker->open_in_row = take(&from, rows, sizeof *worker->open_in_row);
     return from.used;

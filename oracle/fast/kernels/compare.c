@@ -78,5 +78,69 @@ static hu_screened_counts screen(const hu_screened_piece *piece, uint8_t *restri
     return counts;
 }
 
+SPECIALISED doubles only(masks condition, doubles value)
+{
+    return (doubles)(condition & (masks)value);
+}
+
+SPECIALISED void add_moments(doubles *totals, masks is_finite, doubles exact, doubles error,
+                             doubles scaled)
+{
+    const doubles error_square = only(is_finite, error * error);
+    const doubles exact_square = only(is_finite, exact * exact);
+    scaled = only(is_finite, scaled);
+    totals[HU_FINITE_ERRORS] += ones_where(is_finite);
+    totals[HU_SCALED_MAX] = greatest(magnitude(scaled), totals[HU_SCALED_MAX]);
+    totals[HU_SCALED_SUM] += scaled;
+    totals[HU_SCALED_SQUARES] += scaled * scaled;
+    totals[HU_ERROR_SQUARES] += error_square;
+    totals[HU_ERROR_FOURTH_POWERS] += error_square * error_square;
+    totals[HU_EXACT_SQUARES] += exact_square;
+    totals[HU_EXACT_FOURTH_POWERS] += exact_square * exact_square;
+}
+
+static bool measure_errors(const hu_surveyed *outputs, const double *got,
+                           const hu_error_scales *scales, double (*moments)[HU_MAX_LANES],
+                           int64_t *restrict remarkable)
+{
+    const hu_surveyed run = *outputs;
+    const hu_error_scales by = *scales;
+    doubles totals[HU_MOMENTS];
+    for (int m = 0; m < HU_MOMENTS; m++)
+        totals[m] = load(moments[m]);
+    doubles remarks = {0};
+    for (int64_t j = 0; j < run.count; j += HU_LANES) {
+        doubles exact = load(run.sums + j);
+        doubles size = load(run.magnitudes + j);
+        doubles terms = load(run.nonzeros + j);
+        if (run.biases) {
+            const doubles bias = load(run.biases + j);
+            exact += bias;
+            size += magnitude(bias);
+            terms += ones_where((masks)(bias != 0));
+        }
+        if (run.divisors) {
+            const doubles share = 1 / load(run.divisors + j);
+            exact *= share;
+            size *= magnitude(share);
+        }
+        const doubles error = load(got + j) - exact;
+        masks counts = ~(masks){0};
+        if (j + HU_LANES > run.count)
+            counts = (masks)first_lanes((doubles)counts, run.count - j);
+        const masks is_finite = (masks)(magnitude(error) < (double)INFINITY);
+        add_moments(totals, counts & is_finite, exact, error,
+                    error / (by.roundoff * size + by.underflow));
+        const doubles most =
+            ((terms + 1) * by.per_term + by.per_magnitude) * size + by.per_exact * magnitude(exact);
+        const masks is_remarkable = counts & ~(is_finite & (masks)(magnitude(error) <= most));
+        memcpy(remarkable + j, &is_remarkable, sizeof is_remarkable);
+        remarks += ones_where(is_remarkable);
+    }
+    for (int m = 0; m < HU_MOMENTS; m++)
+        store(moments[m], totals[m]);
+    return add_lanes(remarks) > 0;
+}
+
 const hu_compare_kernels AT_LEVEL(hu_compare_kernels) = {measure_steps, classify_steps, find_steps,
-                                                         screen};
+                                                         screen, measure_errors};
