@@ -3,7 +3,7 @@
 #include "oracle/base/integers.h"
 #include "oracle/fast/kernels.h"
 
-/* A block's patch and totals should stay in a 32 KiB cache, where a line is short enough. */
+/* A block's patch and totals should stay in a 32 KiB cache, if its lines are short enough. */
 enum { BLOCK_OUTPUTS = 1024, FEWEST_OUTPUTS = 48, LONGEST_LINE = 4096, LARGEST_PATCH = 1 << 17 };
 
 static bool read_axes(const hu_sum *sum, hu_stencil_axis *axes)

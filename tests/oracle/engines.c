@@ -7,7 +7,7 @@
 #include "tests/support/rational.h"
 #include "tests/support/testing.h"
 
-enum { SEEDS_PER_ROUND = OPERATIONS * DATA_KINDS, METHODS = HU_ALONG + 1 };
+enum { SEEDS_PER_ROUND = OPERATIONS * DATA_KINDS, METHODS = HU_ALONG + 1 + 3 };
 
 typedef sum_case (*case_maker)(uint64_t seed, bool large);
 
@@ -30,9 +30,13 @@ static hu_tier_counts *note_plan(hu_context *ctx, const hu_sum *sum, coverage *c
 {
     hu_plan plan;
     hu_plan_sum(sum, ctx->kernels, &plan);
-    covered->with_several_blocks[plan.method] += plan.blocks > 1;
-    covered->with_several_chunks[plan.method] += plan.chunk_terms < hu_sum_terms(sum);
-    return &covered->tiers[plan.method];
+    /* The methods by loading, then the two in place, then the stencil, which has one chunk. */
+    const unsigned method = plan.method + 2 * plan.access;
+    covered->with_several_blocks[method] +=
+        plan.blocks > plan.sizes[HU_BATCH] || (plan.method == HU_PRODUCT && plan.blocks > 1);
+    covered->with_several_chunks[method] +=
+        plan.chunk_terms < hu_sum_terms(sum) || plan.access == HU_STENCIL;
+    return &covered->tiers[method];
 }
 
 static hu_tensor *evaluate(hu_context *ctx, const sum_case *c, coverage *covered)
@@ -131,6 +135,18 @@ static void fast_engine_equals_mpfr_at_every_level_and_reaches_every_tier(void *
             compare_levels(&c, large, covered);
             case_free(&c);
         }
+        for (uint64_t seed = 0; seed < case_count(large ? 2 : 6); seed++) {
+            sum_case c = stencil_case_from_seed(seed, large);
+            compare_levels(&c, large, covered);
+            case_free(&c);
+        }
+    }
+    /* With eight lanes, few reductions get as far as the accumulator. */
+    for (uint64_t round = 3; round < 24; round++) {
+        sum_case c =
+            case_from_seed(round * SEEDS_PER_ROUND + DATA_CANCELLING * OPERATIONS + SUM, true);
+        compare_levels(&c, true, covered);
+        case_free(&c);
     }
     for (int level = 0; level_at(level); level++) {
         for (int method = 0; method < METHODS; method++) {

@@ -58,6 +58,17 @@ static hu_plan plan_of(const hu_sum *sum)
     return plan;
 }
 
+static hu_sum sliding_sum(const float *line, int64_t outputs, int64_t taps)
+{
+    hu_sum sum = {.operands = {{line}}, .divisor = 1, .window_count = 1};
+    hu_sum_add_output_axis(&sum, outputs, 0, 0, 0);
+    hu_sum_add_term_axis(&sum, taps, 0, 0);
+    sum.windows[0] =
+        (hu_sum_window){.step = 1, .dilation = 1, .length = outputs - 1 + taps, .stride = 1};
+    assert_int_equal(plan_of(&sum).access, HU_STENCIL);
+    return sum;
+}
+
 /* Checks the result at every level, and that `tier` is the one that gave it. */
 static void assert_settled(const hu_sum *sum, float wanted, hu_tier tier)
 {
@@ -120,10 +131,17 @@ static void a_smaller_radius_gives_wrong_bits(void **state)
         for (int j = 0; j < COLUMNS; j++)
             b[k][j] = products[k];
     hu_sum across = {.operands = {{b}}, .divisor = 1};
-    hu_sum_add_output_axis(&across, COLUMNS, 1, 0, 0);
+    hu_sum_add_output_axis(&across, COLUMNS, 0, 0, 0);
     hu_sum_add_term_axis(&across, TERMS, COLUMNS, 0);
     assert_true(plan_of(&across).method == HU_ACROSS && plan_of(&across).chunk_terms == TERMS);
     assert_radius_is_needed(&across, ABOVE_ONE, 0.9);
+
+    /* In a stencil, whose last window is the terms. */
+    enum { OUTPUTS = 64 };
+    float line[OUTPUTS - 1 + TERMS] = {0};
+    memcpy(line + OUTPUTS - 1, products, sizeof products);
+    const hu_sum stencil = sliding_sum(line, OUTPUTS, TERMS);
+    assert_radius_is_needed(&stencil, ABOVE_ONE, 0.9);
 }
 
 static void the_radius_counts_the_additions_between_chunks(void **state)
@@ -139,6 +157,56 @@ static void the_radius_counts_the_additions_between_chunks(void **state)
     assert_true(plan_of(&sum).chunk_terms == CHUNK && plan_of(&sum).splits == 1);
     assert_radius_is_needed(&sum, ABOVE_ONE, 0.9);
     test_free(terms);
+}
+
+/* Every sum is a tie in float64, and only the last has a term that float64 loses. */
+static void a_block_has_the_grain_of_its_finest_term(void **state)
+{
+    (void)state;
+    enum { OUTPUTS = 64, TERMS = 16, LENGTH = OUTPUTS - 1 + TERMS };
+    for (int fine = 2; fine < TERMS; fine++) {
+        float rows[OUTPUTS][TERMS] = {{0}};
+        float columns[TERMS][OUTPUTS] = {{0}};
+        for (int j = 0; j < OUTPUTS; j++) {
+            rows[j][0] = columns[0][j] = 1;
+            rows[j][1] = columns[1][j] = 0x1p-24F;
+        }
+        /* Of all the bits of a float32, only the last is lost. */
+        const int other = fine > 2 ? 2 : 3;
+        rows[OUTPUTS - 1][fine] = columns[fine][OUTPUTS - 1] = 0x1.000002p-31F;
+        rows[OUTPUTS - 1][other] = columns[other][OUTPUTS - 1] = -0x1p-31F;
+        hu_sum sums[3] = {{.operands = {{rows}}, .divisor = 1},
+                          {.operands = {{columns}}, .divisor = 1}};
+        hu_sum_add_output_axis(&sums[0], OUTPUTS, TERMS, 0, 0);
+        hu_sum_add_term_axis(&sums[0], TERMS, 1, 0);
+        hu_sum_add_output_axis(&sums[1], OUTPUTS, 1, 0, 0);
+        hu_sum_add_term_axis(&sums[1], TERMS, OUTPUTS, 0);
+        assert_true(plan_of(&sums[0]).access == HU_IN_PLACE &&
+                    plan_of(&sums[1]).access == HU_IN_PLACE);
+        float line[LENGTH] = {0};
+        memcpy(line + OUTPUTS - 1, rows[OUTPUTS - 1], sizeof rows[0]);
+        sums[2] = sliding_sum(line, OUTPUTS, TERMS);
+        hu_tier_counts counts;
+        for (int level = 0; level_at(level); level++)
+            for (size_t i = 0; i < HU_COUNT(sums); i++)
+                assert_true(last_output(level_at(level), &sums[i], 1, &counts) == ABOVE_ONE);
+    }
+}
+
+/* In whichever lane it lies, a NaN does not hide the grain of a value before it. */
+static void a_nan_has_no_grain(void **state)
+{
+    (void)state;
+    enum { COUNT = 10 * HU_MAX_LANES };
+    for (int level = 0; level_at(level); level++) {
+        for (int place = 1; place < COUNT; place++) {
+            _Alignas(64) double values[COUNT] = {0x3p-40};
+            values[place] = NAN;
+            double grain = INFINITY;
+            level_at(level)->fold_rows(HU_FOLD_GRAINS, &(hu_matrix){values, 1, COUNT}, &grain);
+            assert_true(grain == 0x1p-40);
+        }
+    }
 }
 
 /* With one term there is no error of summation, only that of the bias's addition. */
@@ -341,6 +409,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_smaller_radius_gives_wrong_bits),
         cmocka_unit_test(the_radius_counts_the_additions_between_chunks),
+        cmocka_unit_test(a_block_has_the_grain_of_its_finest_term),
+        cmocka_unit_test(a_nan_has_no_grain),
         cmocka_unit_test(the_radius_covers_the_addition_of_the_bias),
         cmocka_unit_test(sums_just_too_wide_are_not_taken_for_exact),
         cmocka_unit_test(a_large_divisor_does_not_round_twice),

@@ -340,6 +340,36 @@ static hu_dtype choose_dtype(uint64_t *state)
     return one_in(state, 2) ? HU_FLOAT32 : (hu_dtype)random_between(state, 0, HU_BFLOAT16);
 }
 
+/* One filter to a channel, or a pool, on planes that may be a single long line. */
+static int64_t choose_stencil(sum_case *c, uint64_t *state, bool large)
+{
+    choose_pool(c, state, false);
+    const int64_t wider = one_in(state, 4) ? 3 : 0;
+    c->kernel[0] += wider;
+    c->kernel[1] += wider;
+    const int64_t terms = c->kernel[0] * c->kernel[1];
+    c->groups = random_between(state, 1, 2);
+    c->channels_last = false;
+    const bool is_line = one_in(state, 4);
+    const int64_t longest = large ? 90 : 30;
+    int64_t lengths[2];
+    for (int i = 0; i < 2; i++)
+        lengths[i] = c->dilation[i] * (c->kernel[i] - 1) + 1;
+    if (is_line)
+        c->pads[0] = c->pads[2] = 0;
+    c->inputs[0] = shaped(
+        1, c->groups, lengths[0] + (is_line ? 0 : random_between(state, longest / 2, longest)),
+        lengths[1] + random_between(state, longest / 2, longest) * (is_line ? longest / 2 : 1));
+    if (c->op == POOL)
+        return terms;
+    c->weights = OIHW;
+    c->inputs[1] = shaped(c->groups, 1, c->kernel[0], c->kernel[1]);
+    c->inputs[2] = (array){.rank = 1, .shape = {c->groups}};
+    c->input_count = (int)random_between(state, 2, 3);
+    return terms;
+}
+
+/* Stencils are of the first two operations. */
 static sum_case make_case(uint64_t seed, bool large, operation first, operation end)
 {
     static int64_t (*const choose[ALL_OPERATIONS])(sum_case *, uint64_t *,
@@ -356,7 +386,7 @@ static sum_case make_case(uint64_t seed, bool large, operation first, operation 
     sum_case c = {.seed = seed,
                   .op = (operation)(first + seed % (end - first)),
                   .data = (data_kind)(seed / (end - first) % DATA_KINDS)};
-    const int64_t terms = choose[c.op](&c, &state, large);
+    const int64_t terms = (end == POOL + 1 ? choose_stencil : choose[c.op])(&c, &state, large);
     const hu_dtype dtype = choose_dtype(&state);
     c.out_dtype = one_in(&state, 4) ? choose_dtype(&state) : dtype;
     for (int i = 0; i < c.input_count; i++) {
@@ -374,6 +404,11 @@ static sum_case make_case(uint64_t seed, bool large, operation first, operation 
 sum_case case_from_seed(uint64_t seed, bool large)
 {
     return make_case(seed, large, CONV, OPERATIONS);
+}
+
+sum_case stencil_case_from_seed(uint64_t seed, bool large)
+{
+    return make_case(seed, large, CONV, POOL + 1);
 }
 
 sum_case further_case_from_seed(uint64_t seed, bool large)

@@ -86,6 +86,9 @@ int64_t random_between(uint64_t *state, int64_t low, int64_t high);
  * million terms: enough for several blocks, chunks and threads. */
 sum_case case_from_seed(uint64_t seed, bool large);
 
+/* The same for depthwise convolutions and pools, on larger planes. */
+sum_case stencil_case_from_seed(uint64_t seed, bool large);
+
 /* The same for the other operations, whose sums are not plain. */
 sum_case further_case_from_seed(uint64_t seed, bool large);
 void case_free(sum_case *c);
