@@ -63,7 +63,7 @@ static hu_status run_nodes(hu_sweep *sweep, visitor guest, hu_tensor **kept)
             if (sweep->wanted[value])
                 kept[value] = hu_tensor_retain(sweep->results[i]);
             hu_meaning meaning;
-            if (guest.visit) {
+            if (guest.visit && sweep->demands[value].computed == HU_NEED_ELEMENTS) {
                 HU_TRY(hu_sweep_meaning(sweep, i, &meaning));
                 guest.visit(guest.user, &meaning, sweep->results[i]);
             }

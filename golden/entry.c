@@ -9,7 +9,8 @@
 static json_t *tensors_as_json(hu_context *ctx, const hu_tensor_list *list)
 {
     json_t *all = json_object();
-    for (const hu_named_tensor *item = list->items; item < list->items + list->count; item++) {
+    for (size_t i = 0; i < list->count; i++) {
+        const hu_named_tensor *item = &list->items[i];
         json_t *name = hu_json_string(ctx, item->name);
         all = hu_json_merge(all, json_pack("{s:[s,o]}", json_string_value(name),
                                            hu_dtype_name(item->tensor->dtype),

@@ -1,6 +1,7 @@
 /* A function's limits, from the audit's standard; and the liberties of single elements, which an
  * operator can only be asked about a value at a time. */
 #include "audit/standard.h"
+#include "golden/data/drawing.h"
 #include "golden/limits.h"
 #include "ops/call.h"
 #include "oracle/base/integers.h"
@@ -23,6 +24,9 @@ static void admit_leeway(const hu_standard *standard, const hu_answer *answer, i
 /* As where squares overflow, though the root of their sum does not. */
 static hu_status admit_overflows(const hu_function_case *audited, const hu_answer *answer)
 {
+    /* These have no step before their result, and libm would decide where that overflows. */
+    if (hu_op_is(audited->evaluated->meaning->call.op, "Exp|Pow"))
+        return HU_OK;
     const hu_working plainly = {hu_dtype_format(audited->working)};
     hu_tensor *imitation;
     HU_TRY(hu_imitate(audited->ctx, audited->evaluated->meaning, &plainly, &imitation));

@@ -39,7 +39,8 @@ bool hu_is_manifest_name(const char *name, int *shards)
 
 bool hu_is_inner_path(const char *path)
 {
-    for (;; path++) {
+    enum { MOST_STEPS = 32 };
+    for (int step = 0; step < MOST_STEPS; step++, path++) {
         const size_t length = strcspn(path, "/");
         if (length <= 2 && strspn(path, ".") >= length)
             return false;
@@ -47,6 +48,7 @@ bool hu_is_inner_path(const char *path)
         if (!*path)
             return true;
     }
+    return false;
 }
 
 static hu_status check_entry(hu_context *ctx, const json_t *entry, json_t *names)

@@ -50,7 +50,7 @@ hu_status hu_check_hash(hu_context *ctx, const char *path, const char *digest);
 hu_list_text hu_manifest_name(int shard, int shards);
 bool hu_is_manifest_name(const char *name, int *shards);
 
-/* Whether a relative path has no step that is empty, "." or "..". */
+/* Whether a relative path has at most 32 steps, none of which is empty, "." or "..". */
 bool hu_is_inner_path(const char *path);
 
 /* A new object of the folder's manifests, by their files' names. Give it up even on failure. */

@@ -91,6 +91,12 @@ void hu_note_open_points(void *is_open, const hu_meaning *meaning, const hu_tens
     for (hu_liberty reading = HU_NO_LIBERTY + 1; reading < HU_LIBERTIES; reading++)
         if (meaning->other_readings >> reading & 1)
             ((bool *)is_open)[hu_cause_of_liberty(reading)] = true;
+    /* Not only where ONNX Runtime crops: half of such a total is a whole element. */
+    const hu_window *window = &meaning->window;
+    const bool is_same = window->padding == HU_PAD_SAME || window->padding == HU_PAD_SAME_LOWER;
+    for (int i = 0; i < window->rank && is_same && !window->is_transposed; i++)
+        if (window->axes[i].outputs > 0 && hu_window_overhang(&window->axes[i]) <= -2)
+            ((bool *)is_open)[HU_CAUSE_SAME_CROPS] = true;
     if (meaning->kind == HU_KIND_SUM)
         note_sum(is_open, meaning, output->ctx);
     else if (meaning->routine && meaning->routine->admits)

@@ -104,6 +104,7 @@ static int compare_names(const struct dirent **a, const struct dirent **b)
 static hu_status find_extras(verification *work, const char *inner, const json_t *listed,
                              size_t skipped);
 
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than a listed path
 static hu_status look_at(verification *work, const char *within, const char *name,
                          const json_t *listed, size_t skipped)
 {
@@ -123,6 +124,7 @@ static hu_status look_at(verification *work, const char *within, const char *nam
 }
 
 /* `listed` has the paths that belong there, without their first `skipped` bytes. */
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than a listed path
 static hu_status find_extras(verification *work, const char *inner, const json_t *listed,
                              size_t skipped)
 {

@@ -205,8 +205,11 @@ static double draw_huge(hu_drawing *drawing, const hu_format *format, const hu_f
         return 1.25 * share * sqrt(largest);
     if (is(drawing, "Reciprocal"))
         return hu_draw_sign(drawing, 1.5 * share / largest);
+    /* An honest kernel adds up the squares of float16 in float32, and of the rest in their range.
+     */
+    const double squares = format == &hu_float16 ? 1 : (double)hu_length(hu_principal(drawing));
     if (is(drawing, HU_SQUARES))
-        return hu_draw_sign(drawing, share * sqrt(largest));
+        return hu_draw_sign(drawing, share * sqrt(largest / squares));
     if (!result || hu_largest_value(result) >= largest)
         return hu_draw_sign(drawing, share * largest);
     const double limit = hu_largest_value(result);

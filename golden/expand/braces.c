@@ -31,6 +31,7 @@ static hu_status add(listing *work, json_t *alternative)
 
 static hu_status expand(listing *work, const char *text, int depth);
 
+// NOLINTNEXTLINE(misc-no-recursion): at most MOST_BRACES deep
 static hu_status expand_with(listing *work, const braced *at, const char *piece, size_t length)
 {
     hu_text text = {.ctx = work->ctx};
@@ -49,6 +50,7 @@ static bool skip_dots(const char **cursor)
     return found;
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): at most MOST_BRACES deep
 static hu_status expand_range(listing *work, const braced *at)
 {
     const char *cursor = at->open + 1;
@@ -71,6 +73,7 @@ static hu_status expand_range(listing *work, const braced *at)
     }
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): at most MOST_BRACES deep
 static hu_status expand(listing *work, const char *text, int depth)
 {
     if (!strpbrk(text, "{}"))

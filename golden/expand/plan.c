@@ -266,6 +266,7 @@ static json_t *inherit(const json_t *outer, const json_t *group)
 }
 
 /* After a failure, `place` is left at the group that failed. */
+// NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST deep
 static hu_status plan_group(planning *work, const json_t *outer, const json_t *group, int depth)
 {
     HU_TRY(check_group(work->ctx, group, depth));

@@ -156,7 +156,7 @@ static hu_status check_types(hu_context *ctx, const hu_meaning *meaning)
     if (hu_op_is(op, "Cast"))
         return check_arrived(ctx, op, call->opset, hu_dtype_name(meaning->dtype),
                              arrival_of_type(op, meaning->dtype));
-    if (!hu_op_is(op, "Pow"))
+    if (!hu_op_is(op, "Pow") || !call->inputs[1])
         return HU_OK;
     const hu_dtype exponent = call->inputs[1]->dtype;
     if (exponent == HU_BFLOAT16)

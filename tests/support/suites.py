@@ -354,7 +354,7 @@ def claim_near_overflow(case):
         assert max(before_alpha, abs(case.x).max()) > largest * 0.9
         assert max(sizes) < largest
     elif kind in SQUARES:
-        assert (abs(case.x) > math.sqrt(largest) * 0.49).all()
+        assert ((case.x / math.sqrt(largest)) ** 2).sum() > 0.24
         assert np.isfinite(case.y).all()
     elif kind in ("Exp", "Pow", "Reciprocal", "Cast"):
         form = FORMATS.get(case["outputs"]["y"][0], case.format)
