@@ -1,0 +1,1 @@
+JHðA°A]AáA”A‘AB½A£AŒA‹A„A¼A½A£AzA³A“AðA°A^AâA•A‘AB¾A¤AŒA‹A„A¼A¾A¤A{A´A“A

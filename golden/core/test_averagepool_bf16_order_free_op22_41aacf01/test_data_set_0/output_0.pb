@@ -1,0 +1,1 @@
+ByJ$ðA°A]AáA”A‘AB½A¤AŒA‹A„A¼A½A¤A{A´A“A

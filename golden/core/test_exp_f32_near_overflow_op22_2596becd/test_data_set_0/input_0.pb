@@ -1,0 +1,1 @@
+BxJDó°B³y±BlÆ¯Bj±B—Ò¯BX±B9‡°Bô€¯Bªë±BÉ°Bùþ¯B9²Bk°BÂ°BI °B\ó¯Bïî°B

@@ -1,0 +1,1 @@
+	BxJl¤=C4€C•†€C ‡C/Ý€C•ÚC¤€Ch“€C4ã€C£ €CÂb€CŸCCkIC²1€C¢Ô€C|Ñ~CC¾~Cu €CeëCÖC/€C±X€Cª~C:9CR§C=D€CÏö~C

@@ -1,0 +1,1 @@
+	BxJHДАCЕ1CчCҐШ~CbQАCocАC–Ѕ~CЌtАC"&CbџАC≥ВАC\АCHqАCBЄCRƒ}CЙАCебC3Н~C

@@ -1,0 +1,1 @@
+J0B'B¯AB∞@ @¥AsAh>A¡ÍAIAB'B˘AB∞@ @µAtAi>@¡ÍAIA

@@ -1,0 +1,2 @@
+
+ByJOy*krx ytt‚t

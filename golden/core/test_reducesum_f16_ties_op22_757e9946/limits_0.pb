@@ -1,0 +1,2 @@
+
+JNjI>PFLJQNkI>PGLJQ

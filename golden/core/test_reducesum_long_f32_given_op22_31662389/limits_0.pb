@@ -1,0 +1,1 @@
+J _O@DÄ,ADiKBDˆ>DbU@DÎ2AD|QBD	Ž>D
