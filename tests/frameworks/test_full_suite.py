@@ -59,4 +59,6 @@ def test_suites_take_what_onnx_does(halfulp):
         by_output = operator in ("Constant", "ConstantOfShape", "Where")
         allowed = [t[7:-1] for t in (schema.outputs if by_output else schema.inputs)[0].types]
         missed = {names.get(name, name) for name in allowed} & known - found
+        if operator == "Pow" and opset < 15:  # its exponent cannot be bfloat16 yet
+            missed.discard("bfloat16")
         assert not missed or operator in FLOATS_ONLY, (operator, opset, missed)
