@@ -3,11 +3,11 @@
 #include "oracle/base/integers.h"
 #include "oracle/piece.h"
 
-/* Block sizes, chosen so that a product's operands and totals stay in a 512 KiB cache, and a chunk
+/* Block sizes, chosen so that a product's two chunks stay in a 512 KiB cache, and a chunk
  * of the other methods in a 32 KiB one. */
 enum {
-    PRODUCT_ROWS = 22 * HU_TILE_ROWS,
-    PRODUCT_COLUMNS = 12 * HU_ROW_MULTIPLE,
+    PRODUCT_ROWS = 44 * HU_TILE_ROWS,
+    PRODUCT_COLUMNS = 14 * HU_ROW_MULTIPLE,
     PRODUCT_TERMS = 128,
     THIN_PRODUCT = 16, /* rows and terms, so few that a block can be twice as wide */
     ACROSS_COLUMNS = 256,

@@ -12,6 +12,10 @@ SPECIALISED void multiply_tile(const hu_matrix *left, const hu_matrix *right,
     const double *b = right->values + column;
     const double *const end = a + left->columns;
     doubles sums[HU_TILE_ROWS][2] = {{{0}}};
+    /* The totals do not fit in the cache beside the factors. */
+#pragma GCC unroll 6
+    for (int i = 0; i < rows; i++)
+        __builtin_prefetch(total->values + (row + i) * total->pitch + column, 1);
 #pragma GCC unroll 4
     for (; a < end; a++, b += right_pitch) {
         const doubles first = load(b);
