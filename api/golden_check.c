@@ -45,26 +45,18 @@ static hu_status check_cases(const hu_check_request *request, const json_t *chos
     return HU_OK;
 }
 
-static hu_status write_text(hu_context *ctx, const void *subject, hu_writer *writer)
-{
-    (void)ctx;
-    const hu_text *text = subject;
-    return text->status == HU_OK ? writer->write(writer, text->data, text->length) : text->status;
-}
-
 static hu_status report_check(const hu_check_request *request, const hu_check *check,
                               hu_report **report)
 {
     hu_context *ctx = check->ctx;
     HU_TRY(hu_report_check(check, report));
     if (request->html_path)
-        HU_TRY(for_flag(ctx, "html",
-                        hu_write_file(ctx, request->html_path, write_text, &(*report)->html)));
+        HU_TRY(for_flag(ctx, "html", hu_write_text(ctx, request->html_path, &(*report)->html)));
     if (!request->junit_path)
         return HU_OK;
     hu_text xml = {.ctx = ctx};
     hu_render_junit(check, &xml);
-    const hu_status status = hu_write_file(ctx, request->junit_path, write_text, &xml);
+    const hu_status status = hu_write_text(ctx, request->junit_path, &xml);
     hu_text_free(&xml);
     return for_flag(ctx, "junit", status);
 }

@@ -5,6 +5,7 @@
 #include "api/study_subject.h"
 #include "audit/study/figures.h"
 #include "io/dumps/folder.h"
+#include "io/output_file.h"
 #include "io/path.h"
 #include "oracle/base/memory.h"
 

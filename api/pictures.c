@@ -31,18 +31,6 @@ hu_status hu_check_picture_paths(const hu_job *job)
                : HU_OK;
 }
 
-static hu_status write_page(hu_context *ctx, const void *subject, hu_writer *writer)
-{
-    (void)ctx;
-    const hu_text *page = subject;
-    return writer->write(writer, page->data, page->length);
-}
-
-hu_status hu_write_text(hu_context *ctx, const char *path, const hu_text *text)
-{
-    return hu_write_file(ctx, path, write_page, text);
-}
-
 hu_status hu_save_pictures(const hu_job *job, const hu_gallery *gallery, hu_report *report)
 {
     hu_context *ctx = job->ctx;

@@ -13,8 +13,6 @@ hu_status hu_check_picture_paths(const hu_job *job);
 /* For a report that has its page, if the job wants one. */
 hu_status hu_save_pictures(const hu_job *job, const hu_gallery *gallery, hu_report *report);
 
-hu_status hu_write_text(hu_context *ctx, const char *path, const hu_text *text);
-
 /* Returns `status`, after putting the flag before an error. */
 hu_status hu_for_flag(hu_context *ctx, const char *flag, hu_status status);
 

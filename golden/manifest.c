@@ -206,13 +206,6 @@ void hu_manifest_free(hu_manifest *manifest)
     *manifest = (hu_manifest){0};
 }
 
-static hu_status write_text(hu_context *ctx, const void *subject, hu_writer *writer)
-{
-    (void)ctx;
-    const hu_text *text = subject;
-    return text->status == HU_OK ? writer->write(writer, text->data, text->length) : text->status;
-}
-
 /* A case to a line, so that two manifests can be compared by diff. */
 hu_status hu_manifest_write(hu_context *ctx, const char *path, const json_t *like,
                             const json_t *by_name)
@@ -228,7 +221,7 @@ hu_status hu_manifest_write(hu_context *ctx, const char *path, const json_t *lik
         hu_put_json(&text, json_array_get(cases, i));
     }
     hu_text_printf(&text, "\n]}\n");
-    const hu_status status = hu_write_file(ctx, path, write_text, &text);
+    const hu_status status = hu_write_text(ctx, path, &text);
     hu_text_free(&text);
     json_decref(cases);
     return status;

@@ -204,6 +204,18 @@ hu_status hu_write_file(hu_context *ctx, const char *path, hu_contents_fn conten
     return finish(&file, path, status);
 }
 
+static hu_status write_text(hu_context *ctx, const void *subject, hu_writer *writer)
+{
+    (void)ctx;
+    const hu_text *text = subject;
+    return writer->write(writer, text->data, text->length);
+}
+
+hu_status hu_write_text(hu_context *ctx, const char *path, const hu_text *text)
+{
+    return text->status == HU_OK ? hu_write_file(ctx, path, write_text, text) : text->status;
+}
+
 hu_status hu_check_writable(hu_context *ctx, const char *path)
 {
     output_file file = {.ctx = ctx, .descriptor = -1};

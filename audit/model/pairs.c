@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "audit/model/squares.h"
 #include "audit/report.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
@@ -10,26 +11,11 @@
 
 enum { MOST_SHOWN = 10 };
 
-/* A sum of squares as scale^2 * sum, since squares of float64 values can leave the range. */
-typedef struct squares {
-    double scale;
-    double sum;
-} squares;
-
-static void add_square(squares *total, double size)
-{
-    if (size > total->scale)
-        *total = (squares){size, total->sum * (total->scale / size) * (total->scale / size)};
-    if (size > 0)
-        total->sum += (size / total->scale) * (size / total->scale);
-}
-
 static hu_status measure(hu_context *ctx, hu_tensor *const *sides, const hu_tensor *reference,
                          hu_pair *pair)
 {
     HU_TRY(hu_compare(ctx, sides[0], sides[1], &pair->comparison));
-    squares totals[2] = {{0}};
-    int64_t finite = 0;
+    hu_squares totals[2] = {{0}};
     for (int64_t first = 0; first < pair->comparison.elements; first += HU_CHUNK) {
         HU_TRY(hu_check_cancelled(ctx));
         const int64_t count = hu_min(HU_CHUNK, pair->comparison.elements - first);
@@ -41,17 +27,16 @@ static hu_status measure(hu_context *ctx, hu_tensor *const *sides, const hu_tens
             const double errors[2] = {fabs(a[i] - right[i]), fabs(b[i] - right[i])};
             if (!isfinite(errors[0]) || !isfinite(errors[1]))
                 continue;
-            finite++;
             const double apart = fabs(a[i] - b[i]);
             pair->largest = apart > pair->largest ? apart : pair->largest;
             for (int side = 0; side < 2; side++) {
-                add_square(&totals[side], errors[side]);
+                hu_add_square(&totals[side], errors[side]);
                 pair->nearer[side] += errors[side] < errors[!side];
             }
         }
     }
-    for (int side = 0; side < 2 && finite > 0; side++)
-        pair->rms[side] = totals[side].scale * sqrt(totals[side].sum / (double)finite);
+    for (int side = 0; side < 2; side++)
+        pair->rms[side] = hu_root_mean_square(&totals[side]);
     return HU_OK;
 }
 

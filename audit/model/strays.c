@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "audit/model/squares.h"
 #include "oracle/base/integers.h"
 #include "oracle/convert.h"
 
@@ -36,30 +37,10 @@ bool hu_has_mask(const hu_tensor *truth)
            (scores > 0 && deepest > largest * HIDING_RATIO);
 }
 
-/* A sum of squares as largest^2 * scaled, which stays in range for any doubles. */
-typedef struct squares {
-    double largest;
-    double scaled;
-    int64_t count;
-} squares;
-
-static void add_square(squares *total, double size)
-{
-    total->count++;
-    if (size > total->largest) {
-        const double ratio = total->largest / size;
-        total->scaled = total->scaled * ratio * ratio + 1;
-        total->largest = size;
-    } else if (size > 0 && isfinite(size)) {
-        const double ratio = size / total->largest;
-        total->scaled += ratio * ratio;
-    }
-}
-
 hu_stray hu_stray_from(const hu_tensor *truth, bool has_mask, const hu_tensor *tensor)
 {
     const int64_t elements = hu_shape_elements(&truth->shape);
-    squares totals[HU_ELEMENT_CLASSES] = {{0}};
+    hu_squares totals[HU_ELEMENT_CLASSES] = {{0}};
     double values[HU_CHUNK] = {0};
     for (int64_t first = 0; first < elements; first += HU_CHUNK) {
         const int64_t count = hu_min(HU_CHUNK, elements - first);
@@ -69,14 +50,13 @@ hu_stray hu_stray_from(const hu_tensor *truth, bool has_mask, const hu_tensor *t
             hu_tensor_read_reals(tensor, first, count, values);
         for (int64_t i = 0; i < count; i++)
             if (isfinite(values[i]) && isfinite(right[i]))
-                add_square(&totals[has_mask && right[i] <= MASKED_FROM],
-                           fabs(values[i] - right[i]));
+                hu_add_square(&totals[has_mask && right[i] <= MASKED_FROM],
+                              fabs(values[i] - right[i]));
     }
     hu_stray stray = {{0}};
     for (int c = 0; c < HU_ELEMENT_CLASSES; c++) {
         stray.max[c] = totals[c].largest;
-        stray.rms[c] =
-            totals[c].largest * sqrt(totals[c].scaled / (double)hu_max(totals[c].count, 1));
+        stray.rms[c] = hu_root_mean_square(&totals[c]);
     }
     return stray;
 }
