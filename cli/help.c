@@ -40,7 +40,8 @@ static void print_subjects(hu_context *context, const char *subject)
          "  a .npy, .npz, .pb, .safetensors, PNG or JPEG file, Polygraphy's JSON, or a folder\n"
          "  a raw file with its type and shape: y.bin:float32:1x64x56x56\n"
          "  generated data: normal:1x3x224x224, 'uniform(-1,1):64x768:float16',\n"
-         "    'int(0,50257):1x128', 'const(0.1):1000', harmonic:1000");
+         "    'int(0,50257):1x128', 'const(0.1):1000', harmonic:1000\n"
+         "  a list: '[0.1, 0.2]', '[[1, 2], [3, 4]]:float64'");
     hu_report *operators = NULL;
     if (subject && hu_describe_operator(context, subject, &operators) == HU_OK)
         printf("\n%s", hu_report_text(operators, HU_TEXT));

@@ -23,6 +23,7 @@ sources += files(
   'source.c',
   'stream.c',
   'torch.c',
+  'typed.c',
   'zip_writer.c',
 )
 

@@ -107,18 +107,22 @@ static hu_status prepare_int(hu_context *ctx, const arguments *given, hu_recipe 
     return HU_OK;
 }
 
+hu_status hu_parse_element(hu_context *ctx, const char *text, hu_dtype dtype, uint64_t *bits)
+{
+    const hu_format *format = hu_dtype_format(dtype);
+    if (format)
+        return hu_parse_real(ctx, text, format, bits);
+    hu_int128 value;
+    HU_TRY(hu_parse_whole(ctx, text, &value));
+    if (!holds(dtype, value, value))
+        return hu_fail(ctx, HU_INVALID, "%s does not hold %s", hu_dtype_name(dtype), text);
+    *bits = (uint64_t)value;
+    return HU_OK;
+}
+
 static hu_status prepare_const(hu_context *ctx, const arguments *given, hu_recipe *recipe)
 {
-    const hu_format *format = hu_dtype_format(recipe->dtype);
-    if (format)
-        return hu_parse_real(ctx, given->text[0], format, &recipe->constant_bits);
-    hu_int128 value;
-    HU_TRY(hu_parse_whole(ctx, given->text[0], &value));
-    if (!holds(recipe->dtype, value, value))
-        return hu_fail(ctx, HU_INVALID, "%s does not hold %s", hu_dtype_name(recipe->dtype),
-                       given->text[0]);
-    recipe->constant_bits = (uint64_t)value;
-    return HU_OK;
+    return hu_parse_element(ctx, given->text[0], recipe->dtype, &recipe->constant_bits);
 }
 
 static const struct kind {

@@ -36,4 +36,7 @@ size_t hu_recipe_kind_length(const char *text);
 
 hu_status hu_parse_recipe(hu_context *ctx, const char *text, hu_recipe *recipe);
 
+/* A number's bits: rounded once to a float type, while any other type must hold it. */
+hu_status hu_parse_element(hu_context *ctx, const char *text, hu_dtype dtype, uint64_t *bits);
+
 #endif

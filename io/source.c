@@ -6,6 +6,7 @@
 
 #include "io/formats.h"
 #include "io/generate.h"
+#include "io/typed.h"
 #include "oracle/base/memory.h"
 #include "oracle/convert.h"
 
@@ -121,11 +122,24 @@ static hu_status add_generated(hu_context *ctx, const hu_recipe *recipe,
     return hu_tensor_list_give(ctx, &batch->tensors, "", tensor);
 }
 
+static hu_status add_typed(hu_context *ctx, const char *source, hu_dump *dump)
+{
+    hu_batch *batch;
+    HU_TRY(hu_dump_add(ctx, dump, NULL, 0, &batch));
+    hu_tensor *tensor;
+    HU_TRY(hu_parse_typed_tensor(ctx, source, &tensor));
+    return hu_tensor_list_give(ctx, &batch->tensors, "", tensor);
+}
+
 static hu_status read_any(hu_context *ctx, const char *source, const hu_source_options *options,
                           bool takes_untyped, hu_dump *dump)
 {
     if (!*source)
         return hu_fail(ctx, HU_INVALID, "a file's name is empty");
+    if (*source == '[' && existing_path_length(source) == 0) {
+        const hu_status status = add_typed(ctx, source, dump);
+        return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "%.200s", source);
+    }
     if (hu_recipe_kind_length(source) > 0) {
         hu_recipe recipe;
         hu_status status = hu_parse_recipe(ctx, source, &recipe);
