@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <unistd.h>
 
+#include "audit/study/methods.h"
 #include "io/order_file.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parse.h"
@@ -36,6 +37,20 @@ hu_status hu_read_chosen_order(hu_context *ctx, const char *text, hu_chosen_orde
     }
     HU_TRY(status);
     return set_label(ctx, text, chosen);
+}
+
+/* Says why the orders that only a study has cannot be replayed. */
+static hu_status read_replayable(hu_context *ctx, const char *text, hu_chosen_order *chosen)
+{
+    const hu_status status = hu_read_chosen_order(ctx, text, chosen);
+    hu_method method;
+    if (status != HU_INVALID || !hu_find_own_method(text, 0, &method) || access(text, F_OK) == 0)
+        return status;
+    const bool sorts = method.kind != HU_METHOD_SHUFFLED && method.kind != HU_METHOD_BRACKETED;
+    return hu_fail(ctx, HU_INVALID, "'%s' is only for `halfulp orders`: %s", text,
+                   sorts ? "it sorts each sum by its values, and a replay needs a tree that is "
+                           "the same for all data"
+                         : "to replay a tree of your own, write it in an order file");
 }
 
 /* Of the NODE in [NODE=]ORDER, with its '='; 0 if there is none. */
@@ -114,7 +129,7 @@ static hu_status take_use(const hu_graph *graph, const char *text, hu_chosen_ord
     const size_t length = selector_length(text);
     const bool has_order = strcmp(text + length, NO_ORDER) != 0;
     if (has_order)
-        HU_TRY(hu_read_chosen_order(graph->ctx, text + length, chosen));
+        HU_TRY(read_replayable(graph->ctx, text + length, chosen));
     char *selector;
     HU_TRY(hu_copy_string(graph->ctx, text, length - (length > 0), &selector));
     const hu_status status = assign(graph, selector, has_order ? chosen : NULL, ordering);

@@ -1,15 +1,25 @@
 /* The traced order's tree, coloured by error. */
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "audit/drawing/tree.h"
 #include "audit/study/figures.h"
 
 enum { TEXT_ROWS = 16, SVG_ROWS = 40 };
 
+/* A product that may be fused is never stored, so it is shown as its factors. */
 static hu_list_text value_of(const void *subject, int64_t node)
 {
     const hu_adding *adding = subject;
-    return hu_study_text(&adding->accumulator, adding->values[node]);
+    const hu_addends *addends = adding->addends;
+    const hu_study_format *f = &adding->accumulator;
+    if (!adding->order.fused || !addends->b || node == HU_ZERO || node >= addends->count)
+        return hu_study_text(f, adding->values[node]);
+    hu_list_text factors;
+    snprintf(factors.text, sizeof factors.text, "%.60s * %.60s",
+             hu_study_text(f, hu_study_round(f, addends->a[node])).text,
+             hu_study_text(f, hu_study_round(f, addends->b[node])).text);
+    return factors;
 }
 
 static hu_drawing drawing_of(const hu_study *study, int rows, const char *title)

@@ -115,7 +115,9 @@ hu_status hu_list_methods(hu_context *ctx, const hu_sum *layout, const hu_study_
     const bool has_taps = layout->window_count > 0 && layout->term_rank > 1;
     bool below_float32 = true;
     bool below_float64 = false;
+    bool is_native = true; /* the libraries add narrower types in float32 */
     for (int i = 0; i < format_count; i++) {
+        is_native &= formats[i].kind == HU_STUDY_FLOAT32 || formats[i].kind == HU_STUDY_FLOAT64;
         below_float32 &= formats[i].kind == HU_STUDY_NARROW || formats[i].kind == HU_STUDY_OCP;
         below_float64 |= formats[i].kind != HU_STUDY_FLOAT64;
     }
@@ -139,9 +141,12 @@ hu_status hu_list_methods(hu_context *ctx, const hu_sum *layout, const hu_study_
         {true, "split-4", "split-K, 4 parts in turn"},
         {true, "lanes-32", "the GPU's warp-tree"},
         {true, "lanes-128", "the GPU's block-tree"},
-        {!has_products && !has_taps, "numpy", "as NumPy sums a row"},
-        {!has_products && !has_taps, "pytorch", "as PyTorch does"},
-        {!has_products && !has_taps, "onnxruntime", "as ONNX Runtime does"},
+        {!has_products && !has_taps, "numpy",
+         is_native ? "as NumPy sums a row" : "NumPy's tree, in this format"},
+        {!has_products && !has_taps, "pytorch",
+         is_native ? "as PyTorch does" : "PyTorch's, likewise"},
+        {!has_products && !has_taps, "onnxruntime",
+         is_native ? "as ONNX Runtime does" : "ONNX Runtime's, likewise"},
         {true, "kahan", "carries what each step lost"},
         {true, "neumaier", "adds up the losses apart"},
         {below_float32, "float32", "a float32 accumulator"},

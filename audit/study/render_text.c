@@ -339,12 +339,25 @@ static void render_outcomes(const hu_panel *panel, hu_text *text)
     }
 }
 
+static bool is_all_minus_zero(const hu_addends *addends)
+{
+    for (int64_t i = 0; i < hu_leaf_count(addends); i++) {
+        const double term = addends->a[i] * hu_factor_at(addends, i);
+        if (term != 0 || !signbit(term))
+            return false;
+    }
+    return true;
+}
+
 static void render_panel(const hu_panel *panel, hu_text *text)
 {
     const hu_spread *shuffles = &panel->shuffles;
     hu_text_printf(text, "\nIn %s:\n", panel->addends.format.name);
     if (panel->outcomes.count > 0)
         render_terms(&panel->addends, text);
+    if (is_all_minus_zero(&panel->addends))
+        hu_text_printf(text, LABEL "%s\n", "every term is -0",
+                       "these sums start from +0; one that starts from a term gives -0");
     char label[48];
     snprintf(label, sizeof label, "%.10s random order%s", hu_count_text(shuffles->orders).text,
              plural(shuffles->orders));

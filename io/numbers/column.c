@@ -463,8 +463,10 @@ hu_status hu_read_typed_numbers(const char *word, const hu_column_options *optio
 {
     const hu_column_options marks = {NULL, options->delimiter, options->decimal};
     sheet s = {numbers->notes.ctx, &marks, true, .decimal = '.'};
-    const hu_cell cell = {word, strlen(word)};
-    if (options->decimal != ',' && !strpbrk(word, ", ") && hu_is_number(cell, '.'))
+    /* The shell cuts "1, 2, 3" into words that end in a comma. */
+    const size_t length = strlen(word);
+    const hu_cell cell = {word, length - (length > 1 && word[length - 1] == ',')};
+    if (options->decimal != ',' && strcspn(word, ", ") == cell.length && hu_is_number(cell, '.'))
         return add_cell(&s, cell, 1, numbers);
     return read_named(&s, &(hu_bytes){(unsigned char *)word, cell.length}, word, numbers);
 }

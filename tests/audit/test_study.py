@@ -363,6 +363,50 @@ def test_an_overflow_is_the_step_that_costs_most(halfulp):
     assert study(halfulp, "inf", "-inf", "1")["formats"][0]["orders"][0]["value"] == "NaN"
 
 
+def test_a_fused_tree_shows_factors_since_their_product_is_never_stored(halfulp):
+    subject = ["orders", "matmul", "[4096, 4097]", "[-4098, 4097]", "--trace"]
+    assert "x1 = 16785408  ─┘" in halfulp(*subject).stdout
+    assert "x1 = 4097 * 4097  ─┘" in halfulp(*subject, "--order", "fma").stdout
+
+
+def test_a_library_is_credited_only_with_the_types_that_it_adds_in(halfulp):
+    x = data(3, 300)
+    report = halfulp("orders", x).stdout
+    assert "as NumPy sums a row" in report
+    assert rows(study(halfulp, x)["formats"][0])["numpy"] == float(x.sum())
+    assert "as NumPy" not in halfulp("orders", x.astype(np.float16)).stdout
+
+
+def test_a_sum_of_negative_zeros_says_why_it_is_positive(halfulp):
+    assert "every term is -0" in halfulp("orders", "-0", "-0").stdout
+    assert "every term is -0" not in halfulp("orders", "-0", "0").stdout
+
+
+def test_an_order_files_row_has_the_bits_that_eval_replays(halfulp):
+    subject = ["reduce_mean", "normal:12x7", "--axes", 1, "--order", MODEL.parent / "order.json"]
+    replayed = halfulp.eval(*subject)
+    assert not np.array_equal(replayed, halfulp.eval(*subject[:-1], "sequential"))
+    for row, expected in enumerate(replayed):
+        report = study(halfulp, *subject, "--at", row, "--trace")
+        assert np.float32(report["formats"][0]["orders"][-1]["value"]) == expected
+        assert np.float32(report["trace"]["result"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("order", "reason"),
+    [
+        ("smallest-first", "sorts each sum by its values"),
+        ("largest-first+fma", "sorts each sum by its values"),
+        ("shuffled-7", "order file"),
+        ("(x0 + x2) + x1", "order file"),
+    ],
+)
+def test_eval_says_why_it_takes_no_order_of_the_studys_own(halfulp, order, reason):
+    message = halfulp.error("eval", "reduce_sum", "normal:3", "--order", order, "-o", "y.npy")
+    assert "only for `halfulp orders`" in message
+    assert reason in message
+
+
 def test_figures_and_their_data(halfulp):
     x = np.abs(data(10, 3000))
     report = study(halfulp, x, "--figures", "out", "--html", "page.html", "--order", "pairwise")

@@ -56,6 +56,7 @@ def test_the_same_numbers_however_they_are_saved(halfulp, contents, flags):
 def test_standard_input_and_typed_lists(halfulp):
     assert read(halfulp, "-", input=TABLE) == SUM
     assert read(halfulp, "[1234.5,", "\u22120.25,", "7]") == SUM
+    assert read(halfulp, "[1,", "2,", "3]") == read(halfulp, "1,", "2,", "3") == (3, 6)
     assert read(halfulp, "1234.5 -0x1p-2", "+", "7") == SUM
     assert read(halfulp, "1234,5", "-0,25", "7", "--decimal", "comma") == SUM
     assert "--decimal" in halfulp.error("orders", "1,000", "2")
