@@ -12,17 +12,20 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 def examples():
     for page in PAGES:
         for block in re.findall(r"```console\n(.*?)```", page.read_text(), re.DOTALL):
-            for example in re.split(r"^\$ ", block.replace("\\\n", ""), flags=re.MULTILINE)[1:]:
-                command, _, output = example.partition("\n")
-                yield pytest.param(command, output, id=f"{page.name}: {command[:40]}")
+            runs = re.split(r"^\$ ", block.replace("\\\n", ""), flags=re.MULTILINE)[1:]
+            yield pytest.param(runs, id=f"{page.name}: {runs[0].splitlines()[0][:40]}")
 
 
-@pytest.mark.parametrize(("command", "output"), list(examples()))
-def test_example(halfulp, command, output):
+@pytest.mark.parametrize("runs", list(examples()))
+def test_example(halfulp, runs):
+    """The commands of one block share a folder."""
     (halfulp.folder / "golden").symlink_to(ROOT / "golden")
-    done = halfulp(*shlex.split(re.sub(r"^(\./dev run|halfulp) ", "", command)))
-    pattern = "(?:.*\n)*".join(map(re.escape, re.split(r"^\.\.\.\n", output, flags=re.MULTILINE)))
-    assert re.fullmatch(pattern, done.stdout + done.stderr), done.stdout + done.stderr
+    for run in runs:
+        command, _, output = run.partition("\n")
+        done = halfulp(*shlex.split(re.sub(r"^(\./dev run|halfulp) ", "", command)))
+        parts = re.split(r"^\.\.\.\n", output, flags=re.MULTILINE)
+        printed = done.stdout + done.stderr
+        assert re.fullmatch("(?:.*\n)*".join(map(re.escape, parts)), printed), printed
 
 
 def test_the_readme_is_right_about_pytorch(halfulp):
