@@ -73,7 +73,7 @@ struct hu_job {
     int runs;
     bool wants_page;
     char *other_rows; /* as that option gives them */
-    bool is_list; /* the subject is HU_LIST_SUBJECT */
+    bool is_list;     /* the subject is HU_LIST_SUBJECT */
     hu_study_options study;
     char *figures_folder;
 
