@@ -66,10 +66,11 @@ void hu_put_window(hu_encoder *out, const hu_meaning *meaning)
     hu_put_ints_attribute(out, "strides", rank, strides);
     if (is_dilated)
         hu_put_ints_attribute(out, "dilations", rank, dilations);
-    /* A fault may lie in working SAME out, so it stays, unless runtimes refuse it or differ on it.
-     */
+    /* A fault may lie in working SAME out, so it stays. But ONNX Runtime refuses it in a dilated
+     * convolution, and runtimes may crop where its total is negative. */
+    const bool is_refused = is_dilated && meaning->call.input_count > 1;
     const bool is_same = window->padding == HU_PAD_SAME || window->padding == HU_PAD_SAME_LOWER;
-    if (is_same && !is_dilated && !could_crop)
+    if (is_same && !is_refused && !could_crop)
         hu_put_string_attribute(out, "auto_pad",
                                 window->padding == HU_PAD_SAME ? "SAME_UPPER" : "SAME_LOWER");
     else

@@ -193,6 +193,24 @@ static void offer_ignored_dilation(hu_offers *offers)
              hu_integers_text(window->rank, dilations).text);
 }
 
+static void offer_undilated_same(hu_offers *offers)
+{
+    const hu_window *window = &offers->meaning->window;
+    int64_t pads[PADS] = {0};
+    bool matters = false;
+    for (int i = 0; i < window->rank; i++) {
+        const hu_window_axis *axis = &window->axes[i];
+        const int64_t total = hu_max(0, same_total(offers, axis) - axis->span + axis->kernel);
+        pads[i] = window->padding == HU_PAD_SAME ? total / 2 : total - total / 2;
+        pads[window->rank + i] = total - pads[i];
+        matters |= axis->span != axis->kernel;
+    }
+    if (matters && !window->is_transposed &&
+        (window->padding == HU_PAD_SAME || window->padding == HU_PAD_SAME_LOWER))
+        offer_pads(offers, HU_CAUSE_DILATION_IGNORED, HU_ALONE, pads,
+                   "That is SAME for the kernel without its dilation, as in ONNX Runtime's pools");
+}
+
 static void offer_geometries(hu_offers *offers)
 {
     offer_same(offers, HU_CAUSE_SAME_UPPER, HU_PAD_SAME,
@@ -204,6 +222,7 @@ static void offer_geometries(hu_offers *offers)
     offer_unclamped_same(offers, 0);
     offer_unclamped_same(offers, 1);
     offer_ignored_dilation(offers);
+    offer_undilated_same(offers);
     hu_offer_input_layouts(offers);
 }
 

@@ -101,10 +101,13 @@ def test_check_agrees_with_the_limits_on_honest_loops(core, halfulp):
 
 
 def has_a_fault_of_onnxruntime(case):
-    """It miscounts the padding of an average, and reverses a slice that ends at INT64_MAX."""
+    """It miscounts the padding of an average, pads a pool for SAME as if it were not dilated, and
+    reverses a slice that ends at INT64_MAX."""
     if case.operator == "Slice" and len(case.operands) == 5:
         return ((case.operands[2] == 2**63 - 1) & (case.operands[4] < 0)).any()
     attributes = case.about["attributes"]
+    if case.operator.endswith("Pool") and {"auto_pad", "dilations"} <= set(attributes):
+        return True
     is_padded_unasked = attributes.get("ceil_mode") or "SAME" in attributes.get("auto_pad", "")
     return (
         case.operator == "AveragePool" and attributes.get("count_include_pad") and is_padded_unasked
@@ -125,7 +128,7 @@ def test_onnxruntime_passes_apart_from_its_faults(core):
             tolerances = case.about["rtol"], case.about["atol"]
             BackendTest.assert_similar_outputs(case.expected, list(got.values()), *tolerances)
             passed += 1
-    assert (passed > 0.8 * len(core), failed) == (True, {"AveragePool", "Slice"})
+    assert (passed > 0.8 * len(core), failed) == (True, {"AveragePool", "MaxPool", "Slice"})
 
 
 def step(x, steps=1):
@@ -159,6 +162,45 @@ def test_order_free_sums_match_to_the_bit_unless_they_divide(halfulp):
     assert not by_four.passes([step(by_four.expected[0])])
     assert by_three.passes([step(by_three.expected[0])])
     assert not by_three.passes([step(by_three.expected[0], 16)])
+
+
+class Miscounting(Runtime):
+    """Its fault is a change to the terms of each mean and their count."""
+
+    def widen(self, array):
+        return Runtime().widen(array)
+
+    def add(self, a, b):
+        return Runtime().add(a, b)
+
+    def mean(self, terms, count, dtype):
+        return super().mean(*self.fault(terms, np.asarray(count)), dtype)
+
+
+@pytest.mark.parametrize(
+    "runtime",
+    [
+        *map(Runtime, ["count-include-pad", "divisor-full-kernel", "ceil-mode"]),
+        *map(Runtime, ["same-upper", "same-lower", "symmetric-padding", "layout"]),
+        Miscounting(lambda terms, count: (terms, count + 1)),
+        Miscounting(lambda terms, count: (terms, count - 1)),
+        Miscounting(lambda terms, count: (terms[..., 1:], count)),
+        Miscounting(lambda terms, count: (terms[..., :-1], count)),
+    ],
+)
+def test_no_wrong_convention_hides_in_the_limits_of_an_order_free_mean(core, runtime):
+    """Their divisors round, so the limits have a width. Whatever changes a result is outside it."""
+    changed = 0
+    for case in core:
+        is_mean = case.operator in ("AveragePool", "ReduceMean") and "order_free" in case.name
+        if not is_mean or case.output["rule"] != "range" or "or" in case.output:
+            continue
+        (y,) = runtime.run(case)
+        is_known = np.isfinite(case.expected[0])
+        if y.shape != is_known.shape or (y != case.expected[0])[is_known].any():
+            assert not case.passes([y]), case.name
+            changed += 1
+    assert changed > 0
 
 
 def test_special_values(halfulp):

@@ -141,6 +141,23 @@ def test_an_operator_becomes_the_equal_node(halfulp, use):
     assert len(extract(halfulp, *use).graph.node) == 1
 
 
+@pytest.mark.parametrize(
+    ("operator", "flags"),
+    [
+        ("avg_pool2d", "--kernel 2 --stride 1 --dilation 3 --padding same"),
+        ("max_pool", "--kernel-shape 2 --strides 1 --dilations 3 --auto-pad same_upper"),
+    ],
+)
+def test_a_dilated_pool_keeps_same_where_onnx_runtime_works_it_out_wrongly(
+    halfulp, operator, flags
+):
+    assert audit_spoiled(halfulp, operator, flags, IMAGE).returncode == 1
+    model = onnx.load(halfulp.folder / "case/model.onnx")
+    onnx.checker.check_model(model, full_check=True)
+    assert tensors(halfulp.folder / "case", "test_data_set_0/output_*")["y"].shape == IMAGE.shape
+    assert run_onnxruntime(model, {"x": IMAGE})["y"].shape < IMAGE.shape
+
+
 def test_every_operator_is_tried(halfulp):
     assert {op["name"] for op in halfulp.json("ops")["operators"]} == {use[0] for use in USES}
 
