@@ -80,14 +80,38 @@ static hu_status check_input(const matching *all, const hu_named_tensor *member,
                : hu_fail_within(ctx, status, "%s: '%s'", all->runner->source, member->name);
 }
 
+/* Whether there is an output_K for each place, none is mapped, and they cannot all be names. Keras
+ * calls a model's first output "output_1". */
+static bool is_numbered(const matching *all)
+{
+    bool are_names = true;
+    for (int k = 0; k < all->graph->outputs.count; k++) {
+        hu_list_text name;
+        snprintf(name.text, sizeof name.text, "output_%d", k);
+        const int value = hu_graph_find(all->graph, name.text);
+        if (!hu_tensor_list_find(all->tensors, name.text) ||
+            hu_value_named(all->job, all->graph, name.text) != value)
+            return false;
+        are_names &= value != HU_NONE;
+    }
+    return !are_names;
+}
+
+static bool is_place(const hu_graph *graph, const char *name)
+{
+    const int position = hu_position_in_name(name, "output");
+    return name[0] == 'o' && position != HU_NONE && position < graph->outputs.count;
+}
+
 static hu_status match_names(const matching *all, bool *is_matched)
 {
     const hu_named_tensor **dumped = all->runner->dumped;
+    const bool by_place = is_numbered(all);
     for (size_t i = 0; i < all->tensors->count; i++) {
         const hu_named_tensor *member = &all->tensors->items[i];
         const int value = hu_value_named(all->job, all->graph, member->name);
         /* An operator's only result may have been saved under any name. */
-        if (value == HU_NONE ||
+        if (value == HU_NONE || (by_place && is_place(all->graph, member->name)) ||
             (!all->graph->file && all->graph->values[value].producer == HU_NONE))
             continue;
         if (dumped[value])
