@@ -6,8 +6,11 @@ import shlex
 import subprocess
 import sys
 
+import numpy as np
+import onnx
 import pytest
 from halfulp import survey
+from support import models
 
 SUITE = json.dumps({"suite": 1, "cases": [{"operator": "Relu", "x": list("123456789")}]})
 
@@ -48,13 +51,15 @@ def command(folder, *arguments):
     )
 
 
-def test_it_finds_the_three_faults_of_onnxruntime_and_no_other(tmp_path):
+def test_it_finds_the_known_faults_of_onnxruntime_and_no_other(tmp_path):
     report = survey.run("onnxruntime", output=tmp_path / "kept")
     assert (report.version, report.verdict) == ("1.24.2", "wrong")
     groups = {(*group.operators, group.cause): group for group in report.failures}
     assert {key: group.opsets for key, group in groups.items()} == {
         ("AveragePool", "divisor-full-kernel"): [18],
         ("AveragePool", "divisor"): [19, 22],
+        ("AveragePool", "dilation-ignored"): [22],
+        ("MaxPool", "dilation-ignored"): [22],
         ("Slice", "slice-clamp"): [18, 19, 22],
     }
     sizes = {case.name: case.size for case in report.cases}
@@ -64,6 +69,22 @@ def test_it_finds_the_three_faults_of_onnxruntime_and_no_other(tmp_path):
         again = command(tmp_path, *shlex.split(group.smallest.command)[1:])
         assert (again.returncode, group.cause in again.stdout) == (1, True)
     assert sum(sum(row.values()) for row in report.matrix.values()) == len(sizes) >= 500
+
+
+def test_a_model_keeps_its_inputs_and_outputs_apart(tmp_path):
+    """The first input has a default, and the outputs are named as Keras names them."""
+    x, bias = np.float32([1, 2]), np.float32([5, 7])
+    nodes = [models.node("Sub", ["x", "b"], ["output_1"]), models.node("Neg", ["x"], ["output_2"])]
+    model = models.build(nodes, {"b": bias, "x": x}, ["output_1", "output_2"], {"b": 0 * bias})
+    onnx.save(model, tmp_path / "model.onnx")
+    np.savez(tmp_path / "in.npz", x=x, b=bias)
+    report = survey.run("onnxruntime", tmp_path / "model.onnx", inputs=[tmp_path / "in.npz"])
+    assert report.verdict == "exact"
+
+
+def test_it_says_why_nothing_was_judged():
+    report = survey.run("numpy", only="Erf")
+    assert (report.verdict, report.cases[0].reason in report.text) == ("unchecked", True)
 
 
 def test_a_crash_or_a_hang_costs_one_case(tmp_path):

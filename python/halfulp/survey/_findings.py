@@ -106,6 +106,16 @@ def _group_lines(group: Case) -> list[str]:
     ]
 
 
+def _unjudged_lines(fields: Case) -> list[str]:
+    """Refusals are usual, and are explained only where there is nothing else."""
+    outcome = "unchecked" if fields["counts"]["unchecked"] else "refused"
+    cases = [case for case in fields["cases"] if case["outcome"] == outcome]
+    if not cases or (outcome == "refused" and fields["verdict"] != "unchecked"):
+        return []
+    head = f"{outcome}: {_count(len(cases), 'case')}"
+    return ["", head, f"  first     {cases[0]['name']}", f"  reason    {cases[0]['reason']}"]
+
+
 def report_of(about: Case, cases: list[Case]) -> Report:
     counts = _counts(cases)
     outcomes = {outcome for outcome, count in counts.items() if count}
@@ -121,5 +131,6 @@ def report_of(about: Case, cases: list[Case]) -> Report:
     fields["summary"] = _summary(fields)
     lines = [f"{verdict}: {fields['summary']}", "", *_matrix_lines(fields)]
     lines += [line for group in fields["failures"] for line in _group_lines(group)]
+    lines += _unjudged_lines(fields)
     printable = ("".join(c if c.isprintable() else "\ufffd" for c in line) for line in lines)
     return Report("\n".join(printable) + "\n", json.dumps(fields, indent=1) + "\n")

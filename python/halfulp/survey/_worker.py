@@ -40,7 +40,8 @@ def _run_case(runner: Callable[..., Any], case: Path) -> dict[Path, Any]:
     """Each output, under the path that it has among the case's results."""
     model = str(case / "model.onnx")
     declared = describe(model)
-    names = [item.name for item in declared.inputs if not item.optional]
+    # An input with a default is there only if it was given.
+    names = [item["name"] for item in json.loads((case / "data.json").read_bytes())["inputs"]]
     files = {}
     for folder in sorted(case.glob("test_data_set_*")):
         feed = {name: load(folder / f"input_{i}.pb") for i, name in enumerate(names)}
