@@ -1,5 +1,7 @@
 #include "api/golden_check.h"
 
+#include <sys/stat.h>
+
 #include "io/output_file.h"
 #include "io/path.h"
 #include "ops/sweep.h"
@@ -11,16 +13,29 @@ static hu_status for_flag(hu_context *ctx, const char *flag, hu_status status)
                                                      : hu_fail_within(ctx, status, "--%s", flag);
 }
 
+static bool is_same_file(const char *path, const char *other)
+{
+    struct stat a;
+    struct stat b;
+    return strcmp(path, other) == 0 || (stat(path, &a) == 0 && stat(other, &b) == 0 &&
+                                        a.st_dev == b.st_dev && a.st_ino == b.st_ino);
+}
+
 static hu_status check_paths(hu_context *ctx, const hu_check_request *request)
 {
     if (!hu_is_folder(request->results))
         return hu_fail(ctx, HU_INVALID,
                        "--got: %s is not a folder of results, with one for each case",
                        request->results);
+    if (is_same_file(request->results, request->folder))
+        return hu_fail(ctx, HU_INVALID,
+                       "--got: %s is the suite, whose own outputs would pass: write the results "
+                       "to another folder",
+                       request->results);
     const char *const files[] = {request->html_path, request->junit_path, request->expect_fail};
     for (size_t i = 0; i < HU_COUNT(files); i++)
         for (size_t j = 0; j < i; j++)
-            if (files[i] && files[j] && strcmp(files[i], files[j]) == 0)
+            if (files[i] && files[j] && is_same_file(files[i], files[j]))
                 return hu_fail(ctx, HU_INVALID, "two of --html, --junit and --expect-fail share %s",
                                files[i]);
     if (request->html_path)
@@ -69,6 +84,7 @@ hu_status hu_check_golden(hu_context *ctx, const hu_check_request *request, hu_r
     json_t *chosen = NULL;
     hu_status status = hu_manifest_read(ctx, request->folder, &manifest);
     check.missing_shards = manifest.missing_shards;
+    check.lacking_shards = hu_lacking_shards(&manifest, &request->choice);
     if (status == HU_OK)
         status = check_paths(ctx, request);
     if (status == HU_OK)

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 
 #include "api/golden_check.h"
+#include "api/ordering.h"
 #include "api/runners.h"
 #include "audit/model/layers.h"
 #include "golden/formats.h"
@@ -48,6 +49,16 @@ static void add_word(hu_text *command, const char *word)
     hu_text_printf(command, "%s", is_plain ? "" : "'");
 }
 
+/* A value that starts with '-' would be taken for a flag. */
+static void add_flag(hu_text *command, const char *flag, const char *value)
+{
+    hu_text_printf(command, " %s", flag);
+    const size_t space = command->length;
+    add_word(command, value);
+    if (value[0] == '-' && command->status == HU_OK)
+        command->data[space] = '=';
+}
+
 /* With a leading "./" where a character could be taken for a flag, a label or a type. */
 static hu_status case_path(hu_context *ctx, const char *root, const char *name, hu_path *path)
 {
@@ -59,6 +70,18 @@ static hu_status case_path(hu_context *ctx, const char *root, const char *name, 
     return HU_OK;
 }
 
+/* For a name that NAME=SOURCE cannot say. */
+static hu_status add_alias(trial *at, const char *alias, const char *name)
+{
+    hu_text pair = {.ctx = at->ctx};
+    hu_text_printf(&pair, "%s=%s", alias, name);
+    const hu_status status =
+        pair.status == HU_OK ? hu_job_set(at->job, "map", pair.data) : pair.status;
+    add_flag(&at->checked->command, "--map", hu_text_string(&pair));
+    hu_text_free(&pair);
+    return status;
+}
+
 static hu_status add_input(trial *at, const json_t *listed, int value)
 {
     if (value == HU_NONE)
@@ -66,8 +89,15 @@ static hu_status add_input(trial *at, const json_t *listed, int value)
                        at->folder.text);
     const hu_graph_value *input = &at->job->model.values[value];
     hu_text word = {.ctx = at->ctx};
+    const char *name = input->name;
+    hu_list_text alias;
+    if (input->constant && (name[0] == '-' || strpbrk(name, "=:("))) {
+        snprintf(alias.text, sizeof alias.text, "default_%d", value);
+        HU_TRY(add_alias(at, alias.text, name));
+        name = alias.text;
+    }
     if (input->constant)
-        hu_text_printf(&word, "%s=", input->name);
+        hu_text_printf(&word, "%s=", name);
     hu_status status = hu_listed_source(at->ctx, at->folder.text, listed, &word);
     if (status == HU_OK) {
         add_word(&at->checked->command, word.data);
@@ -269,32 +299,61 @@ static void describe_breach(const trial *at, hu_text *text)
         hu_text_printf(text, " has an RMS error %.3g times the case's limit", at->breach.rms);
 }
 
-/* The audit does not know that no order can round, as the limits do. Told that sums are kept in
- * float64, it asks for nearly the same. */
+static hu_status audit_again(trial *at, const hu_ordering *ordering, bool *fails)
+{
+    hu_findings strict = {at->bound.graph, .orders = ordering->of_node};
+    const hu_status status = hu_audit_layers(&strict, at->bound.given, at->runners.items, 1);
+    const hu_layer *layer = status == HU_OK ? hu_deciding_layer(&strict, NULL) : NULL;
+    *fails = layer && layer->result->verdict >= HU_IMPRECISE;
+    hu_findings_free(&strict);
+    return status;
+}
+
+/* Adds --order for the node that made the breached output, if the audit then fails. */
+static hu_status try_exact_order(trial *at, bool *fails)
+{
+    const hu_graph *graph = at->bound.graph;
+    hu_text order = {.ctx = at->ctx};
+    if (graph->node_count > 1)
+        hu_text_printf(&order,
+                       "%s=", graph->values[graph->outputs.items[at->breached->output]].name);
+    hu_text_printf(&order, "exact");
+    /* NODE ends at the first '=', but may be a pattern. */
+    for (char *c = order.data; c && (c = strchr(c, '=')) && strchr(c + 1, '=');)
+        *c = '?';
+    hu_ordering ordering = {0};
+    hu_status status =
+        order.status == HU_OK ? hu_job_set(at->job, "order", order.data) : order.status;
+    if (status == HU_OK)
+        status = hu_job_ordering(at->job, graph, &ordering);
+    if (status == HU_OK)
+        status = audit_again(at, &ordering, fails);
+    if (*fails)
+        add_flag(&at->checked->command, "--order", order.data);
+    hu_ordering_free(at->ctx, &ordering);
+    hu_text_free(&order);
+    /* The node may be no sum. */
+    return status == HU_INVALID || status == HU_UNSUPPORTED ? HU_OK : status;
+}
+
+/* The audit does not know that no order can round, as the limits do, and weighs an RMS otherwise.
+ */
 static hu_status explain_breach(trial *at)
 {
     hu_checked_case *checked = at->checked;
     const hu_answer *answer = at->breached;
-    const bool must_be_exact = at->breach.outside > 0 && hu_dtype_format(answer->expected->dtype) &&
-                               hu_answer_width(answer, at->breach.first) == 0;
     checked->verdict = HU_IMPRECISE;
     describe_breach(at, &checked->reason);
-    if (must_be_exact) {
+    if (at->breach.outside > 0 && hu_dtype_format(answer->expected->dtype) &&
+        hu_answer_width(answer, at->breach.first) == 0)
         hu_text_printf(&checked->reason, ", where every order gives the same bits");
-        hu_findings strict = {at->bound.graph};
-        at->runners.items->declaration.accumulator = &hu_float64;
-        const hu_status status = hu_audit_layers(&strict, at->bound.given, at->runners.items, 1);
-        const hu_layer *layer = status == HU_OK ? hu_deciding_layer(&strict, NULL) : NULL;
-        const bool fails = layer && layer->result->verdict >= HU_IMPRECISE;
-        hu_findings_free(&strict);
-        HU_TRY(status);
-        if (fails) {
-            hu_text_printf(&checked->command, " --accumulate float64");
-            hu_text_printf(&checked->reason, ".");
-            return HU_OK;
-        }
-    }
-    hu_text_printf(&checked->reason, "; the audit alone lets that pass.");
+    bool fails = false;
+    HU_TRY(try_exact_order(at, &fails));
+    hu_text_printf(&checked->reason, "%s",
+                   !fails ? "; the audit alone lets that pass."
+                   : answer->rule == HU_RULE_RANGE
+                       ? "; the command requires every bit, which is more than the limits do."
+                       : ".");
     return HU_OK;
 }
 
@@ -383,8 +442,7 @@ static hu_status run(trial *at, const hu_check_request *request, hu_text *source
         hu_set_error(ctx, "%s does not exist", at->results.text);
         return give_up(at, HU_CASE_MISSING);
     }
-    add_word(&at->checked->command, "--got");
-    add_word(&at->checked->command, source->data);
+    add_flag(&at->checked->command, "--got", source->data);
     hu_case_status failure;
     const hu_status status = read_and_judge(at, source->data, &failure);
     return status == HU_OK ? conclude(at) : status == HU_CANCELLED ? status : give_up(at, failure);

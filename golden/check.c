@@ -149,7 +149,7 @@ void hu_render_operator_rows(const hu_check *check, hu_operator_row_fn render, h
 /* A failure that is excused lets the run pass, but not be exact. */
 hu_verdict hu_check_verdict(const hu_check *check)
 {
-    hu_verdict worst = check->count > 0 ? HU_EXACT : HU_UNCHECKED;
+    hu_verdict worst = hu_check_is_incomplete(check) ? HU_UNCHECKED : HU_EXACT;
     for (size_t i = 0; i < check->count; i++) {
         const hu_checked_case *checked = &check->cases[i];
         const hu_verdict counted = hu_case_counts_against(checked) || checked->verdict == HU_EXACT
@@ -176,7 +176,7 @@ void hu_render_check_summary(const hu_check *check, hu_text *text)
     for (hu_case_status status = HU_CASE_FAILED; status < HU_CASE_STATUSES; status++)
         if (counts.statuses[status] > 0)
             hu_text_printf(text, "; %" PRId64 " %s", counts.statuses[status], phrases[status]);
-    if (check->missing_shards > 0)
-        hu_text_printf(text, "; the folder lacks %d of the suite's shards", check->missing_shards);
+    if (check->lacking_shards > 0)
+        hu_text_printf(text, "; " HU_LACKS_SHARDS, check->lacking_shards);
     hu_text_printf(text, ".");
 }

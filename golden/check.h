@@ -32,8 +32,9 @@ typedef struct hu_check {
     hu_checked_case *cases;
     size_t count;
     int missing_shards;
-    json_t *expected; /* the lines of --expect-fail, or NULL */
-    json_t *stale;    /* those that match no case, or NULL */
+    int lacking_shards; /* those of them that were to be checked */
+    json_t *expected;   /* the lines of --expect-fail, or NULL */
+    json_t *stale;      /* those that match no case, or NULL */
 } hu_check;
 
 void hu_check_free(hu_check *check);
@@ -68,6 +69,12 @@ hu_case_counts hu_count_cases(const hu_check *check, const char *operator_name);
  * the rest as one. */
 typedef void (*hu_operator_row_fn)(const char *name, const hu_case_counts *counts, hu_text *text);
 void hu_render_operator_rows(const hu_check *check, hu_operator_row_fn render, hu_text *text);
+
+/* Whether there is no case, or some that were asked for are not in the folder. */
+static inline bool hu_check_is_incomplete(const hu_check *check)
+{
+    return check->count == 0 || check->lacking_shards > 0;
+}
 
 hu_verdict hu_check_verdict(const hu_check *check);
 void hu_render_check_summary(const hu_check *check, hu_text *text);

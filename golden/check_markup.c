@@ -148,14 +148,22 @@ void hu_render_junit(const hu_check *check, hu_text *xml)
 {
     const hu_case_counts counts = hu_count_cases(check, NULL);
     const int64_t *of = counts.statuses;
+    const bool is_incomplete = hu_check_is_incomplete(check);
     hu_text_printf(xml,
                    "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
                    "  <testsuite name=\"halfulp golden\" tests=\"%" PRId64 "\" failures=\"%" PRId64
                    "\" errors=\"%" PRId64 "\" skipped=\"%" PRId64 "\">\n",
-                   counts.cases, of[HU_CASE_FAILED], of[HU_CASE_MISSING] + of[HU_CASE_UNREADABLE],
+                   counts.cases + is_incomplete, of[HU_CASE_FAILED],
+                   of[HU_CASE_MISSING] + of[HU_CASE_UNREADABLE] + is_incomplete,
                    of[HU_CASE_OPEN] + of[HU_CASE_EXPECTED_FAILURE]);
     for (size_t i = 0; i < check->count; i++)
         render_test_case(&check->cases[i], xml);
+    if (is_incomplete) {
+        hu_text_printf(xml, "    <testcase classname=\"suite\" name=\"is_complete\">"
+                            "<error message=\"unchecked: ");
+        hu_render_check_summary(check, xml);
+        hu_text_printf(xml, "\"/></testcase>\n");
+    }
     const size_t stale = json_array_size(check->stale);
     for (size_t i = 0; i < stale; i++) {
         hu_text_printf(xml, "%sstale: ", i == 0 ? "    <system-out>" : "\n");

@@ -82,10 +82,10 @@ static json_t *json_check(const hu_check *check, const char *summary)
     for (size_t i = 0; i < check->count; i++)
         cases = hu_json_append(cases, json_case(&check->cases[i]));
     const hu_verdict verdict = hu_check_verdict(check);
-    return json_pack("{s:s, s:s, s:b, s:o, s:o, s:o}", "verdict", hu_verdict_name(verdict),
+    return json_pack("{s:s, s:s, s:b, s:o, s:i, s:o, s:o}", "verdict", hu_verdict_name(verdict),
                      "summary", summary, "passed", verdict <= HU_ROUNDING, "counts", counts,
-                     "stale", check->stale ? json_incref(check->stale) : json_array(), "cases",
-                     cases);
+                     "missing_shards", check->missing_shards, "stale",
+                     check->stale ? json_incref(check->stale) : json_array(), "cases", cases);
 }
 
 hu_status hu_report_check(const hu_check *check, hu_report **report)

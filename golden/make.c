@@ -66,16 +66,20 @@ static hu_status report_making(const making *work, hu_report **report)
         hu_text_printf(&text, "  %zu marked as open in the specification\n", work->open);
     if (work->refused)
         hu_text_printf(&text, "  %zu marked as beyond ONNX Runtime\n", work->refused);
+    if (work->store.removed)
+        hu_text_printf(&text, "  removed %zu file%s of the suite that was there\n",
+                       work->store.removed, work->store.removed == 1 ? "" : "s");
     if (work->missing_shards)
         hu_text_printf(&text, "  " HU_MANIFEST " waits for %d more shard%s\n", work->missing_shards,
                        work->missing_shards == 1 ? "" : "s");
     return hu_report_new(ctx, HU_UNCHECKED, &text,
-                         json_pack("{s:o, s:s, s:I, s:I, s:I, s:I, s:I, s:i}", "path",
+                         json_pack("{s:o, s:s, s:I, s:I, s:I, s:I, s:I, s:I, s:i}", "path",
                                    hu_json_string(ctx, work->store.folder), "format", format.text,
                                    "cases", (json_int_t)work->cases, "open", (json_int_t)work->open,
                                    "beyond_onnxruntime", (json_int_t)work->refused, "files",
                                    (json_int_t)work->files, "bytes", (json_int_t)work->bytes,
-                                   "missing_shards", work->missing_shards),
+                                   "removed", (json_int_t)work->store.removed, "missing_shards",
+                                   work->missing_shards),
                          report);
 }
 

@@ -8,6 +8,7 @@
 #include "golden/sha256.h"
 #include "io/output_file.h"
 #include "io/path.h"
+#include "oracle/base/integers.h"
 #include "oracle/base/parse.h"
 
 enum { MANIFEST_VERSION = 1 };
@@ -156,15 +157,16 @@ hu_status hu_join_shards(hu_context *ctx, const json_t *found, const json_t *lik
     return HU_OK;
 }
 
-static hu_status take_shards(hu_context *ctx, const char *folder, const json_t *found,
-                             hu_manifest *manifest)
+static hu_status take_shards(hu_context *ctx, const char *folder, hu_manifest *manifest)
 {
-    void *first = json_object_iter((json_t *)found);
+    json_t *found = manifest->found;
+    void *first = json_object_iter(found);
     if (!first)
         return hu_fail(ctx, HU_INVALID, "%s: has no " HU_MANIFEST ": `golden make` writes one",
                        folder);
     int shards;
     hu_is_manifest_name(json_object_iter_key(first), &shards);
+    manifest->shards = shards;
     manifest->root = json_copy(json_object_iter_value(first));
     json_t *by_name = json_object();
     json_t *cases = NULL;
@@ -185,13 +187,10 @@ static hu_status take_shards(hu_context *ctx, const char *folder, const json_t *
 
 hu_status hu_manifest_read(hu_context *ctx, const char *folder, hu_manifest *manifest)
 {
-    json_t *found;
-    hu_status status = hu_find_manifests(ctx, folder, &found);
-    manifest->root = json_incref(json_object_get(found, HU_MANIFEST));
-    if (status == HU_OK && !manifest->root)
-        status = take_shards(ctx, folder, found, manifest);
-    json_decref(found);
-    HU_TRY(status);
+    HU_TRY(hu_find_manifests(ctx, folder, &manifest->found));
+    manifest->root = json_incref(json_object_get(manifest->found, HU_MANIFEST));
+    if (!manifest->root)
+        HU_TRY(take_shards(ctx, folder, manifest));
     int format;
     HU_TRY(
         hu_parse_choice(ctx, hu_json_text(manifest->root, "format"), HU_GOLDEN_FORMATS, &format));
@@ -203,7 +202,23 @@ hu_status hu_manifest_read(hu_context *ctx, const char *folder, hu_manifest *man
 void hu_manifest_free(hu_manifest *manifest)
 {
     json_decref(manifest->root);
+    json_decref(manifest->found);
     *manifest = (hu_manifest){0};
+}
+
+/* Shards are remainders of one hash, so I/N and J/M share cases only if I and J have the same
+ * remainder by the greatest common divisor of N and M. */
+int hu_lacking_shards(const hu_manifest *manifest, const hu_case_choice *choice)
+{
+    if (manifest->missing_shards == 0)
+        return 0;
+    const int common = choice->shards > 0 ? (int)hu_gcd(choice->shards, manifest->shards) : 1;
+    int lacking = 0;
+    for (int shard = 1; shard <= manifest->shards; shard++)
+        lacking +=
+            (shard - choice->shard) % common == 0 &&
+            !json_object_get(manifest->found, hu_manifest_name(shard, manifest->shards).text);
+    return lacking;
 }
 
 /* A case to a line, so that two manifests can be compared by diff. */

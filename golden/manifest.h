@@ -6,6 +6,7 @@
 #include "golden/case.h"
 
 #define HU_MANIFEST "manifest.json"
+#define HU_LACKS_SHARDS "the folder lacks %d of the suite's shards (--shard names one that it has)"
 
 enum { HU_MOST_SHARDS = 100000 };
 
@@ -22,12 +23,17 @@ typedef struct hu_manifest {
     json_t *root;
     json_t *cases; /* in `root`: the entries, each with a safe "name" and safe "files" */
     hu_golden_format format;
+    json_t *found;      /* every manifest in the folder, by its file's name */
+    int shards;         /* 0 once they are joined */
     int missing_shards; /* of a folder that holds only some */
 } hu_manifest;
 
 /* Reads `folder`/manifest.json, or else what its shards have left. Errors start with a path. */
 hu_status hu_manifest_read(hu_context *ctx, const char *folder, hu_manifest *manifest);
 void hu_manifest_free(hu_manifest *manifest);
+
+/* How many of the missing shards may hold a case that is chosen. */
+int hu_lacking_shards(const hu_manifest *manifest, const hu_case_choice *choice);
 
 /* A new array of the entries that are chosen. A pattern that matches no case is an error. */
 hu_status hu_choose_cases(hu_context *ctx, const json_t *cases, const hu_case_choice *choice,

@@ -162,25 +162,27 @@ static bool has_link(hu_path path, size_t own)
 }
 
 /* And the folders that this leaves empty. What cannot be removed is left for `verify` to name. */
-static void remove_file(const hu_store *store, const char *inner, bool only_if_owned)
+static bool remove_file(const hu_store *store, const char *inner, bool only_if_owned)
 {
     hu_path path;
     if (snprintf(path.text, sizeof path.text, "%s/%s", store->folder, inner) >= PATH_MAX)
-        return;
+        return false;
     const size_t own = strlen(store->folder);
     hu_digest digest;
     if (has_link(path, own) ||
         (only_if_owned && (hu_sha256_of_file(store->ctx, path.text, &digest) != HU_OK ||
-                           !is_owned(store, inner, &digest))))
-        return;
-    bool is_gone = unlink(path.text) == 0;
+                           !is_owned(store, inner, &digest))) ||
+        unlink(path.text) != 0)
+        return false;
+    bool is_gone = true;
     for (char *end; is_gone && (end = strrchr(path.text + own + 1, '/'));) {
         *end = '\0';
         is_gone = rmdir(path.text) == 0;
     }
+    return true;
 }
 
-static hu_status remove_stale(const hu_store *store)
+static hu_status remove_stale(hu_store *store)
 {
     json_t *kept = json_object();
     hu_status status = HU_OK;
@@ -190,7 +192,7 @@ static hu_status remove_stale(const hu_store *store)
         list_files(store->ctx, value, kept);
     json_object_foreach(store->owned, name,
                         value) if (status == HU_OK && !json_object_get(kept, name))
-        remove_file(store, name, true);
+        store->removed += remove_file(store, name, true);
     json_decref(kept);
     return status;
 }

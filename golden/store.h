@@ -14,6 +14,7 @@ typedef struct hu_store {
     json_t *owned;   /* for each path that the manifests list, its hashes */
     json_t *written; /* the paths, to take back after a failure */
     json_t *cases;   /* the entries, by name */
+    size_t removed;  /* files that another suite had left */
 } hu_store;
 
 /* Makes the folder if there is none. Close it even on failure. */

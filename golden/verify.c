@@ -1,5 +1,5 @@
-/* Checks a suite's folder against its manifest, and the outputs against the stored models and
- * inputs. It expands no suite and draws no data, so it holds for what any release made. */
+/* Checks a suite's folder against its manifest, and all else in a case against its stored model and
+ * inputs. It expands no suite and draws no data. */
 #include <dirent.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -9,13 +9,17 @@
 #include "audit/report.h"
 #include "golden/formats.h"
 #include "golden/make.h"
+#include "golden/sha256.h"
+#include "io/onnx/external.h"
 #include "ops/sweep.h"
+#include "oracle/base/memory.h"
 
 typedef struct verification {
     hu_context *ctx;
     const char *folder;
     json_t *problems;
     size_t files;
+    hu_manifest manifest;
 } verification;
 
 /* Turns the context's error into a finding, unless it says nothing about the folder. */
@@ -67,9 +71,47 @@ static hu_status compare(hu_context *ctx, const hu_named_tensor *stored, const h
     return HU_OK;
 }
 
-static hu_status recompute(verification *work, const char *name)
+/* `files` are those that the case should have. */
+static hu_status compare_files(hu_context *ctx, const json_t *listed, const hu_tensor_list *files)
+{
+    for (const hu_named_tensor *file = files->items; file < files->items + files->count; file++) {
+        const hu_digest digest = hu_sha256(file->tensor->data, hu_tensor_bytes(file->tensor));
+        if (!json_object_get(listed, file->name))
+            return hu_fail(ctx, HU_INVALID, "the manifest lacks %s", file->name);
+        if (strcmp(digest.text, hu_json_text(listed, file->name)) != 0)
+            return hu_fail(ctx, HU_INVALID,
+                           "%s is not what this release makes of the model and the inputs",
+                           file->name);
+    }
+    const char *name;
+    json_t *digest;
+    json_object_foreach((json_t *)listed, name, digest)
+    {
+        if (!hu_tensor_list_find(files, name))
+            return hu_fail(ctx, HU_INVALID, "%s is no file of the case", name);
+    }
+    return HU_OK;
+}
+
+/* The limits, the other readings, data.json and a C header, once the outputs are known to hold. */
+static hu_status remake(const verification *work, const json_t *entry, hu_golden_case *golden)
+{
+    const char *name = hu_json_text(entry, "name");
+    HU_TRY(hu_copy_string(work->ctx, name, strlen(name), &golden->name));
+    hu_tensor_list files = {0};
+    hu_status status = hu_list_external_files(&golden->graph, &files);
+    if (status == HU_OK)
+        status = hu_golden_files(golden, work->manifest.format, &files);
+    if (status == HU_OK)
+        status = compare_files(work->ctx, json_object_get(entry, "files"), &files);
+    hu_tensor_list_free(work->ctx, &files);
+    return status;
+}
+
+static hu_status recompute(verification *work, const json_t *entry)
 {
     hu_context *ctx = work->ctx;
+    const char *name = hu_json_text(entry, "name");
     hu_path path;
     HU_TRY(hu_join_path(ctx, work->folder, name, &path));
     hu_golden_case golden = {.graph = {.ctx = ctx}};
@@ -81,6 +123,8 @@ static hu_status recompute(verification *work, const char *name)
     for (size_t i = 0; i < right.count && status == HU_OK; i++)
         status = compare(ctx, &golden.outputs.items[i], right.items[i].tensor);
     hu_tensor_list_free(ctx, &right);
+    if (status == HU_OK)
+        status = remake(work, entry, &golden);
     hu_golden_case_free(&golden);
     status = note(work, status, kind, name);
     return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "%s", path.text);
@@ -109,7 +153,8 @@ static hu_status look_at(verification *work, const char *within, const char *nam
                          const json_t *listed, size_t skipped)
 {
     int shards;
-    if (!hu_is_inner_path(name) || (!*within && hu_is_manifest_name(name, &shards)))
+    if (!hu_is_inner_path(name) || (!*within && hu_is_manifest_name(name, &shards) &&
+                                    (shards == 0 || shards == work->manifest.shards)))
         return HU_OK;
     hu_path inner;
     if (snprintf(inner.text, sizeof inner.text, "%s%s%s", within, *within ? "/" : "", name) >=
@@ -156,7 +201,7 @@ static hu_status verify_cases(verification *work, const json_t *cases)
         const size_t before = json_array_size(work->problems);
         HU_TRY(check_hashes(work, entry));
         if (json_array_size(work->problems) == before)
-            HU_TRY(recompute(work, name));
+            HU_TRY(recompute(work, entry));
         HU_TRY(find_extras(work, name, json_object_get(entry, "files"), strlen(name) + 1));
     }
     return HU_OK;
@@ -172,19 +217,25 @@ static hu_status find_stray_cases(verification *work, const json_t *cases)
     return status;
 }
 
-static hu_status report_findings(const verification *work, size_t cases, int missing_shards,
+static hu_status report_findings(const verification *work, size_t cases, int lacking_shards,
                                  hu_report **report)
 {
     enum { LISTED = 20 };
     hu_context *ctx = work->ctx;
     const size_t problems = json_array_size(work->problems);
     const bool is_mpfr = ctx->engine == HU_ENGINE_MPFR;
+    const hu_verdict verdict = problems > 0                       ? HU_WRONG
+                               : cases == 0 || lacking_shards > 0 ? HU_UNCHECKED
+                                                                  : HU_EXACT;
     hu_text text = {.ctx = ctx};
     hu_text_append_clean(&text, work->folder);
-    if (problems == 0)
+    if (problems == 0 && cases == 0)
+        hu_text_printf(&text, ": unchecked: no case is chosen\n");
+    else if (problems == 0)
         hu_text_printf(
-            &text, ": verified %zu case%s: the hashes of %zu files, and each output by %s\n", cases,
-            cases == 1 ? "" : "s", work->files, is_mpfr ? "MPFR" : "the fast engine");
+            &text,
+            ": verified %zu case%s: the hashes of %zu files, the limits, and each output by %s\n",
+            cases, cases == 1 ? "" : "s", work->files, is_mpfr ? "MPFR" : "the fast engine");
     else
         hu_text_printf(&text, ": %zu mismatch%s in %zu case%s\n", problems,
                        problems == 1 ? "" : "es", cases, cases == 1 ? "" : "s");
@@ -193,14 +244,14 @@ static hu_status report_findings(const verification *work, size_t cases, int mis
                        hu_json_text(json_array_get(work->problems, i), "reason"));
     if (problems > LISTED)
         hu_text_printf(&text, "  and %zu more, which --json lists\n", problems - LISTED);
-    if (missing_shards)
-        hu_text_printf(&text, "  the folder lacks %d of the suite's shards\n", missing_shards);
+    if (lacking_shards > 0)
+        hu_text_printf(&text, "  unchecked: " HU_LACKS_SHARDS "\n", lacking_shards);
     return hu_report_new(
-        ctx, problems ? HU_WRONG : HU_EXACT, &text,
-        json_pack("{s:s, s:o, s:s, s:I, s:I, s:i, s:O}", "verdict", problems ? "wrong" : "exact",
+        ctx, verdict, &text,
+        json_pack("{s:s, s:o, s:s, s:I, s:I, s:i, s:O}", "verdict", hu_verdict_name(verdict),
                   "path", hu_json_string(ctx, work->folder), "engine", is_mpfr ? "mpfr" : "fast",
                   "cases", (json_int_t)cases, "files", (json_int_t)work->files, "missing_shards",
-                  missing_shards, "problems", work->problems),
+                  work->manifest.missing_shards, "problems", work->problems),
         report);
 }
 
@@ -208,22 +259,23 @@ hu_status hu_verify_cases(hu_context *ctx, const char *folder, const hu_case_cho
                           hu_report **report)
 {
     verification work = {ctx, folder, json_array()};
-    hu_manifest manifest = {0};
+    hu_manifest *manifest = &work.manifest;
     json_t *chosen = NULL;
-    hu_status status = hu_manifest_read(ctx, folder, &manifest);
+    hu_status status = hu_manifest_read(ctx, folder, manifest);
     if (status == HU_OK)
-        status = hu_choose_cases(ctx, manifest.cases, choice, &chosen);
+        status = hu_choose_cases(ctx, manifest->cases, choice, &chosen);
     if (status == HU_OK)
         status = verify_cases(&work, chosen);
     (void)hu_sweep_progress(ctx, NULL, 0);
     /* The first shard answers for what belongs to no case, unless others may still be writing. */
     if (status == HU_OK && choice->pattern_count == 0 &&
-        (choice->shards == 0 || (choice->shard == 1 && manifest.missing_shards == 0)))
-        status = find_stray_cases(&work, manifest.cases);
+        (choice->shards == 0 || (choice->shard == 1 && manifest->missing_shards == 0)))
+        status = find_stray_cases(&work, manifest->cases);
     if (status == HU_OK)
-        status = report_findings(&work, json_array_size(chosen), manifest.missing_shards, report);
+        status = report_findings(&work, json_array_size(chosen),
+                                 hu_lacking_shards(manifest, choice), report);
     json_decref(chosen);
     json_decref(work.problems);
-    hu_manifest_free(&manifest);
+    hu_manifest_free(manifest);
     return status;
 }

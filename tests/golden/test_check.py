@@ -13,7 +13,7 @@ from onnx import numpy_helper
 from support import consumers, models, pages
 from support.consumers import make_model
 from support.models import one_node
-from support.naive import Runtime
+from support.naive import Runtime, is_float
 from support.program import PROGRAM
 
 F = np.float32
@@ -79,16 +79,42 @@ def test_the_command_reproduces_a_failure_and_its_cause(halfulp, form, folder):
     assert found["command"] in halfulp("golden", "check", folder, f"--got=-{folder}").stdout
 
 
-def test_a_step_off_on_order_free_data_fails_though_the_audit_allows_it(halfulp):
-    made = one_node("MatMul", X[0, 0], X[0, 0])
+@pytest.mark.parametrize("dtype", [F, np.float64, np.float16])
+def test_a_step_off_on_order_free_data_fails_though_the_audit_allows_it(halfulp, dtype):
+    # The exact sum is 0, so in float16 a step is within a float32 sum's bound.
+    made = one_node("MatMul", dtype([[9, -9, 0], [1, 2, 3]]), dtype([[7, 1], [7, 2], [1, 3]]))
     case = make_model(halfulp, *made)
     got = case.expected[0].copy()
-    got[1, 2] = np.nextafter(got[1, 2], F(0))
+    got[0, 0] = np.nextafter(got[0, 0], dtype(1))
     assert models.audit(halfulp, *made, {"y": got})["verdict"] == "rounding"
     case.hand_in(halfulp.folder / "results", [got])
     (found,) = check(halfulp)["cases"]
-    assert (found["verdict"], "[1,2]" in found["reason"]) == ("imprecise", True)
+    assert (found["verdict"], "[0,0]" in found["reason"]) == ("imprecise", True)
     reproduce(halfulp, found)
+
+
+@pytest.mark.parametrize("name", ["y", "-it's *", "a=b"])
+def test_the_command_requires_the_bits_of_the_one_node_that_failed(halfulp, name):
+    nodes = [models.node("Transpose", ["x"], ["t"]), models.node("MatMul", ["t", "x"], [name])]
+    nodes.append(models.node("ReduceSum", ["r"], ["z"]))
+    inputs = {"x": X[0, 0], "r": X[0, 0] / 7}
+    case = make_model(halfulp, models.build(nodes, inputs, [name, "z"]), inputs)
+    case.hand_in(halfulp.folder / "results", [np.nextafter(y, F(0)) for y in case.expected])
+    (found,) = check(halfulp)["cases"]
+    results = reproduce(halfulp, found)["results"]
+    assert [result["tensor"] for result in results if result["verdict"] == "wrong"] == [name]
+
+
+def test_each_command_fails_when_core_is_a_step_off(core, halfulp):
+    for case in [case for case in core if case.expected[0].size and is_float(case.expected[0])]:
+        got = case.expected[0].copy()
+        got.reshape(-1).view(f"u{got.itemsize}")[-1] ^= 1
+        case.hand_in(halfulp.folder / "results", [got, *case.expected[1:]])
+    report = check(halfulp, folder=core[0].folder.parent)
+    failed = [case for case in report["cases"] if case["status"] == "failed"]
+    assert [case["name"] for case in failed if "lets that pass" in case["reason"]] == []
+    for case in {(case["operator"], case["type"]): case for case in failed}.values():
+        reproduce(halfulp, case)
 
 
 def test_overflow_passes_only_where_an_honest_order_overflows(halfulp):
@@ -145,6 +171,21 @@ def test_a_suite_passes_as_its_own_results_and_lacks_no_output(halfulp, form):
     assert check(halfulp)["verdict"] == "exact"
     (halfulp.folder / "results" / case.name / case.about["outputs"][1]["file"]).unlink()
     assert statuses(check(halfulp)) == {case.name: "missing"}
+
+
+@pytest.mark.parametrize("name", ["b", "a=b", "-b", "b:0", "normal(b"])
+def test_a_default_input_and_numbered_names_keep_their_places(halfulp, name):
+    nodes = [models.node("Sub", ["x", name], ["output_1"]), models.node("Neg", ["x"], ["output_2"])]
+    inputs = {name: 3 * X, "x": X}
+    onnx.save(
+        models.build(nodes, inputs, ["output_1", "output_2"], {name: X}), halfulp.folder / "m.onnx"
+    )
+    np.savez(halfulp.folder / "in.npz", **inputs)
+    case = consumers.Case(*consumers.make(halfulp, "cases", "m.onnx", "in.npz", "--format", "npy"))
+    case.hand_in(halfulp.folder / "results", [-2 * X, -X])
+    assert check(halfulp)["verdict"] == "exact"
+    case.hand_in(halfulp.folder / "results", [-X, -2 * X])
+    reproduce(halfulp, check(halfulp)["cases"][0])
 
 
 def test_another_reading_passes_even_as_raw_bytes_and_excuses_no_fault(halfulp):
@@ -216,14 +257,30 @@ def test_the_shards_together_are_the_whole(halfulp, slices):
     assert sorted(map(str, parts)) == sorted(map(str, whole))
 
 
+def test_no_case_and_a_folder_that_lacks_shards_are_no_pass(halfulp):
+    consumers.make(halfulp, "cases", "core", "--only", "Slice", "--shard", "1/2")
+    shutil.copytree(halfulp.folder / "cases", halfulp.folder / "results")
+    for shard, code in ("1/1", 3), ("1/2", 0), ("2/2", 3), ("3/4", 0), ("1/3", 3), ("1/100000", 3):
+        report = check(halfulp, "--shard", shard, "--junit", "junit.xml")
+        assert (report["exit"], report["passed"], statuses(report)) == (code, code == 0, {})
+        assert halfulp("golden", "verify", "cases", "--shard", shard).returncode == code
+        suite = ElementTree.parse(halfulp.folder / "junit.xml").find("testsuite")
+        assert int(suite.get("errors")) == len(suite.findall("*/error")) == (code != 0)
+    assert "lacks 1 of the suite's shards" in check(halfulp)["summary"]
+    assert halfulp.json("golden", "verify", "cases")["verdict"] == "unchecked"
+
+
 def test_mistakes_are_named(halfulp):
     case = make_model(halfulp, *one_node("Neg", X))
     words = ["golden", "check", "cases", "--got"]
     assert "not a folder" in halfulp.error(*words, "nowhere")
-    assert "--expect-fail" in halfulp.error(*words, "cases", "--expect-fail", "nothing.txt")
-    assert "share" in halfulp.error(*words, "cases", "--html", "a", "--junit", "a")
+    assert "is the suite" in halfulp.error(*words, "./cases/")
+    assert "--expect-fail" in halfulp.error(*words, ".", "--expect-fail", "nothing.txt")
+    assert "share" in halfulp.error(*words, ".", "--html", "a", "--junit", "a")
+    (halfulp.folder / "known").write_text("Neg")
+    assert "share" in halfulp.error(*words, ".", "--html", "./known", "--expect-fail", "known")
     np.save(case.folder / "output_0.npy", X)
-    assert "output_0.npy" in halfulp.error(*words, "cases")
+    assert "output_0.npy" in halfulp.error(*words, ".")
 
 
 def test_a_point_that_the_specification_leaves_open_is_not_counted(halfulp):

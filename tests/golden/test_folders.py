@@ -59,11 +59,13 @@ def test_verify_names_changed_missing_and_extra_files(halfulp):
     (d.folder / OUTPUT).unlink()
     os.mkfifo(d.folder / OUTPUT)
     (halfulp.folder / "cases/test_stray").mkdir()
+    shutil.copy(a.folder.parent / "manifest.json", a.folder.parent / "manifest-1-of-2.json")
     assert problems(halfulp) == [
         ("changed", f"{a['name']}/data.json"),
         ("missing", f"{b['name']}/{OUTPUT}"),
         ("extra", f"{c['name']}/test_data_set_0/input_1.pb"),
         ("missing", f"{d['name']}/{OUTPUT}"),
+        ("extra", "manifest-1-of-2.json"),
         ("extra", "test_stray"),
     ]
     assert problems(halfulp, "--only", "ReduceSum") == []
@@ -82,6 +84,22 @@ def test_verify_recomputes_from_the_stored_files_alone(halfulp):
     edit_manifest(halfulp, lambda manifest: manifest["cases"][0]["files"].update(forged))
     assert problems(halfulp) == [("differs", case["name"])]
     assert "at [1,0], but should have" in halfulp("golden", "verify", "cases").stdout
+
+
+@pytest.mark.parametrize("file", ["limits_0.bin", "data.json", "case.h", "output_1.bin"])
+def test_verify_sees_through_a_manifest_that_was_changed_to_match(halfulp, file):
+    write_suite(halfulp, SUMS)
+    folder = min(make(halfulp, "cases", "--format", "c").glob("test_*"))
+    data = (folder / file).read_bytes() if (folder / file).exists() else b""
+    data = bytes(len(data)) if file.endswith(".bin") else data + b" "
+    (folder / file).write_bytes(data)
+    forged = {file: hashlib.sha256(data).hexdigest()}
+    edit_manifest(halfulp, lambda manifest: manifest["cases"][0]["files"].update(forged))
+    assert problems(halfulp) == [("differs", folder.name)]
+    assert file in halfulp("golden", "verify", "cases").stdout
+    (folder / file).unlink()
+    edit_manifest(halfulp, lambda manifest: manifest["cases"][0]["files"].pop(file))
+    assert bool(problems(halfulp)) == (file != "output_1.bin")
 
 
 @pytest.mark.parametrize(
@@ -166,7 +184,9 @@ def test_make_replaces_only_its_own_files(halfulp):
     before = contents(halfulp.folder / "cases")
     assert "is not overwritten" in halfulp.error("golden", "make", "suite.json", "-o", "cases")
     assert contents(halfulp.folder / "cases") == before
-    expand(halfulp, {"operator": "Abs", "x": "3"})
+    write_suite(halfulp, {"operator": "Abs", "x": "3"})
+    removed = halfulp.json("golden", "make", "suite.json", "-o", "cases")["removed"]
+    assert removed == len(before) - len(mine) - 1
     assert contents(halfulp.folder / "cases") == {**contents(make(halfulp, "fresh")), **mine}
 
 
@@ -218,7 +238,7 @@ def test_python_makes_verifies_and_checks(halfulp):
     assert contents(folder) == contents(make(halfulp, "cases"))
     assert hu.golden.verify(folder, progress=lambda stage, _: stages.append(stage))
     assert stages[0] == "verifying"
-    assert len(hu.golden.check(folder, folder, only=["ReduceSum"]).cases) == 6
+    assert len(hu.golden.check(folder, halfulp.folder / "cases", only=["ReduceSum"]).cases) == 6
     (halfulp.folder / "none").mkdir()
     assert not hu.golden.check(folder, halfulp.folder / "none")
     with pytest.raises(TypeError, match="format"):
