@@ -96,6 +96,12 @@ static bool agrees(const hu_format *format, double got, double value)
     return isnan(got) ? isnan(value) : hu_round_to(format, HU_NEAREST_EVEN, value) == got;
 }
 
+/* An Inf or NaN that the truth has too shows no overflow. */
+static bool excuses(const hu_format *format, double seen, double got, double truth)
+{
+    return !isfinite(seen) && !isfinite(got) && (isfinite(truth) || !agrees(format, seen, truth));
+}
+
 int64_t hu_special_mismatches(const hu_tensor *got, const hu_tensor *truth,
                               const hu_tensor *reference, const hu_tensor *witness,
                               const hu_format *format)
@@ -113,7 +119,8 @@ int64_t hu_special_mismatches(const hu_tensor *got, const hu_tensor *truth,
             hu_tensor_read_reals(witness, first, count, seen);
         for (int64_t i = 0; i < count; i++)
             mismatches += !agrees(format, values[i], right[i]) &&
-                          !agrees(format, values[i], rounded[i]) && isfinite(seen[i]);
+                          !agrees(format, values[i], rounded[i]) &&
+                          !excuses(format, seen[i], values[i], right[i]);
     }
     return mismatches;
 }

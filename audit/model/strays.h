@@ -26,8 +26,8 @@ double hu_rms_ratio(const hu_stray *stray, const hu_stray *yardstick);
 double hu_max_ratio(const hu_stray *stray, const hu_stray *yardstick);
 
 /* The elements where `got` is Inf or NaN and neither the truth nor the reference is the same, or is
- * a number and neither of them is. Where `witness` is not NULL, those where it too is not finite do
- * not count. `format` is the one whose range `got` is held in. */
+ * a number and neither of them is. Where `witness` is not NULL, those where it and `got` have both
+ * gone to Inf or NaN do not count. `format` is the one whose range `got` is held in. */
 int64_t hu_special_mismatches(const hu_tensor *got, const hu_tensor *truth,
                               const hu_tensor *reference, const hu_tensor *witness,
                               const hu_format *format);

@@ -125,6 +125,16 @@ def test_overflow_passes_only_where_an_honest_order_overflows(halfulp):
         assert (found["status"], found["causes"][0]["id"]) == (status, "intermediate-overflow")
 
 
+@pytest.mark.parametrize("value", [0, np.inf, np.nan])
+def test_an_infinity_that_a_model_loses_is_no_overflow(halfulp, value):
+    nodes = [models.node("Exp", ["x"], ["h"]), models.node("Add", ["h", "mask"], ["y"])]
+    inputs = {"x": F([1, 2]), "mask": F([0, -np.inf])}
+    case = make_model(halfulp, models.build(nodes, inputs, ["y"]), inputs)
+    case.hand_in(halfulp.folder / "results", [F([case.expected[0][0], value])])
+    (found,) = check(halfulp)["cases"]
+    assert (found["status"], found["verdict"], found["causes"]) == ("failed", "wrong", [])
+
+
 @pytest.mark.parametrize("fault", ["tf32-inputs", "kernel-flipped", "flush-to-zero"])
 def test_check_is_never_more_lenient_than_the_limits(core, halfulp, fault):
     failing = set()
