@@ -1,4 +1,6 @@
 /* A study as one page that needs no script and fetches nothing. */
+#include <assert.h>
+
 #include "audit/html/page.h"
 #include "audit/html/markup.h"
 #include "audit/study/figures.h"
@@ -27,6 +29,7 @@ static void render_head(const hu_study *study, const char *report, hu_text *page
         "<p class=\"lead\">",
         hu_page_style);
     hu_text line = {page->ctx};
+    assert(report);
     hu_text_printf(&line, "%.*s", (int)strcspn(report, "\n"), report);
     hu_html_sentence(page, &line);
     hu_text_printf(page, "</p></header>\n");
