@@ -5,7 +5,6 @@
 
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
-#include "oracle/base/parallel.h"
 
 hu_arithmetic hu_rival_arithmetic(hu_rival rival, const hu_format *output)
 {
@@ -32,7 +31,6 @@ typedef struct element_job {
     bool uses_float16; /* so that a float16 accumulator's overflow is a plausible reading */
     double output_roundoff;
     double output_underflow;
-    int64_t outputs_per_task;
     hu_element_findings *findings; /* one of each for each worker */
     lane_moments *moments;
 } element_job;
@@ -254,13 +252,14 @@ static void judge_remarkable(const element_job *job, hu_element_findings *found,
         const double bias = outputs->biases ? outputs->biases[j] : 0;
         const double divisor = outputs->divisors ? outputs->divisors[j] : 1;
         const double share = 1 / divisor;
-        const hu_facts facts = {.exact = (outputs->sums[j] + bias) * share,
+        const hu_facts facts = {.exact = outputs->lows ? outputs->sums[j]
+                                                       : (outputs->sums[j] + bias) * share,
                                 .magnitude = (outputs->magnitudes[j] + fabs(bias)) * fabs(share),
                                 .bias = bias * share,
                                 .terms = outputs->nonzeros[j] + (bias != 0),
                                 .divisor = divisor,
                                 .gain = gain};
-        const double error = got[j] - facts.exact;
+        const double error = got[j] - facts.exact - (outputs->lows ? outputs->lows[j] : 0);
         if (isfinite(error))
             hold_to_bound(job, found, index, &facts, fabs(error));
         else
@@ -274,6 +273,9 @@ static void read_results(const hu_sum_case *audited, const hu_surveyed *outputs,
     if (audited->got->dtype == HU_FLOAT32 && outputs->step == 1)
         for (int64_t j = 0; j < outputs->count; j++)
             got[j] = floats[outputs->first + j];
+    else if (audited->got->dtype == HU_FLOAT64 && outputs->step == 1)
+        memcpy(got, (const char *)audited->got->data + outputs->first * (int64_t)sizeof *got,
+               (size_t)outputs->count * sizeof *got);
     else
         for (int64_t j = 0; j < outputs->count; j++)
             got[j] = hu_case_got(audited, outputs->first + j * outputs->step);
@@ -302,15 +304,6 @@ static void judge_surveyed(void *shared, int worker, const hu_surveyed *outputs)
     }
 }
 
-static void judge_range(void *shared, int worker, int64_t task)
-{
-    const element_job *job = shared;
-    const int64_t first = task * job->outputs_per_task;
-    const int64_t end = hu_min(first + job->outputs_per_task, hu_sum_outputs(job->audited->sum));
-    for (int64_t index = first; index < end; index++)
-        judge_slowly(job, &job->findings[worker], index);
-}
-
 static hu_status judge_all(element_job *job)
 {
     const hu_sum_case *audited = job->audited;
@@ -318,11 +311,7 @@ static hu_status judge_all(element_job *job)
         return hu_examine_running(audited, judge_running, job);
     if (hu_float64_suffices(audited))
         return hu_survey(audited->ctx, audited->sum, judge_surveyed, job);
-    enum { TERMS_PER_TASK = 1 << 15 };
-    job->outputs_per_task = hu_outputs_per_task(audited->sum, TERMS_PER_TASK);
-    const int64_t tasks = hu_ceil_div(hu_sum_outputs(audited->sum), job->outputs_per_task);
-    return hu_parallel(audited->ctx, "auditing", hu_worker_count(audited->ctx, tasks), tasks,
-                       judge_range, job);
+    return hu_survey_closely(audited->ctx, audited->sum, judge_surveyed, job);
 }
 
 static void merge(hu_element_findings *total, const hu_element_findings *part)

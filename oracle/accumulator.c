@@ -5,12 +5,7 @@
 
 #include "oracle/base/integers.h"
 
-enum {
-    DIGIT_BITS = HU_LIMB_BITS,
-    LOWEST_EXPONENT = HU_LOWEST_LIMB_EXPONENT,
-    /* An addition changes a limb by less than 2^33, so 2^29 of them cannot overflow it. */
-    ADDITIONS_BETWEEN_CARRIES = 1 << 29
-};
+enum { DIGIT_BITS = HU_LIMB_BITS, LOWEST_EXPONENT = HU_LOWEST_LIMB_EXPONENT };
 
 #define DIGIT_MASK INT64_C(0xffffffff)
 
@@ -39,35 +34,75 @@ static void add_digits(int64_t *limbs, int64_t sign, hu_uint128 value)
     limbs[2] += sign * (int64_t)(uint32_t)(value >> 2 * DIGIT_BITS);
 }
 
+static void make_room(hu_accumulator *accumulator)
+{
+    accumulator->uncarried = 0;
+    if (accumulator->lowest > accumulator->highest)
+        return;
+    accumulator->highest = HU_ACCUMULATOR_LIMBS - 2;
+    const int64_t earlier = accumulator->limbs[accumulator->highest]; /* -1 if negative */
+    pass_carries(accumulator->limbs, 1, accumulator->lowest, accumulator->highest - 1,
+                 accumulator->limbs);
+    accumulator->limbs[accumulator->highest] += earlier;
+}
+
+/* Adds a product of up to 106 bits, moved up by `shift` < 32, as three digits and the rest. */
+static inline void add_shifted(int64_t *limbs, int64_t sign, hu_uint128 product, unsigned shift)
+{
+    const uint64_t low = (uint64_t)product << shift;
+    const uint64_t middle = (uint64_t)(product >> DIGIT_BITS) >> (DIGIT_BITS - shift);
+    const uint64_t high = (uint64_t)(product >> 64);
+    limbs[0] += sign * (int64_t)(low & DIGIT_MASK);
+    limbs[1] += sign * (int64_t)(low >> DIGIT_BITS);
+    limbs[2] += sign * (int64_t)(middle & DIGIT_MASK);
+    limbs[3] += sign * (int64_t)(high >> (DIGIT_BITS - shift));
+}
+
+static inline __attribute__((always_inline)) void add_products(hu_accumulator *accumulator,
+                                                               const double *a, int64_t a_step,
+                                                               const double *b, int64_t b_step,
+                                                               int64_t count)
+{
+    enum { SPECIAL = 0x7ff - 1075 };
+    int64_t lowest = accumulator->lowest;
+    int64_t highest = accumulator->highest - 3;
+    for (int64_t i = 0; i < count; i++) {
+        const hu_parts x = hu_split_double(a[i * a_step]);
+        const hu_parts y = hu_split_double(b[i * b_step]);
+        if (x.exponent == SPECIAL || y.exponent == SPECIAL) {
+            accumulator->special += a[i * a_step] * b[i * b_step];
+            continue;
+        }
+        const hu_uint128 product = (hu_uint128)x.significand * y.significand;
+        if (product == 0)
+            continue;
+        const unsigned position = (unsigned)(x.exponent + y.exponent - LOWEST_EXPONENT);
+        const int64_t limb = position / DIGIT_BITS;
+        add_shifted(accumulator->limbs + limb, 1 - 2 * (x.negative != y.negative), product,
+                    position % DIGIT_BITS);
+        lowest = hu_min(lowest, limb);
+        highest = hu_max(highest, limb);
+    }
+    accumulator->lowest = (int)lowest;
+    accumulator->highest = (int)highest + 3;
+    accumulator->uncarried += (int32_t)count;
+    if (accumulator->uncarried >= HU_ADDITIONS_BETWEEN_CARRIES)
+        make_room(accumulator);
+}
+
 void hu_accumulate(hu_accumulator *accumulator, double a, double b)
 {
-    if (!isfinite(a) || !isfinite(b)) {
-        accumulator->special += a * b;
-        return;
-    }
-    const hu_parts x = hu_split_double(a);
-    const hu_parts y = hu_split_double(b);
-    const hu_uint128 product = (hu_uint128)x.significand * y.significand;
-    if (product == 0)
-        return;
+    add_products(accumulator, &a, 0, &b, 0, 1);
+}
 
-    const unsigned position = (unsigned)(x.exponent + y.exponent - LOWEST_EXPONENT);
-    const int limb = (int)(position / DIGIT_BITS);
-    const uint64_t shift = UINT64_C(1) << position % DIGIT_BITS;
-    const int64_t sign = 1 - 2 * (x.negative != y.negative);
-    add_digits(accumulator->limbs + limb, sign, (hu_uint128)(uint64_t)product * shift);
-    add_digits(accumulator->limbs + limb + 2, sign, (product >> 64) * shift);
-    accumulator->lowest = (int)hu_min(accumulator->lowest, limb);
-    accumulator->highest = (int)hu_max(accumulator->highest, limb + 4);
-
-    if (++accumulator->uncarried == ADDITIONS_BETWEEN_CARRIES) {
-        accumulator->highest = HU_ACCUMULATOR_LIMBS - 2;
-        const int64_t earlier = accumulator->limbs[accumulator->highest]; /* -1 if negative */
-        pass_carries(accumulator->limbs, 1, accumulator->lowest, accumulator->highest - 1,
-                     accumulator->limbs);
-        accumulator->limbs[accumulator->highest] += earlier;
-        accumulator->uncarried = 0;
-    }
+void hu_accumulate_products(hu_accumulator *accumulator, const double *a, int64_t a_step,
+                            const double *b, int64_t b_step, int64_t count)
+{
+    static const double one = 1;
+    if (b)
+        add_products(accumulator, a, a_step, b, b_step, count);
+    else
+        add_products(accumulator, a, a_step, &one, 0, count);
 }
 
 /* Writes the digits of the total's magnitude from digits[lowest] up, and returns the place of the
@@ -163,6 +198,36 @@ static quotient finite_quotient(const hu_accumulator *accumulator, int64_t divis
     return result;
 }
 
+/* Claim: if this is true, `bits` are those of the total over the divisor, times 2^scale.
+ * Proof: docs/proofs.md, "Tier 4". Test: limbs_that_are_not_read_can_break_a_tie. */
+static bool round_leading(const hu_accumulator *accumulator, int64_t divisor, int scale,
+                          const hu_format *format, uint64_t *bits)
+{
+    __extension__ const __int128 enough = (__int128)1 << 94;
+    __extension__ __int128 total = 0;
+    int next = accumulator->highest;
+    while (next >= accumulator->lowest && accumulator->limbs[next] == 0)
+        next--;
+    for (; total < enough && total > -enough; next--) {
+        const bool is_past = next < accumulator->lowest;
+        if (is_past && total == 0) {
+            *bits = 0;
+            return true;
+        }
+        total = total * (DIGIT_MASK + 1) + (is_past ? 0 : accumulator->limbs[next]);
+    }
+    hu_uint128 size = (hu_uint128)(total < 0 ? -total : total);
+    if (divisor != 1)
+        size /= hu_magnitude(divisor);
+    const int excess = 65 - __builtin_clzll((uint64_t)(size >> 64));
+    const uint64_t leading = (uint64_t)(size >> excess);
+    const int exponent = (next + 1) * DIGIT_BITS + LOWEST_EXPONENT + excess + scale;
+    const bool negative = (total < 0) != (divisor < 0);
+    *bits = hu_round_scaled(format, HU_NEAREST_EVEN, negative, leading - 4, exponent, false);
+    return *bits ==
+           hu_round_scaled(format, HU_NEAREST_EVEN, negative, leading + 4, exponent, false);
+}
+
 static uint64_t round_scaled(const hu_accumulator *accumulator, int64_t divisor, int scale,
                              const hu_format *format)
 {
@@ -170,6 +235,10 @@ static uint64_t round_scaled(const hu_accumulator *accumulator, int64_t divisor,
         return hu_canonical_nan(format);
     if (accumulator->special != 0)
         return hu_encode(format, accumulator->special / (double)divisor);
+    uint64_t bits;
+    if (hu_magnitude(divisor) <= 1 << 30 &&
+        round_leading(accumulator, divisor, scale, format, &bits))
+        return bits;
     const quotient q = finite_quotient(accumulator, divisor);
     return hu_round_scaled(format, HU_NEAREST_EVEN, q.negative, q.significand, q.exponent + scale,
                            q.inexact);

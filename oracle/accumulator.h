@@ -10,6 +10,9 @@ enum { HU_ACCUMULATOR_LIMBS = 147 };
 /* The lowest bit is a product's, with room for a float32 factor. */
 enum { HU_LIMB_BITS = 32, HU_LOWEST_LIMB_EXPONENT = -2148 - 5 * HU_LIMB_BITS };
 
+/* An addition changes a limb by less than 2^41, so twice this many cannot overflow it. */
+enum { HU_ADDITIONS_BETWEEN_CARRIES = 1 << 20 };
+
 typedef struct hu_accumulator {
     int64_t limbs[HU_ACCUMULATOR_LIMBS]; /* signed, with their carries not yet passed on */
     int lowest;                          /* limbs outside [lowest, highest] are zero */
@@ -22,6 +25,11 @@ void hu_accumulator_clear(hu_accumulator *accumulator);
 
 /* Adds a * b exactly. */
 void hu_accumulate(hu_accumulator *accumulator, double a, double b);
+
+/* Adds a[i * a_step] * b[i * b_step] for each i below `count`, which is at most
+ * HU_ADDITIONS_BETWEEN_CARRIES. A NULL `b` stands for ones. */
+void hu_accumulate_products(hu_accumulator *accumulator, const double *a, int64_t a_step,
+                            const double *b, int64_t b_step, int64_t count);
 
 /* Multiplies the total exactly; at most once between clearings. */
 void hu_accumulator_multiply(hu_accumulator *accumulator, float factor);

@@ -25,7 +25,9 @@ sources += files(
   'fast/running.c',
   'fast/stencil.c',
   'fast/survey.c',
+  'fast/tile.c',
   'fast/walk.c',
+  'fast/wide.c',
   'fast/worker.c',
   'format.c',
   'order.c',
@@ -65,6 +67,7 @@ kernel_sources = files(
   'fast/kernels/study.c',
   'fast/kernels/table.c',
   'fast/kernels/tally.c',
+  'fast/kernels/words.c',
 )
 
 # Only these files get instruction-set flags, so the rest runs on any processor.

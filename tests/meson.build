@@ -27,6 +27,7 @@ test_programs = {
   'oracle_orders': files('oracle/orders.c'),
   'oracle_replay': files('oracle/replay.c'),
   'oracle_tiers': files('oracle/tiers.c'),
+  'oracle_words': files('oracle/words.c'),
 }
 subdir('io')
 subdir('ops/normalize')

@@ -6,7 +6,6 @@
 #include "audit/causes/places.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
-#include "oracle/base/parallel.h"
 #include "oracle/fast/survey.h"
 #include "oracle/terms.h"
 
@@ -29,7 +28,6 @@ typedef struct inquiry {
     hu_sum_case audited;
     hu_bound bound;
     int64_t count;
-    int64_t outputs_per_task;
     quotient *quotients;
     int32_t *used;  /* 0 where it is the right one, or not known */
     int32_t common; /* the divisor of every output, or 0 */
@@ -78,42 +76,37 @@ static void note_quotient(const inquiry *work, int64_t index, hu_facts facts, bo
                 0x1p-51 * fabs(ratio));
 }
 
+static void note_examined(const inquiry *work, int64_t index)
+{
+    const hu_examined element = hu_examine(&work->audited, index, false);
+    note_quotient(work, index, element.facts, element.special == 0 && !element.facts.scale);
+}
+
 static void note_surveyed(void *shared, int worker, const hu_surveyed *outputs)
 {
     (void)worker;
     for (int64_t j = 0; j < outputs->count; j++) {
         const double divisor = outputs->divisors ? outputs->divisors[j] : 1;
-        const hu_facts facts = {.exact = outputs->sums[j] / divisor,
+        const hu_facts facts = {.exact = outputs->sums[j] / (outputs->lows ? 1 : divisor),
                                 .magnitude = outputs->magnitudes[j] / divisor,
                                 .terms = outputs->nonzeros[j],
                                 .divisor = divisor};
-        note_quotient(shared, outputs->first + j * outputs->step, facts, true);
-    }
-}
-
-static void note_examined(void *shared, int worker, int64_t task)
-{
-    (void)worker;
-    const inquiry *work = shared;
-    const int64_t end = hu_min((task + 1) * work->outputs_per_task, work->count);
-    for (int64_t index = task * work->outputs_per_task; index < end; index++) {
-        const hu_examined element = hu_examine(&work->audited, index, false);
-        note_quotient(work, index, element.facts, element.special == 0 && !element.facts.scale);
+        const int64_t index = outputs->first + j * outputs->step;
+        if (outputs->lows && isnan(facts.exact))
+            note_examined(shared, index);
+        else
+            note_quotient(shared, index, facts, true);
     }
 }
 
 static hu_status find_quotients(inquiry *work)
 {
-    enum { TERMS_PER_TASK = 1 << 15 };
     const hu_sum_case *audited = &work->audited;
     work->bound = hu_bound_for_inputs(&audited->declared,
                                       audited->declared.inputs ? hu_largest_input(audited) : 1);
     if (hu_float64_suffices(audited))
         return hu_survey(audited->ctx, audited->sum, note_surveyed, work);
-    work->outputs_per_task = hu_outputs_per_task(audited->sum, TERMS_PER_TASK);
-    const int64_t tasks = hu_ceil_div(work->count, work->outputs_per_task);
-    return hu_parallel(audited->ctx, "auditing", hu_worker_count(audited->ctx, tasks), tasks,
-                       note_examined, work);
+    return hu_survey_closely(audited->ctx, audited->sum, note_surveyed, work);
 }
 
 static const span every_divisor = {1, INT32_MAX};

@@ -12,7 +12,7 @@ typedef struct range {
     int64_t count;
 } range;
 
-static hu_block block_at(const hu_plan *plan, int64_t number)
+hu_block hu_block_at(const hu_plan *plan, int64_t number)
 {
     const int64_t down = hu_ceil_div(plan->sizes[HU_ROWS], plan->block_rows);
     const int64_t across = hu_ceil_div(plan->sizes[HU_COLUMNS], plan->block_columns);
@@ -40,6 +40,15 @@ static hu_matrix load_factor(hu_worker *worker, const hu_block *block, hu_role r
     const hu_matrix matrix = hu_chunk_matrix(values, rows->count, columns->count);
     plan->kernels->load(&plan->sources[role], &block->origins[role], rows, columns, &matrix);
     return matrix;
+}
+
+hu_matrix hu_load_chunk(hu_worker *worker, const hu_block *block, hu_role role, hu_group group,
+                        int64_t first, int64_t count, double *values)
+{
+    const range outputs = group == HU_ROWS ? (range){block->first_row, block->rows}
+                                           : (range){block->first_column, block->columns};
+    return load_factor(worker, block, role, group, outputs, (range){first, count}, group == HU_ROWS,
+                       values);
 }
 
 static bool all_equal(const double *values, int64_t count, double value)
@@ -286,6 +295,12 @@ static void span_columns(const hu_plan *plan, const hu_block *block, int role, h
     hu_span_set(span, &plan->walks[role][HU_COLUMNS], block->first_column, block->columns);
 }
 
+void hu_span_block(hu_worker *worker, const hu_block *block)
+{
+    span_columns(worker->plan, block, HU_ROLE_BIAS, &worker->bias_span);
+    span_columns(worker->plan, block, HU_OUTPUT, &worker->output_span);
+}
+
 typedef struct block_job {
     const hu_plan *plan;
     hu_pass pass;
@@ -308,7 +323,7 @@ static void run_split(void *shared, int number, int64_t task)
 {
     const block_job *job = shared;
     hu_worker *worker = &job->crew.workers[number];
-    const hu_block block = block_at(job->plan, task / job->plan->splits);
+    const hu_block block = hu_block_at(job->plan, task / job->plan->splits);
     add_split(job, worker, &block, task % job->plan->splits);
     memcpy(job->parts + task * worker->totals_size, worker->totals,
            (size_t)worker->totals_size * sizeof(double));
@@ -318,9 +333,8 @@ static void run_block(void *shared, int number, int64_t task)
 {
     const block_job *job = shared;
     hu_worker *worker = &job->crew.workers[number];
-    const hu_block block = block_at(job->plan, task);
-    span_columns(job->plan, &block, HU_ROLE_BIAS, &worker->bias_span);
-    span_columns(job->plan, &block, HU_OUTPUT, &worker->output_span);
+    const hu_block block = hu_block_at(job->plan, task);
+    hu_span_block(worker, &block);
     if (job->pass == HU_PASS_IN_ORDER) {
         add_in_order(worker, &block);
     } else if (job->parts) {
@@ -428,12 +442,19 @@ const double *hu_block_divisors(hu_worker *worker, const hu_block *block)
     return worker->divisors;
 }
 
-const double *hu_row_biases(hu_worker *worker, const hu_block *block, int64_t row)
+const double *hu_load_biases(hu_worker *worker, const hu_block *block, int64_t row)
 {
     if (!worker->plan->sources[HU_ROLE_BIAS].operand.data)
         return NULL;
     const hu_point origin = {row_offset(worker->plan, block, HU_ROLE_BIAS, row)};
     hu_load_line(worker->plan, HU_ROLE_BIAS, &origin, &worker->bias_span, worker->biases);
+    return worker->biases;
+}
+
+const double *hu_row_biases(hu_worker *worker, const hu_block *block, int64_t row)
+{
+    if (!hu_load_biases(worker, block, row))
+        return NULL;
     if (worker->plan->sum->is_scaled)
         multiply(worker->biases, block->columns, worker->plan->sum->beta);
     return worker->biases;

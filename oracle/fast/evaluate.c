@@ -3,13 +3,12 @@
 
 #include <math.h>
 
-#include "oracle/base/integers.h"
-#include "oracle/base/parallel.h"
 #include "oracle/engine.h"
 #include "oracle/fast/block.h"
 #include "oracle/fast/direct.h"
-#include "oracle/fast/refine.h"
 #include "oracle/fast/running.h"
+#include "oracle/fast/tile.h"
+#include "oracle/fast/wide.h"
 #include "oracle/piece.h"
 
 /* Settles the block's rows, or with grains those that have open outputs; returns how many remain.
@@ -69,14 +68,6 @@ static void store_run(const uint32_t *results, int64_t count, hu_tensor *output,
             narrow[first + j * step] = float16_bits(results[j]);
 }
 
-/* `index` counts the outputs of the plan's own sum. */
-static void refine_into(hu_worker *worker, hu_tensor *output, int64_t index)
-{
-    hu_store_bits(output->data, hu_dtype_size(output->dtype),
-                  hu_index_in_whole(worker->plan->sum, index),
-                  hu_refine(worker, index, hu_dtype_format(output->dtype)));
-}
-
 static void store_row(hu_worker *worker, const hu_block *block, int64_t row, hu_tensor *output)
 {
     const int64_t origin = hu_row_outputs(worker, block, row);
@@ -86,11 +77,6 @@ static void store_row(hu_worker *worker, const hu_block *block, int64_t row, hu_
     for (const hu_run *run = span->runs; run < span->runs + span->run_count; run++) {
         const int64_t first = origin + (int64_t)run->start.offset;
         store_run(results, run->length, output, first, step);
-        if (worker->open_in_row[row] > 0)
-            for (int64_t j = 0; j < run->length; j++)
-                if (results[j] == HU_OPEN)
-                    refine_into(worker, output,
-                                hu_index_in_piece(worker->plan->sum, first + j * step));
         results += run->length;
     }
 }
@@ -114,37 +100,14 @@ static void finish_block(void *shared, hu_worker *worker, int number, const hu_b
     }
     for (int64_t row = 0; row < block->rows; row++)
         store_row(worker, block, row, output);
+    if (open > 0)
+        hu_settle_open(worker, block, false, output);
 }
 
-typedef struct refine_job {
-    hu_crew crew;
-    hu_tensor *output;
-    int64_t outputs_per_task;
-} refine_job;
-
-static void refine_range(void *shared, int number, int64_t task)
+static void settle_all(void *output, hu_worker *worker, int number, const hu_block *block)
 {
-    const refine_job *job = shared;
-    const int64_t first = task * job->outputs_per_task;
-    const int64_t end =
-        hu_min(first + job->outputs_per_task, hu_sum_outputs(job->crew.workers->plan->sum));
-    for (int64_t index = first; index < end; index++)
-        refine_into(&job->crew.workers[number], job->output, index);
-}
-
-static hu_status refine_all(hu_context *ctx, const hu_plan *plan, hu_tensor *output,
-                            hu_tier_counts *counts)
-{
-    enum { TERMS_PER_TASK = 1 << 16 };
-    refine_job job = {.output = output,
-                      .outputs_per_task = hu_outputs_per_task(plan->sum, TERMS_PER_TASK)};
-    const int64_t tasks = hu_ceil_div(hu_sum_outputs(plan->sum), job.outputs_per_task);
-    hu_status status = hu_crew_new(ctx, plan, tasks, false, &job.crew);
-    if (status == HU_OK)
-        status = hu_parallel(ctx, "evaluating", job.crew.count, tasks, refine_range, &job);
-    hu_crew_add_counts(&job.crew, counts);
-    hu_crew_free(&job.crew);
-    return status;
+    (void)number;
+    hu_settle_open(worker, block, true, output);
 }
 
 hu_status hu_evaluate_plan(hu_context *ctx, const hu_plan *plan, hu_tensor *output,
@@ -154,7 +117,7 @@ hu_status hu_evaluate_plan(hu_context *ctx, const hu_plan *plan, hu_tensor *outp
      * sign that an infinite alpha needs. */
     if (output->dtype == HU_FLOAT64 || hu_sum_operands_of_type(plan->sum, HU_FLOAT64) ||
         !isfinite(hu_sum_alpha(plan->sum)))
-        return refine_all(ctx, plan, output, counts);
+        return hu_run_tiles(ctx, plan, "evaluating", settle_all, output, counts);
     return hu_run_blocks(ctx, plan, HU_PASS_SUMS, finish_block, output, counts);
 }
 

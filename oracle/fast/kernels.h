@@ -193,6 +193,7 @@ typedef struct hu_kernels {
     const struct hu_elementary_kernels *elementary;
     const struct hu_row_kernels *rows;
     const struct hu_compare_kernels *compare;
+    const struct hu_word_kernels *words;
 } hu_kernels;
 
 /* The kernels of a level ("portable", "avx2", "avx512"), or NULL if this CPU cannot run them. */

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "oracle/accumulator.h"
 #include "oracle/base/integers.h"
 #include "oracle/terms.h"
 
@@ -44,13 +43,14 @@ static bool next_line(lines *from)
     return true;
 }
 
-static void apply_alpha_and_bias(const hu_sum *sum, const hu_element *element,
-                                 hu_accumulator *total)
+uint64_t hu_round_total(const hu_sum *sum, hu_accumulator *total, double bias, int64_t divisor,
+                        const hu_format *format)
 {
     if (sum->is_scaled)
         hu_accumulator_multiply(total, sum->alpha);
     if (sum->operands[HU_ROLE_BIAS].data)
-        hu_accumulate(total, element->bias, hu_sum_beta(sum));
+        hu_accumulate(total, bias, hu_sum_beta(sum));
+    return hu_accumulator_round(total, divisor, format);
 }
 
 /* Claim: the exact total is within 2 * slack of the sum of the lanes, and what follows is
@@ -79,8 +79,7 @@ static bool try_compensated(hu_worker *worker, const hu_element *element, const 
     if (!isfinite(slack))
         return false;
     hu_accumulate(&total, slack, -2.0);
-    apply_alpha_and_bias(worker->plan->sum, element, &total);
-    *bits = hu_accumulator_round(&total, element->divisor, format);
+    *bits = hu_round_total(worker->plan->sum, &total, element->bias, element->divisor, format);
     if (slack == 0)
         return true;
     hu_accumulate(&total, slack, 4 * hu_sum_alpha(worker->plan->sum));
@@ -93,19 +92,17 @@ static uint64_t accumulate_exactly(hu_worker *worker, const hu_element *element,
     hu_accumulator total;
     hu_accumulator_clear(&total);
     for (lines terms = lines_of(worker, element); next_line(&terms);)
-        for (int64_t j = 0; j < terms.a.columns; j++)
-            hu_accumulate(&total, terms.a.values[j], terms.b.values ? terms.b.values[j] : 1.0);
-    apply_alpha_and_bias(worker->plan->sum, element, &total);
-    return hu_accumulator_round(&total, element->divisor, format);
+        hu_accumulate_products(&total, terms.a.values, 1, terms.b.values, 1, terms.a.columns);
+    return hu_round_total(worker->plan->sum, &total, element->bias, element->divisor, format);
 }
 
-uint64_t hu_refine(hu_worker *worker, int64_t output, const hu_format *format)
+uint64_t hu_refine(hu_worker *worker, int64_t output, hu_tier first, const hu_format *format)
 {
     const hu_sum *sum = worker->plan->sum;
     const hu_element element = hu_element_at(sum, output);
     uint64_t bits;
-    if (!hu_sum_operands_of_type(sum, HU_FLOAT64) && isfinite(hu_sum_alpha(sum)) &&
-        try_compensated(worker, &element, format, &bits)) {
+    if (first == HU_TIER_COMPENSATED && !hu_sum_operands_of_type(sum, HU_FLOAT64) &&
+        isfinite(hu_sum_alpha(sum)) && try_compensated(worker, &element, format, &bits)) {
         worker->counts.elements[HU_TIER_COMPENSATED]++;
         return bits;
     }

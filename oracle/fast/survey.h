@@ -12,6 +12,7 @@ typedef struct hu_surveyed {
     int64_t step;
     int64_t count;
     const double *sums;
+    const double *lows; /* NULL but in a close survey */
     const double *magnitudes;
     const double *nonzeros;
     const double *biases;   /* or NULL */
@@ -24,6 +25,7 @@ static inline hu_surveyed hu_surveyed_part(const hu_surveyed *whole, int64_t fir
                          .step = whole->step,
                          .count = count,
                          .sums = whole->sums + first,
+                         .lows = whole->lows ? whole->lows + first : NULL,
                          .magnitudes = whole->magnitudes + first,
                          .nonzeros = whole->nonzeros + first,
                          .biases = whole->biases ? whole->biases + first : NULL,
@@ -35,5 +37,10 @@ typedef void (*hu_survey_fn)(void *shared, int worker, const hu_surveyed *output
 
 /* Visits each output once. Needs a sum that is not a running one, with no float64 operand. */
 hu_status hu_survey(hu_context *ctx, const hu_sum *sum, hu_survey_fn visit, void *shared);
+
+/* The same for any operands, and close enough to judge float64 arithmetic by. Here sums + lows is
+ * the whole result, with its bias and divisor, within 2^-84 of its magnitude. Otherwise the sum is
+ * NaN, as it is unless that magnitude is 0 or between 2^-900 and 2^900. */
+hu_status hu_survey_closely(hu_context *ctx, const hu_sum *sum, hu_survey_fn visit, void *shared);
 
 #endif

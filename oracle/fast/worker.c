@@ -3,6 +3,7 @@
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
+#include "oracle/fast/tile.h"
 
 enum { SCRATCH_LIMIT = 96 << 20, ALONG_CHUNK = 3072 };
 
@@ -97,6 +98,7 @@ static int64_t lay_out(hu_worker *worker, bool surveying)
     worker->divisors = take_doubles(&from, worker->totals_pitch);
     worker->results = take(&from, rows * worker->totals_pitch, sizeof *worker->results);
     worker->open_in_row = take(&from, rows, sizeof *worker->open_in_row);
+    worker->tile = take_doubles(&from, hu_tile_memory(plan));
     return from.used;
 }
 

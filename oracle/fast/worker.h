@@ -19,6 +19,7 @@ typedef struct hu_worker {
     hu_span bias_span; /* these two are of each row of the block that is being finished */
     hu_span output_span;
     double *factors[2]; /* two chunks, as loaded */
+    double *tile;       /* laid out by tile.c */
 
     /* One stretch of `totals_size` doubles, so that a split block's parts add up in one loop. The
      * weights of an output's row and column multiply to a bound on its terms' magnitudes. */

@@ -94,7 +94,7 @@ static void the_accumulator_is_exact_over_the_whole_range(void **state)
         hu_accumulator accumulator;
         hu_accumulator_clear(&accumulator);
         /* Some trials pass their carries on along the way. */
-        accumulator.uncarried = trial % 2 ? (1 << 29) - 3 : 0;
+        accumulator.uncarried = trial % 2 ? HU_ADDITIONS_BETWEEN_CARRIES - 3 : 0;
         mpq_set_ui(total, 0, 1);
         const int centre = (int)random_between(&seed, -600, 560);
         for (int64_t terms = random_between(&seed, 0, 12); terms > 0; terms--) {
@@ -148,7 +148,7 @@ static void a_negative_total_survives_repeated_carries(void **state)
     hu_accumulator accumulator;
     hu_accumulator_clear(&accumulator);
     for (int i = 1; i <= 3; i++) {
-        accumulator.uncarried = (1 << 29) - 1;
+        accumulator.uncarried = HU_ADDITIONS_BETWEEN_CARRIES - 1;
         hu_accumulate(&accumulator, -1, 1);
         assert_int_equal(accumulator.uncarried, 0);
         assert_true(hu_accumulator_value(&accumulator, 1, 0) == -i);

@@ -124,7 +124,11 @@ static bool measure_errors(const hu_surveyed *outputs, const double *got,
             exact *= share;
             size *= magnitude(share);
         }
-        const doubles error = load(got + j) - exact;
+        if (run.lows)
+            exact = load(run.sums + j);
+        doubles error = load(got + j) - exact;
+        if (run.lows)
+            error -= load(run.lows + j);
         masks counts = ~(masks){0};
         if (j + HU_LANES > run.count)
             counts = (masks)first_lanes((doubles)counts, run.count - j);

@@ -1,33 +1,5 @@
 /* Tiers 1 and 2: from float64 sums to results that are certainly the correctly rounded ones. */
-#include "oracle/fast/kernels/simd.h"
-
-/* What rounding a double to a 16-bit format takes. */
-typedef struct short_format {
-    double smallest_normal;
-    double shift; /* 2^(53 - precision) */
-    double largest;
-} short_format;
-
-static short_format describe(const hu_format *format)
-{
-    return (short_format){hu_smallest_normal(format), ldexp(1.0, 53 - format->precision),
-                          hu_largest_value(format)};
-}
-
-/* Claim: this is `value` rounded to nearest even in the format.
- * Needs: |value| < 2^900, or not finite.
- * Proof: docs/proofs.md, "Rounding to a 16-bit type". Test: every_short_value_and_midpoint. */
-SPECIALISED doubles round_to_short(const short_format *format, doubles value)
-{
-    const doubles size = magnitude(value);
-    const doubles binade = (doubles)((masks)size & (masks)splat(INFINITY));
-    const masks subnormal = (masks)(size < format->smallest_normal);
-    const doubles lever = choose(subnormal, splat(format->smallest_normal), binade) * format->shift;
-    const doubles rounded = (size + lever) - lever;
-    const masks overflows = (masks)(rounded > format->largest) | (masks)(size == INFINITY);
-    return (doubles)((masks)choose(overflows, splat(INFINITY), rounded) |
-                     ((masks)value & INT64_MIN));
-}
+#include "oracle/fast/kernels/short_format.h"
 
 /* Claim: where this holds, the float64 total has no error, and its quotient, though rounded to
  *   float64 first, rounds to the output as the exact quotient does.

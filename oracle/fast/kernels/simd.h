@@ -113,6 +113,28 @@ SPECIALISED doubles lost_in_sum(doubles x, doubles y)
     return (x - (sum - y_part)) + (y - y_part);
 }
 
+/* The exact error of x * y, if that is at least 2^-960 in size; not finite if anything overflows.
+ * Without a fused multiply-add it is Dekker's product, of halves that have 26 bits each. */
+SPECIALISED doubles lost_in_product(doubles x, doubles y)
+{
+#ifdef HU_INTRINSIC
+    return HU_INTRINSIC(fmsub_pd)(x, y, x * y);
+#elif defined(__FP_FAST_FMA)
+    doubles lost = x * y;
+    for (int lane = 0; lane < HU_LANES; lane++)
+        lost[lane] = fma(x[lane], y[lane], -lost[lane]);
+    return lost;
+#else
+    const doubles x_lever = x * (0x1p27 + 1);
+    const doubles y_lever = y * (0x1p27 + 1);
+    const doubles x_high = x_lever - (x_lever - x);
+    const doubles y_high = y_lever - (y_lever - y);
+    const doubles x_low = x - x_high;
+    const doubles y_low = y - y_high;
+    return (((x_high * y_high - x * y) + x_high * y_low) + x_low * y_high) + x_low * y_low;
+#endif
+}
+
 /* Both give b if either is NaN. */
 SPECIALISED doubles least(doubles a, doubles b)
 {
@@ -130,6 +152,12 @@ SPECIALISED doubles greatest(doubles a, doubles b)
 #else
     return choose((masks)(a > b), a, b);
 #endif
+}
+
+/* One step below a size is NaN for zero, which `least` passes over. */
+SPECIALISED doubles lesser_nonzero(doubles so_far, doubles size)
+{
+    return least((doubles)((masks)size - 1), so_far);
 }
 
 /* Swaps the lanes in which *high is the smaller. Needs no NaN, and not both zeros. */

@@ -6,6 +6,7 @@
 extern const struct hu_elementary_kernels AT_LEVEL(hu_elementary);
 extern const struct hu_row_kernels AT_LEVEL(hu_row_kernels);
 extern const struct hu_compare_kernels AT_LEVEL(hu_compare_kernels);
+extern const struct hu_word_kernels AT_LEVEL(hu_word_kernels);
 
 const hu_kernels AT_LEVEL(hu_kernels) = {
     .name = QUOTE(HU_LEVEL),
@@ -33,4 +34,5 @@ const hu_kernels AT_LEVEL(hu_kernels) = {
     .elementary = &AT_LEVEL(hu_elementary),
     .rows = &AT_LEVEL(hu_row_kernels),
     .compare = &AT_LEVEL(hu_compare_kernels),
+    .words = &AT_LEVEL(hu_word_kernels),
 };

@@ -9,12 +9,6 @@ typedef struct partial {
     doubles nonzeros;
 } partial;
 
-/* One step below a size is NaN for zero, which `least` passes over. */
-SPECIALISED doubles lesser_nonzero(doubles so_far, doubles size)
-{
-    return least((doubles)((masks)size - 1), so_far);
-}
-
 SPECIALISED void lower_floor(double *floor, doubles lanes)
 {
     for (int lane = 0; lane < HU_LANES; lane++)
