@@ -11,7 +11,7 @@ def float64(inputs, operator, random):
 
 def cancelling(inputs, operator, random):
     """Inputs of the same shapes and type, with exponents from all over the type's range. The large
-    terms of each output cancel exactly, and leave ones near 1 or below.
+    terms of each output cancel exactly, and leave far smaller ones.
 
     A mean cancels along its first and last axes. A pool or a depthwise convolution needs windows
     that are three high, and does not cancel where they reach into the padding above or below."""
@@ -61,8 +61,9 @@ def _paired(x, x_axis, w, w_axis, random):
 
 
 def _in_threes(x, random):
-    """Any three lines in a row hold a line of values, their negatives, and small values."""
-    made = _small(x, random)
+    """Any three lines in a row hold a line of values, their negatives, and tiny values."""
+    lowest = np.finfo(x.dtype).minexp
+    made = _spread(x, random, lowest, lowest + 40)
     large = _anywhere(x[..., :1, :], random)
     made[..., 0::3, :] = large
     made[..., 2::3, :] = -large
