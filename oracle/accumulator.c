@@ -14,6 +14,17 @@ void hu_accumulator_clear(hu_accumulator *accumulator)
     *accumulator = (hu_accumulator){.lowest = HU_ACCUMULATOR_LIMBS, .highest = -1};
 }
 
+void hu_accumulator_reset(hu_accumulator *accumulator)
+{
+    if (accumulator->lowest <= accumulator->highest)
+        memset(accumulator->limbs + accumulator->lowest, 0,
+               (size_t)(accumulator->highest - accumulator->lowest + 1) * sizeof(int64_t));
+    accumulator->lowest = HU_ACCUMULATOR_LIMBS;
+    accumulator->highest = -1;
+    accumulator->uncarried = 0;
+    accumulator->special = 0;
+}
+
 /* Writes sign * from[lowest..highest] to to[lowest..highest + 1], with every limb but the last in
  * [0, 2^32). The last one has the sign of the whole. */
 static void pass_carries(const int64_t *from, int64_t sign, int lowest, int highest, int64_t *to)
@@ -198,6 +209,17 @@ static quotient finite_quotient(const hu_accumulator *accumulator, int64_t divis
     return result;
 }
 
+/* A place above which every limb is zero, as most are where large terms have cancelled. */
+static int skip_zeros(const hu_accumulator *accumulator)
+{
+    const int64_t *limbs = accumulator->limbs;
+    int top = accumulator->highest;
+    while (top - 3 >= accumulator->lowest &&
+           (limbs[top] | limbs[top - 1] | limbs[top - 2] | limbs[top - 3]) == 0)
+        top -= 4;
+    return top;
+}
+
 /* Claim: if this is true, `bits` are those of the total over the divisor, times 2^scale.
  * Proof: docs/proofs.md, "Tier 4". Test: limbs_that_are_not_read_can_break_a_tie. */
 static bool round_leading(const hu_accumulator *accumulator, int64_t divisor, int scale,
@@ -205,9 +227,7 @@ static bool round_leading(const hu_accumulator *accumulator, int64_t divisor, in
 {
     __extension__ const __int128 enough = (__int128)1 << 94;
     __extension__ __int128 total = 0;
-    int next = accumulator->highest;
-    while (next >= accumulator->lowest && accumulator->limbs[next] == 0)
-        next--;
+    int next = skip_zeros(accumulator);
     for (; total < enough && total > -enough; next--) {
         const bool is_past = next < accumulator->lowest;
         if (is_past && total == 0) {

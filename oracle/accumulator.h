@@ -23,6 +23,9 @@ typedef struct hu_accumulator {
 
 void hu_accumulator_clear(hu_accumulator *accumulator);
 
+/* The same for one that is in use, and quicker. */
+void hu_accumulator_reset(hu_accumulator *accumulator);
+
 /* Adds a * b exactly. */
 void hu_accumulate(hu_accumulator *accumulator, double a, double b);
 

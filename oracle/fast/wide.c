@@ -122,14 +122,16 @@ static void accumulate_columns(const open_tile *at, int64_t row, const double *b
     hu_accumulator totals[ACCUMULATORS];
     const int64_t all = plan->sizes[HU_TERMS];
     const int64_t chunk = hu_tile_chunk(plan, count);
+    for (int64_t j = 0; j < (all > chunk ? count : 1); j++)
+        hu_accumulator_clear(&totals[j]);
     for (int64_t term = 0; term < all && !hu_cancel_requested(worker->ctx); term += chunk) {
         const hu_term_columns terms = hu_load_tile(worker, &part, term, hu_min(chunk, all - term));
         for (int64_t j = 0, column = first; j < count; j++, column++) {
             if (!at->is_open[row][column])
                 continue;
             hu_accumulator *total = &totals[all > chunk ? j : 0];
-            if (term == 0)
-                hu_accumulator_clear(total);
+            if (all <= chunk)
+                hu_accumulator_reset(total);
             const bool b_is_own = terms.b && !terms.b_is_shared;
             hu_accumulate_products(total, terms.a.values + j, terms.a.pitch,
                                    b_is_own ? terms.b + j : terms.b, b_is_own ? terms.a.pitch : 1,
