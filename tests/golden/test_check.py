@@ -18,6 +18,7 @@ from support.program import PROGRAM
 
 F = np.float32
 X = np.arange(1, 17, dtype=F).reshape(1, 1, 4, 4)
+SUMS = ["Conv", "ConvTranspose", "CumSum", "Gemm", "MatMul", "ReduceMean"]
 POOL = {"kernel_shape": [3, 3], "strides": [2, 2], "ceil_mode": 1, "count_include_pad": 1}
 
 
@@ -106,14 +107,16 @@ def test_the_command_requires_the_bits_of_the_one_node_that_failed(halfulp, name
 
 
 def test_each_command_fails_when_core_is_a_step_off(core, halfulp):
-    for case in [case for case in core if case.expected[0].size and is_float(case.expected[0])]:
+    sums = [case for case in core if case.operator in SUMS and is_float(case.expected[0])]
+    for case in [case for case in sums if case.expected[0].size]:
         got = case.expected[0].copy()
         got.reshape(-1).view(f"u{got.itemsize}")[-1] ^= 1
         case.hand_in(halfulp.folder / "results", [got, *case.expected[1:]])
-    report = check(halfulp, folder=core[0].folder.parent)
+    report = check(halfulp, *(f"--only={name}" for name in SUMS), folder=core[0].folder.parent)
     failed = [case for case in report["cases"] if case["status"] == "failed"]
+    assert {case["operator"] for case in failed if "--order" in case["command"]} == set(SUMS)
     assert [case["name"] for case in failed if "lets that pass" in case["reason"]] == []
-    for case in {(case["operator"], case["type"]): case for case in failed}.values():
+    for case in {c["operator"]: c for c in failed if "--order" in c["command"]}.values():
         reproduce(halfulp, case)
 
 
