@@ -27,6 +27,7 @@ assert isinstance(hu.cast(x, to="bfloat16"), hu.BFloat16Array)
 np.savez_compressed("x.npz", x=x)
 assert hu.diff("x.npz", x).equal
 assert hu.audit("neg", x, got=-x, heatmap="map.png") and hu.load("map.png").ndim == 4
+assert hu.golden.make("core", "suite")
 print(open("/proc/self/maps").read())
 """
 
@@ -39,6 +40,8 @@ y = hu.conv2d(x, x, stride=(2, 1), padding="same", threads=1)
 z = hu.max(hu.not_(x), hu.slice(x, starts=[0]), hu.ops.shape(x), hu.shape(x))
 report: hu.Report = hu.audit("conv2d", x, x, got=y)
 passed: bool = hu.testing.assert_correct("conv2d", x, x, got=y).passed
+with hu.torch.audit() as block:
+    words: str = block.passed  # error
 hu.conv2d(x, x, strides=2)  # error
 hu.conv2d(x, x, groups="two")  # error
 hu.conv2d(x)  # error
@@ -83,6 +86,9 @@ def test_from_the_checkout_with_types(clean):
     found = subprocess.run([*mypy, "typed.py"], cwd=clean, capture_output=True, text=True).stdout
     expected = [str(n) for n, line in enumerate(TYPED.split("\n"), 1) if line.endswith("# error")]
     assert re.findall(r":(\d+): error", found) == expected, found
+    followed = [path.read_text() for path in clean.glob(".mypy_cache/*/halfulp/**/*.meta.json")]
+    assert followed
+    assert not re.search(r'"(onnx|onnxruntime|tensorflow|torch|tvm)"', "".join(followed))
 
 
 def test_from_git(clean):

@@ -7,24 +7,26 @@ print(report)
 
 from __future__ import annotations
 
+import importlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from halfulp._job import Job
 
+from ._report import TorchReport
+
+# By name, so that a user's type checker does not follow `import halfulp` into PyTorch.
 try:
-    import torch  # noqa: F401
+    importlib.import_module("torch")
 except ModuleNotFoundError as error:
     if error.name != "torch":
         raise
     raise ModuleNotFoundError(
         "halfulp.torch needs PyTorch: pip install 'halfulp[torch]'", name="torch"
     ) from None
-
-from ._dispatch import Mode, eagerly
-from ._recorder import Recorder
-from ._report import TorchReport
+_dispatch = importlib.import_module("._dispatch", __name__)
+_recorder = importlib.import_module("._recorder", __name__)
 
 __all__ = ["TorchReport", "audit"]
 
@@ -51,8 +53,9 @@ def audit(
     options |= {"engine": engine, "threads": threads, "max_memory": max_memory}
     Job("identity", **options)  # refuses a mistaken option before the model runs
     report = TorchReport()
+    recorder = _recorder.Recorder(report, options, heed_switches)
     try:
-        with eagerly, Mode(Recorder(report, options, heed_switches)):
+        with _dispatch.eagerly, _dispatch.Mode(recorder):
             yield report
     except BaseException as error:
         report._findings.interruption = type(error).__name__
