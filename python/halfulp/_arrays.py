@@ -111,6 +111,8 @@ def _view_of_numpy(array: NDArray[Any]) -> View:
 
 
 def _view_of_torch(tensor: Any, torch: Any) -> View:
+    if tensor.is_nested:
+        raise InvalidError("a nested tensor has no one shape: pass each of its items")
     if tensor.requires_grad:
         tensor = tensor.detach()
     if tensor.layout != torch.strided:

@@ -190,8 +190,8 @@ def bind(command: str, subject: Path, inputs: Sequence[Any], keywords: dict[str,
     """A job with its options and inputs. An operator's inputs may be among the keywords."""
     foreign = _foreign_options(command)
     for name in keywords:
-        if name in foreign:
-            raise InvalidError(f"{name}= belongs to {foreign[name]}, not to {command}")
+        if owner := foreign.get(name.lower().replace("-", "_")):
+            raise InvalidError(f"{name}= belongs to {owner}, not to {command}")
     if not isinstance(subject, str) or subject not in operators():
         return _bind_model(Job(subject, **keywords), inputs)
     operands, flags = sort_arguments(subject, inputs, keywords)

@@ -2,6 +2,7 @@
 
 import math
 
+import halfulp as hu
 import mpmath
 import numpy as np
 import pytest
@@ -138,3 +139,34 @@ def test_pytorch_rounds_each_thread_s_share_of_a_16_bit_sum(stored):
     assert widen(got) == 0
     assert not passes(audit("reduce_sum", x, got=got))
     assert passes(audit("reduce_sum", x, got=got, accumulate=stored))
+
+
+def transposed_convolution(draw):
+    x, w = draw(1, 1, 200), draw(1, 1, 30)
+    taps = [functional.pad(x * w[0, 0, k], (k, 29 - k)) for k in range(30)]
+    return lambda: functional.conv_transpose1d(x, w), sum(taps)
+
+
+def adaptive_pool(draw):
+    x = draw(64, 4, 4, 4)
+    return lambda: functional.adaptive_avg_pool3d(x, (2, 1, 1)), sum(x.reshape(128, 32).T) / 32
+
+
+def losses(draw):
+    """Of up to 16 rows, the first is added last."""
+    batches, target = draw(64, 16, 1), torch.zeros(16, dtype=torch.int64)
+    return (
+        lambda: torch.stack([functional.nll_loss(x, target, reduction="sum") for x in batches]),
+        -sum(batches[..., 0].T.roll(-1, 0)),
+    )
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+@pytest.mark.parametrize("case", [transposed_convolution, adaptive_pool, losses])
+def test_pytorch_keeps_these_sums_in_16_bits(case, dtype):
+    torch.manual_seed(0)
+    run, replayed = case(lambda *shape: torch.randn(shape).to(dtype))
+    with hu.torch.audit() as report:
+        got = run()
+    assert torch.equal(got.flatten(), replayed.flatten())
+    assert report.verdict in (("imprecise", "wrong") if case is losses else ("imprecise",))

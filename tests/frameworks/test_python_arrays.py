@@ -108,3 +108,9 @@ def test_tensorflows_other_tensors(tf):
         hu.neg(tf.constant("text"))
     with pytest.raises(hu.InvalidError, match="symbolic"):
         tf.function(hu.neg, autograph=False)(tf.constant(X))
+
+
+def test_a_nested_tensor_is_refused():
+    nested = torch.nested.nested_tensor([torch.ones(2), torch.ones(3)], layout=torch.jagged)
+    with pytest.raises(hu.InvalidError, match="nested tensor"):
+        hu.neg(nested)

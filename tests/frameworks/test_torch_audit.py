@@ -351,3 +351,26 @@ def test_a_wrong_scale_in_one_layer_of_a_real_model_is_blamed_on_it(dtype):
         run(dtype)
     assert report.first_failing == "encoder.layer.2.attention.self"
     assert report.counts.wrong + report.counts.imprecise == 1
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+def test_a_product_s_factor_may_be_rounded_to_16_bits(dtype):
+    torch.manual_seed(0)
+    c, a = torch.randn(32, 32).to(dtype), torch.zeros(32, 0, dtype=dtype)
+    with hu.torch.audit() as report:
+        y = torch.addmm(c, a, a.T, beta=0.2)
+        torch.baddbmm(c, a[None], a.T[None], beta=0.2)
+        torch.addmv(c.flatten(), c.reshape(-1, 1), c[0, :1], alpha=0.3, beta=0.2)
+    assert torch.equal(y, c * torch.tensor(0.2, dtype=dtype))
+    assert report, report
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+def test_a_bag_s_sum_may_be_rounded_before_it_is_divided(dtype):
+    torch.manual_seed(0)
+    bag = torch.arange(50), torch.randn(50, 64).to(dtype), torch.tensor([0])
+    with hu.torch.audit() as report:
+        total, mean = (F.embedding_bag(*bag, mode=mode) for mode in ("sum", "mean"))
+    assert torch.equal(mean, total / 50)
+    assert report, report
+    assert [bool(result.permitted) for result in report.results] == [False, True]

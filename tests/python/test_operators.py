@@ -152,6 +152,7 @@ def test_errors_have_the_librarys_message(halfulp, words, call, kinds):
 @pytest.mark.parametrize(
     ("call", "kind", "message"),
     [
+        (lambda: hu.relu(X, Precision="tf32"), ValueError, "belongs to audit"),
         (lambda: hu.relu(X, html="a.html"), ValueError, "belongs to audit"),
         (lambda: hu.relu("normal:4000x4000", max_memory="1M"), hu.LimitError, "over the limit"),
         (lambda: hu.conv2d(X, W, stride=1.5), ValueError, "stride"),

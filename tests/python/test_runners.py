@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import threading
+import warnings
 
 import halfulp as hu
 import ml_dtypes
@@ -153,3 +155,55 @@ def test_audit_onnx_takes_a_proto_a_file_of_inputs_and_external_data(tmp_path):
     assert set(tmp_path.iterdir()) == before
     with pytest.raises(hu.InvalidError, match="picture"):
         hu.audit_onnx(MODEL, {"picture": IMAGE})
+
+
+def test_a_runner_that_changes_its_input_does_not_pass():
+    with pytest.raises(hu.InvalidError, match="changed an input"):
+        hu.audit("relu", X.copy(), runner=lambda x: np.multiply(x, 0, out=x))
+
+    def erasing(path, inputs):
+        inputs["image"][...] = 0
+        return hu.evaluate(path, inputs)
+
+    assert hu.audit_onnx(MODEL, IMAGE.copy(), runner=erasing).verdict == "wrong"
+
+
+def test_a_runner_may_reuse_the_memory_of_its_results():
+    buffers = {}
+
+    def faulty_when_fused(path, inputs):
+        outputs = hu.evaluate(path, inputs)
+        for name, array in outputs.items():
+            buffers.setdefault(name, array)[...] = array if len(outputs) > 1 else 0
+        return {name: buffers[name] for name in outputs}
+
+    report = hu.audit_onnx(MODEL, IMAGE, runner={"mine": faulty_when_fused})
+    assert [each.verdict for each in report.runners] == ["exact", "wrong"]
+
+
+def test_a_runner_that_leaves_the_layers_out_does_not_pass():
+    with pytest.raises(hu.InvalidError, match=r"gave 1 outputs, .* has 6"):
+        hu.audit_onnx(MODEL, IMAGE, runner=lambda path, inputs: hu.evaluate(MODEL, inputs))
+
+
+def test_runners_that_overlap_leave_the_warnings_as_they_were():
+    started, may_end = threading.Event(), threading.Event()
+
+    class First(hu.runners.NumPy):
+        def _run(self, call):
+            started.set()
+            may_end.wait()
+            return super()._run(call)
+
+    class Second(hu.runners.NumPy):
+        def _run(self, call):
+            may_end.set()
+            thread.join()
+            return super()._run(call)
+
+    filters = list(warnings.filters)
+    thread = threading.Thread(target=First(), args=("neg", X))
+    thread.start()
+    started.wait()
+    Second()("neg", X)
+    assert warnings.filters == filters

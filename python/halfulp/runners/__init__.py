@@ -10,6 +10,7 @@ What a framework has no call for is refused, and never put together from other c
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any, TypeAlias
 
 from halfulp._descriptors import operators
@@ -17,6 +18,7 @@ from halfulp._errors import InvalidError
 from halfulp._job import Job, Path
 from halfulp.runners._arguments import feeds_of, operands_of, own_flags
 from halfulp.runners._call import MissingFrameworkError, RefusedError
+from halfulp.runners._foreign import copied, result_of
 from halfulp.runners._runner import NumPy, OnnxRuntime, Runner, TensorFlow, Torch, Tvm
 
 __all__ = [
@@ -68,29 +70,25 @@ def labelled(choice: Choice) -> dict[str, Callable[..., Any]]:
     return found
 
 
-def _checked(result: Any, label: str) -> Any:
-    if result is None:
-        raise InvalidError(f"the runner '{label}' returned nothing")
-    return result
+def _by_name(outputs: Any, label: str, model: str) -> Mapping[str, Any]:
+    """An output that is left out would go unjudged, and the rest could pass."""
+    names = [output.name for output in Job(model).describe().outputs]
+    listed = outputs if isinstance(outputs, Mapping | list | tuple) else [outputs]
+    is_named = isinstance(listed, Mapping)
+    if len(listed) < len(names) or (len(listed) > len(names) and not is_named):
+        raise InvalidError(
+            f"the runner '{label}' gave {len(listed)} outputs, and the model that it was "
+            f"handed has {len(names)}"
+        )
+    return listed if isinstance(listed, Mapping) else dict(zip(names, listed, strict=True))
 
 
 def dumps(runner: Callable[..., Any], label: str, model: str, feeds: list[Any]) -> list[Any]:
     """For each sample, the model's outputs by name."""
-    run = runner.run_model if isinstance(runner, Runner) else runner
-    found = []
-    for feed in feeds:
-        outputs = _checked(run(model, dict(feed)), label)
-        if not isinstance(outputs, Mapping):
-            listed = outputs if isinstance(outputs, list | tuple) else [outputs]
-            names = [output.name for output in Job(model).describe().outputs]
-            if len(listed) != len(names):
-                raise InvalidError(
-                    f"the runner '{label}' gave {len(listed)} outputs, and the model that it was "
-                    f"handed has {len(names)}"
-                )
-            outputs = dict(zip(names, listed, strict=True))
-        found.append(outputs)
-    return found
+    if isinstance(runner, Runner):
+        return [runner.run_model(model, feed) for feed in feeds]
+    found = (result_of(partial(runner, model, copied(feed)), label) for feed in feeds)
+    return [_by_name(outputs, label, model) for outputs in found]
 
 
 def results(
@@ -102,10 +100,11 @@ def results(
         feeds = feeds_of(subject, inputs, keywords)
         return {label: dumps(run, label, str(subject), feeds) for label, run in runners.items()}
 
-    def run(runner: Callable[..., Any]) -> Any:
+    def run(runner: Callable[..., Any], label: str) -> Any:
         if isinstance(runner, Runner):
             return runner(subject, *inputs, **keywords)
         operands = operands_of(subject, inputs, keywords)
-        return runner(*operands, **own_flags(subject, inputs, keywords))
+        flags = own_flags(subject, inputs, keywords)
+        return result_of(partial(runner, *operands, **flags), label, operands)
 
-    return {label: _checked(run(runner), label) for label, runner in runners.items()}
+    return {label: run(runner, label) for label, runner in runners.items()}

@@ -17,11 +17,22 @@ from halfulp._arrays import to_numpy
 from halfulp._descriptors import operators
 from halfulp._errors import Error
 from halfulp._job import Path
+from halfulp._shared import Shared
 from halfulp.runners._arguments import call_of
 from halfulp.runners._call import Call, MissingFrameworkError, RefusedError, require
 from halfulp.runners._windows import as_onnx_window, permuted
 
 _LONGEST_REASON = 400
+
+
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        yield
+
+
+_quietly = Shared(_without_warnings)
 
 
 def _one_line(error: Exception) -> str:
@@ -90,8 +101,7 @@ class Runner:
     @contextmanager
     def _refusing(self, subject: str) -> Iterator[None]:
         try:
-            with warnings.catch_warnings(), np.errstate(all="ignore"):
-                warnings.simplefilter("ignore")
+            with _quietly, np.errstate(all="ignore"):
                 yield
         except RefusedError as error:
             message = f"{self.title} cannot run {subject}: {_one_line(error)}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -10,6 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch.utils._python_dispatch import TorchDispatchMode, _disable_current_modes
+
+from halfulp._shared import Shared
 
 from ._recorder import Recorder
 from ._tensors import is_wrapper, tensors_in
@@ -30,29 +31,8 @@ def unseen() -> Iterator[None]:
         yield
 
 
-class _Eagerness:
-    """Compiled code runs eagerly under a mode in any case, but Dynamo would then pass over it for
-    good. The setting is the whole process's, so it is kept until the last audit ends."""
-
-    def __init__(self) -> None:
-        self._lock = threading.Lock()
-        self._audits = 0
-        self._stance = ExitStack()
-
-    def __enter__(self) -> None:
-        with self._lock:
-            if self._audits == 0:
-                self._stance.enter_context(torch.compiler.set_stance("force_eager"))
-            self._audits += 1
-
-    def __exit__(self, *exception: object) -> None:
-        with self._lock:
-            self._audits -= 1
-            if self._audits == 0:
-                self._stance.close()
-
-
-eagerly = _Eagerness()
+# Compiled code runs eagerly under a mode in any case, but Dynamo would then pass over it for good.
+eagerly = Shared(lambda: torch.compiler.set_stance("force_eager"))
 
 
 def _has_kernel(operator: Any, key: str) -> bool:

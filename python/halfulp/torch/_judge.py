@@ -94,7 +94,7 @@ class Judge:
         for reading in readings[1:]:
             if best.passed:
                 break
-            if reading.declared and best.report.verdict != "imprecise":
+            if (reading.declared or reading.note) and best.report.verdict != "imprecise":
                 continue
             best = min(best, self.rule(reading, got), key=lambda ruling: ruling.rank)
         return best

@@ -9,7 +9,18 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._formula import Formula, Term, by_value, cast, convert, numbers, reshape, where, working_type
+from .._formula import (
+    Formula,
+    Term,
+    by_value,
+    cast,
+    convert,
+    is_narrow,
+    numbers,
+    reshape,
+    where,
+    working_type,
+)
 from .table import Call, Check, Meaning, UnjudgedError, each_axis, rule, stepwise
 
 
@@ -60,15 +71,25 @@ def gemm(c: Call, a: Tensor, b: Tensor, addend: Tensor, out: torch.dtype) -> For
     return scaled if kept is None else scaled + Formula("mul", kept, c.beta)
 
 
+def gemms(c: Call, a: Tensor, b: Tensor, addend: Tensor) -> list[Formula]:
+    """Some 16-bit kernels round the factors to that type, as addmm does with no inner axis."""
+    readings = [gemm(c, a, b, addend, c.y.dtype)]
+    if is_narrow(c.y.dtype) and not {c.alpha, c.beta} <= {0, 1}:
+        factors = {name: convert(c.arguments[name], c.y.dtype).item() for name in ("alpha", "beta")}
+        rounded = Call(c.name, {**c.arguments, **factors}, c.outputs)
+        readings.append(gemm(rounded, a, b, addend, c.y.dtype))
+    return readings
+
+
 @rule("addmm")
 def addmm(c: Call) -> Meaning:
-    return gemm(c, c.mat1, c.mat2, c.x, c.y.dtype)
+    return Check(gemms(c, c.mat1, c.mat2, c.x))
 
 
 @rule("addmv")
 def addmv(c: Call) -> Meaning:
-    column = gemm(c, c.mat, c.vec[:, None], c.x.expand(c.y.shape)[:, None], c.y.dtype)
-    return Check([column], c.y[:, None])
+    columns = gemms(c, c.mat, c.vec[:, None], c.x.expand(c.y.shape)[:, None])
+    return Check(columns, c.y[:, None])
 
 
 @rule("baddbmm")
@@ -76,7 +97,7 @@ def baddbmm(c: Call) -> Meaning:
     if c.beta == 0 and c.alpha == 1:
         return Formula("matmul", c.batch1, c.batch2, out=c.y.dtype)
     items = zip(c.batch1, c.batch2, c.x.expand(c.y.shape), c.y, strict=True)
-    return [Check([gemm(c, a, b, addend, c.y.dtype)], got) for a, b, addend, got in items]
+    return [Check(gemms(c, a, b, addend), got) for a, b, addend, got in items]
 
 
 @rule("_addmm_activation")
@@ -265,5 +286,6 @@ def embedding_bag(c: Call) -> Meaning:
             checks.append(Check([Formula("matmul", weights, rows)], got[:, None]))
         else:
             name = ("reduce_sum", "reduce_mean", "reduce_max")[c.mode if size else 0]
-            checks.append(stepwise(Formula(name, rows, axes=1), got))
+            steps = Formula("reduce_sum", rows, axes=1) / size if name == "reduce_mean" else None
+            checks.append(stepwise(Formula(name, rows, axes=1), got, steps))
     return checks

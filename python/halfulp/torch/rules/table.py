@@ -84,13 +84,15 @@ def checks_of(call: Call) -> list[Check]:
     return [meaning] if isinstance(meaning, Check) else meaning
 
 
-def stepwise(formula: Formula, got: Tensor | None = None) -> Check:
-    """For an operator whose 16-bit kernels are known to round between their steps."""
+def stepwise(formula: Formula, got: Tensor | None = None, steps: Formula | None = None) -> Check:
+    """For an operator whose 16-bit kernels are known to round between their steps. A sum needs
+    those `steps` written out, since a declared precision is that of its terms."""
     if not is_narrow(formula.dtype):
         return Check([formula], got)
     name = type_name(formula.dtype)
     note = f"PyTorch rounds to {name} between this operator's steps"
-    return Check([formula, Reading(formula, {"precision": name}, note)], got)
+    granted = Reading(steps, note=note) if steps else Reading(formula, {"precision": name}, note)
+    return Check([formula, granted], got)
 
 
 def each_axis(values: Sequence[int], rank: int) -> list[int]:
