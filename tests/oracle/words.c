@@ -98,14 +98,13 @@ static void what_a_pair_drops_still_decides_a_tie(void **state)
                  HU_FLOAT64, 0x1p150 + 0x1p100, tier);
 }
 
-/* All that is left of the third and fourth terms is the product's error, 2^-104 of it. */
+/* All that is left of the first two terms is the product's error, 2^-104 of it. */
 static void a_product_that_underflows_still_decides_a_tie(void **state)
 {
     (void)state;
     for (int e = -950; e > -1023; e--)
-        assert_gives(
-            (dot){{1, 0x1p-53, ABOVE_ONE, ldexp(-1 - 0x1p-51, e)}, {1, 1, ldexp(ABOVE_ONE, e)}},
-            HU_FLOAT64, ABOVE_ONE, HU_TIER_ACCUMULATOR);
+        assert_gives((dot){{ABOVE_ONE, ldexp(-1 - 0x1p-51, e), 1, 0x1p-53}, {ldexp(ABOVE_ONE, e)}},
+                     HU_FLOAT64, ABOVE_ONE, HU_TIER_ACCUMULATOR);
     assert_gives((dot){{1, 0x1p-53, 0x1p-600}, {1, 1, 0x1p-600}}, HU_FLOAT64, ABOVE_ONE,
                  HU_TIER_ACCUMULATOR);
     assert_gives((dot){{-0x1p-600}, {0x1p-600}}, HU_FLOAT64, -0.0, HU_TIER_ACCUMULATOR);
@@ -208,7 +207,7 @@ static void limbs_that_are_not_read_can_break_a_tie(void **state)
 {
     (void)state;
     for (int trial = 0; trial < 2000; trial++) {
-        const int64_t divisor = trial % 3 == 0 ? 1 : trial % 3 == 1 ? 7 : 1 << 30;
+        const int64_t divisor = (int64_t[]){1, 1 << 30, (INT64_C(1) << 48) - 1}[trial % 3];
         const double size = ldexp((double)divisor, trial % 32);
         hu_accumulator total;
         hu_accumulator_clear(&total);
