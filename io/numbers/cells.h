@@ -41,6 +41,10 @@ hu_list_text hu_cell_text(hu_cell cell);
 /* A file as UTF-8, with '\n' at the end of every line. Free the text even on failure. */
 hu_status hu_decode_text(const hu_bytes *file, hu_text *text);
 
+/* Whether the text is one list in brackets, as in "[1, 2]" or "tensor([[1.], [2.]])". If so, or if
+ * it may be a part of one, what is around the numbers is made blank. */
+bool hu_unwrap_list(hu_text *text, bool may_be_part);
+
 /* Sets the delimiter of `start`, which is before the first row that counts. */
 hu_status hu_find_delimiter(hu_context *ctx, const hu_column_options *options, hu_cells *start);
 

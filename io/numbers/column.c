@@ -12,6 +12,7 @@ typedef struct sheet {
     hu_context *ctx;
     const hu_column_options *options;
     bool is_typed;
+    bool is_list; /* in brackets, so that it has no header and no columns */
     hu_cells start;
     hu_cells header; /* in its row, if there is one */
     hu_cells data;   /* in the first row */
@@ -105,7 +106,8 @@ static hu_status fail_listing(sheet *s, const bool *listed, const char *problem)
 {
     hu_text list = {.ctx = s->ctx};
     int count = 0;
-    for (int64_t column = 0; column < hu_min(s->width, SURVEYED_COLUMNS); column++) {
+    const int64_t width = listed ? SURVEYED_COLUMNS : hu_min(s->width, SURVEYED_COLUMNS);
+    for (int64_t column = 0; column < width; column++) {
         if ((listed && !listed[column]) || count++ >= LISTED_COLUMNS)
             continue;
         const hu_cell name = cell_at(s->header, column);
@@ -150,6 +152,21 @@ static hu_status find_named_column(sheet *s)
     return fail_listing(s, NULL, "has no such column");
 }
 
+/* Whether it holds only such cells as "2.5 kg": it may then be the one that was meant. */
+static bool holds_quantities(const sheet *s, int64_t column)
+{
+    bool has_any = false;
+    hu_cells rows = s->data;
+    int seen = 0;
+    do {
+        const hu_cell cell = cell_at(rows, column);
+        if (!hu_is_blank(cell) && !hu_is_quantity(cell))
+            return false;
+        has_any |= !hu_is_blank(cell);
+    } while (++seen < SEARCHED_ROWS && hu_next_row(&rows));
+    return has_any;
+}
+
 /* The only one that has numbers. A first column without a name is an index, as pandas writes. */
 static hu_status find_only_column(sheet *s)
 {
@@ -171,6 +188,12 @@ static hu_status find_only_column(sheet *s)
     } while (hu_next_row(&rows));
     if (count == 2 && has_numbers[0] && s->header.in_row && cell_at(s->header, 0).length == 0)
         count = 1;
+    for (int64_t column = 0; column < surveyed && count == 1; column++) {
+        if (!has_numbers[column] && holds_quantities(s, column)) {
+            has_numbers[column] = true;
+            count++;
+        }
+    }
     if (rows_seen == 1 && !s->header.in_row && facts_of(s->data).numbers > 1)
         s->column = EVERY_COLUMN;
     else if (count != 1)
@@ -183,7 +206,7 @@ static hu_status find_column(sheet *s)
     const char *wanted = s->options->column;
     int64_t position;
     const char *rest = wanted;
-    if (s->is_typed || (wanted && strcmp(wanted, "all") == 0)) {
+    if (s->is_typed || s->is_list || (wanted && strcmp(wanted, "all") == 0)) {
         s->column = EVERY_COLUMN;
     } else if (!wanted) {
         return find_only_column(s);
@@ -325,7 +348,7 @@ static bool is_year(hu_cell cell)
 /* A header may be a number that is mistyped, and a number may be a header. */
 static hu_status check_first_row(const sheet *s)
 {
-    if (s->options->first_line > 0 || s->is_typed)
+    if (s->options->first_line > 0 || s->is_typed || s->is_list)
         return HU_OK;
     const int64_t column = hu_max(s->column, 0);
     const hu_cell name = cell_at(s->header, column);
@@ -383,21 +406,6 @@ static void note_reading(const sheet *s, const char *name, hu_text *notes)
     hu_text_printf(notes, "\n");
 }
 
-/* The brackets of a list in JSON or Python. */
-static void blank_brackets(hu_text *text, bool needs_both)
-{
-    char *first = text->data + strspn(text->data, " \t\n");
-    char *last = text->data + text->length - 1;
-    while (last > first && isspace((unsigned char)*last))
-        last--;
-    if (needs_both && (*first != '[' || *last != ']'))
-        return;
-    if (*first == '[')
-        *first = ' ';
-    if (*last == ']')
-        *last = ' ';
-}
-
 static hu_status find_start(sheet *s, const hu_text *text)
 {
     const hu_column_options *options = s->options;
@@ -427,11 +435,13 @@ static hu_status find_start(sheet *s, const hu_text *text)
 static hu_status read_sheet(sheet *s, const hu_bytes *file, hu_text *text, hu_numbers *numbers)
 {
     HU_TRY(hu_decode_text(file, text));
-    blank_brackets(text, !s->is_typed);
+    s->is_list = hu_unwrap_list(text, s->is_typed) && !s->options->column;
     HU_TRY(find_start(s, text));
     HU_TRY(find_data(s));
-    if (s->is_typed && hu_next_row(&s->start))
+    if ((s->is_typed || (s->is_list && s->options->first_line == 0)) && hu_next_row(&s->start)) {
         s->data = s->start;
+        s->header.in_row = false;
+    }
     HU_TRY(find_column(s));
     HU_TRY(check_first_row(s));
     HU_TRY(find_decimal_mark(s));

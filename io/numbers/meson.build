@@ -1,1 +1,1 @@
-sources += files('cells.c', 'column.c', 'delimiter.c', 'encoding.c', 'spelling.c')
+sources += files('cells.c', 'column.c', 'delimiter.c', 'encoding.c', 'printed.c', 'spelling.c')

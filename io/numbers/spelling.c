@@ -137,6 +137,23 @@ bool hu_is_number(hu_cell cell, char decimal)
            (decimal != '.' && hu_spell_number(cell, ',', &plain));
 }
 
+bool hu_is_quantity(hu_cell cell)
+{
+    const char *at = cell.text;
+    const char *const end = at + cell.length;
+    bool is_named = false;
+    for (; at < end && !isdigit((unsigned char)*at); at++)
+        is_named |= isalpha((unsigned char)*at) != 0;
+    const char *const first = at;
+    while (at < end && (isdigit((unsigned char)*at) || strchr(".,", *at)))
+        at++;
+    const hu_cell number = {first, (size_t)(at - first)};
+    while (at < end && !isdigit((unsigned char)*at))
+        at++;
+    return at == end && hu_is_number(number, 0) &&
+           (!is_named || strspn(first, "0123456789") + 1 < number.length);
+}
+
 bool hu_is_blank(hu_cell cell)
 {
     static const char *const words[] = {"", "NA", "N/A", "#N/A", "null", "None"};

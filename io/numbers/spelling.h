@@ -17,6 +17,9 @@ bool hu_spell_number(hu_cell cell, char decimal, hu_spelling *plain);
 /* The same, with either mark if `decimal` is 0. */
 bool hu_is_number(hu_cell cell, char decimal);
 
+/* One number with something around it, as in "12%", "(2.5)" or "USD 2.50"; not "Q1" or a date. */
+bool hu_is_quantity(hu_cell cell);
+
 /* Empty, or a word for a missing value. */
 bool hu_is_blank(hu_cell cell);
 

@@ -41,6 +41,13 @@ def saved(halfulp, contents):
         ("id\tvalue\n1\t1234.5\n2\t-0.25\n3\t7\n", "--column VALUE"),
         ("# saved by NumPy\n1  1234.5\n2  -0.25\n3  7\n", "--column 2"),
         ("[1234.5, -0.25, 7]", ""),
+        ("[1234.5 -0.25\n 7.  ]\n", ""),
+        ("[[1234.5],\n [-0.25],\n [7]]", ""),
+        ("[[1, 1234.5],\n [2, -0.25],\n [3, 7]]", "--column 2"),
+        ("tensor([ 1.2345e+03, -2.5000e-01,  7.0000e+00])\n", ""),
+        ("tensor([1234.5, -0.25, 7.], device='cuda:0', grad_fn=<AddBackward0>)", ""),
+        ("array([1234.5, -0.25,\n       7.  ], dtype=float32)\n", ""),
+        ("quarter,day,value\nQ1,1.2.2024,1234.5\nQ2,1.5.2024,-0.25\nQ3,1.8.2024,7\n", ""),
         ("name,value\nz,n/a\na,1234.5\nb,-0.25\nc,7\n", ""),
         ("time,mass\ns,kg\n1,1234.5\n2,-0.25\n3,7\n", "--column mass --lines 3:"),
         ("1234.5 -0.25\n7\n", "--column all"),
@@ -51,6 +58,13 @@ def saved(halfulp, contents):
 )
 def test_the_same_numbers_however_they_are_saved(halfulp, contents, flags):
     assert read(halfulp, saved(halfulp, contents), *flags.split()) == SUM
+
+
+@pytest.mark.parametrize(
+    "contents", ["[1,\n234,\n5]", "[\n  1,\n  234,\n  5\n]\n", "[[1] [234] [5]]"]
+)
+def test_a_lists_commas_and_blanks_group_no_digits(halfulp, contents):
+    assert read(halfulp, saved(halfulp, contents)) == (3, 240)
 
 
 def test_standard_input_and_typed_lists(halfulp):
@@ -73,6 +87,12 @@ def test_standard_input_and_typed_lists(halfulp):
         ("a;1.5\nb;2,5\n", "'1.5' on line 1 has a decimal point, but '2,5' on line 2"),
         ("id,value\n1,2.5\n2,3.5\n", "--column a name, a position, or all: 1 ('id'), 2 ('value')"),
         ("name,value\na,1.5\nb,1,234.5\n", "line 3 has 3 cells where 2 are expected"),
+        ("name,value\na,1,234.5\nb,2\n", "2 ('value'), 3"),
+        ("id,mass\n1,2.5 kg\n2,3 kg\n", "1 ('id'), 2 ('mass')"),
+        ("id,net\n1,(2.5)\n2,\n3,USD 4.00\n", "1 ('id'), 2 ('net')"),
+        ("x = [0.1, 0.2, 0.3]\n", "--column"),
+        ("tensor([0.1, 0.2,  ..., 0.3])", "'...' is not a number"),
+        ("[one,\n2,\n3]", "line 1: 'one"),
         (TABLE + "d,12%\n", "line 5: '12%' is not a number"),
         ("1.5x\n2\n3\n", "line 1: '1.5x' is not a number"),
         (TABLE + "Total,1241.25\n", "--lines :4 to leave it out"),
