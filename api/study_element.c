@@ -41,6 +41,10 @@ static hu_status fail_no_sum(const hu_graph *graph, int value)
 {
     const hu_graph_node *node =
         value == HU_NONE ? NULL : &graph->nodes[graph->values[value].producer];
+    if (!graph->file && graph->nodes->node.op->kind == HU_KIND_SUM)
+        return hu_fail(graph->ctx, HU_UNSUPPORTED,
+                       "%s of integers is the same in any order; give it floats",
+                       graph->nodes->name);
     if (!graph->file)
         return hu_fail(graph->ctx, HU_UNSUPPORTED,
                        "%s is no sum of floats, so it has no order; `halfulp ops` lists the sums",

@@ -39,22 +39,34 @@ hu_list_text hu_steps_text(const hu_panel *panel, double value)
     return shown;
 }
 
-/* The results of the table and of the random orders, where not all are known. */
+/* The random orders' results, then the arrivals', then the table's. */
+static double seen_at(const hu_panel *panel, size_t i)
+{
+    if (i < panel->shuffles.count)
+        return panel->shuffles.results[i].value;
+    i -= panel->shuffles.count;
+    if (i < panel->arrivals.count)
+        return panel->arrivals.results[i].value;
+    i -= panel->arrivals.count;
+    return panel->results[i / 2][i % 2];
+}
+
+/* Of all the orders tried, where not all results are known. */
 static int64_t count_seen(const hu_study *study, const hu_panel *panel, double *low, double *high)
 {
-    const hu_spread *spread = &panel->shuffles;
-    const double *results = (const double *)panel->results;
-    int64_t count = (int64_t)spread->count;
-    *low = spread->results[0].value;
-    *high = spread->results[spread->count - 1].value;
-    for (size_t i = 0; i < 2 * study->methods.count; i++) {
+    const size_t shuffled = panel->shuffles.count;
+    int64_t count = (int64_t)shuffled;
+    *low = seen_at(panel, 0);
+    *high = seen_at(panel, shuffled - 1);
+    for (size_t i = shuffled; i < shuffled + panel->arrivals.count + 2 * study->methods.count;
+         i++) {
+        const double result = seen_at(panel, i);
         bool is_new = true;
-        for (size_t j = 0; j < i + spread->count && is_new; j++)
-            is_new = hu_compare_results(results[i],
-                                        j < i ? results[j] : spread->results[j - i].value) != 0;
+        for (size_t j = 0; j < i && is_new; j++)
+            is_new = hu_compare_results(result, seen_at(panel, j)) != 0;
         count += is_new;
-        *low = hu_compare_results(results[i], *low) < 0 ? results[i] : *low;
-        *high = hu_compare_results(results[i], *high) > 0 ? results[i] : *high;
+        *low = hu_compare_results(result, *low) < 0 ? result : *low;
+        *high = hu_compare_results(result, *high) > 0 ? result : *high;
     }
     return count;
 }
@@ -369,7 +381,7 @@ static void render_panel(const hu_panel *panel, hu_text *text)
             LABEL "the lowest is --order shuffled-%" PRId64 ", the highest shuffled-%" PRId64 "\n",
             "", shuffles->results[0].first, shuffles->results[shuffles->count - 1].first);
     if (panel->arrivals.count > 0) {
-        hu_text_printf(text, LABEL "%d parts can arrive in %" PRId64 " orders:\n" LABEL,
+        hu_text_printf(text, LABEL "simulated: %d parts can arrive in %" PRId64 " orders:\n" LABEL,
                        "GPU atomics", HU_ARRIVING_PARTS, panel->arrivals.orders, "");
         render_spread(panel, &panel->arrivals, text);
     }

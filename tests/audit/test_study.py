@@ -382,6 +382,36 @@ def test_a_sum_of_negative_zeros_says_why_it_is_positive(halfulp):
     assert "every term is -0" not in halfulp("orders", "-0", "0").stdout
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_the_first_line_counts_every_result_below_it(halfulp, seed):
+    subject = ["normal:64", "--seed", seed, "--shuffles", 1]
+    (panel,) = study(halfulp, *subject)["formats"]
+    results = panel["orders"] + panel["random"]["results"] + panel["atomic"]["results"]
+    count = len({result["hex"] for result in results})
+    assert f"tried give {count} results" in halfulp("orders", *subject).stdout
+
+
+def test_a_sum_of_integers_has_no_order(halfulp):
+    assert "any order" in halfulp.error("orders", "reduce_sum", "[1, 2]:int64", code=3)
+
+
+@pytest.mark.parametrize(
+    "subject",
+    [
+        "conv2d normal:1x6x4x4 normal:2x6x3x3 normal:2 --padding 1",
+        "matmul normal:150:float64 normal:150:float64",
+        "reduce_mean normal:3x301 --axes 1",
+    ],
+)
+def test_every_named_row_has_the_bits_that_eval_replays(halfulp, subject):
+    """The study has arithmetic of its own, for the formats that no tensor has."""
+    report = study(halfulp, *subject.split())
+    for order, value in rows(report["formats"][0]).items():
+        if not order.startswith(("smallest", "largest")):
+            replayed = halfulp.eval(*subject.split(), "--order", order)
+            assert value == float(replayed[tuple(report["element"]["index"])]), order
+
+
 def test_an_order_files_row_has_the_bits_that_eval_replays(halfulp):
     subject = ["reduce_mean", "normal:12x7", "--axes", 1, "--order", MODEL.parent / "order.json"]
     replayed = halfulp.eval(*subject)
