@@ -49,11 +49,13 @@ def cells_of(page: str) -> Iterator[Cell]:
         yield from prose(page[end : part.start()])
         end = part.end()
         if part["kind"] == "console":
-            for command in re.findall(r"^\$ (.*)", part["block"], re.MULTILINE):
+            for command in re.findall(r"^\$ ((?:.*\\\n)*.*)", part["block"], re.MULTILINE):
                 yield Cell("shell", "!" + command)
         elif part["kind"] == "pycon":
             examples = doctest.DocTestParser().get_examples(part["block"])
-            yield Cell("python", "".join(example.source for example in examples).strip())
+            source = "".join(example.source for example in examples)
+            # A blank line follows the imports, as the formatter wants.
+            yield Cell("python", re.sub(r"\A((?:import .*\n)+)", r"\1\n", source).strip())
         else:
             source = f'{setup}SVG(filename="{part["figure"]}")'
             yield Cell("figure", source, part["figure"], part["caption"])

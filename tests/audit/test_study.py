@@ -385,7 +385,7 @@ def test_a_sum_of_negative_zeros_says_why_it_is_positive(halfulp):
 @pytest.mark.parametrize("seed", range(8))
 def test_the_first_line_counts_every_result_below_it(halfulp, seed):
     subject = ["normal:64", "--seed", seed, "--shuffles", 1]
-    (panel,) = study(halfulp, *subject)["formats"]
+    (panel,) = halfulp.json("orders", *subject)["formats"]
     results = panel["orders"] + panel["random"]["results"] + panel["atomic"]["results"]
     count = len({result["hex"] for result in results})
     assert f"tried give {count} results" in halfulp("orders", *subject).stdout
