@@ -69,6 +69,12 @@ ONNX_RUNTIME = {
         {"approximate": "tanh"},
         [tanh_gelu(x) for x in (0.5, 1, -1)],
     ),
+    "a window of minus infinity": (
+        "MaxPool",
+        [np.float32([[[-np.inf, -np.inf, 1, 2]]])],
+        {"kernel_shape": [2], "strides": [2]},
+        [[[-np.inf, 2]]],
+    ),
     "a power of 62 bits": ("Pow", integers(3, 39), {}, [3**39]),
     "a variance that cancels": (
         "LayerNormalization",
@@ -88,6 +94,14 @@ def test_onnxruntime(halfulp, name):
     assert got.shape != right.shape or not (abs(got - right) < 1e-12).all()
     np.testing.assert_array_equal(models.evaluate(halfulp, model, inputs)["y"], right, strict=True)
     assert models.audit(halfulp, model, inputs, {"y": got})["exit"] == 1
+
+
+def test_onnxruntime_s_float64_log_softmax_of_a_row_with_a_nan(halfulp):
+    model, inputs = models.one_node("LogSoftmax", np.array([[1, np.nan, 2]]))
+    got = models.run_onnxruntime(model, inputs)["y"]
+    assert got[0, 2] > 46  # the logarithm of a probability
+    assert models.audit(halfulp, model, inputs, {"y": got})["verdict"] == "wrong"
+    assert models.audit(halfulp, model, inputs, {"y": np.full((1, 3), np.nan)})["exit"] == 0
 
 
 def test_pytorch_s_fmod_of_a_huge_quotient():
