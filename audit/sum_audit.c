@@ -89,7 +89,9 @@ static void name_16_bit_layer(const hu_clues *found, hu_result *result)
 static hu_status find_causes(const hu_clues *found, hu_result *named)
 {
     enum { FEW_STRAYS = 12 };
-    if (found->all.count == 0 || (!found->fails && found->audited->declared.inputs))
+    HU_TRY(hu_find_float64_flushing(found, named));
+    if (named->cause_count > 0 || found->all.count == 0 ||
+        (!found->fails && found->audited->declared.inputs))
         return HU_OK;
     const int64_t strays = hu_fewest_strays(found);
     const bool has_strays = strays >= (found->fails ? 1 : FEW_STRAYS);

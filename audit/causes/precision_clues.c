@@ -39,7 +39,8 @@ bool hu_strays(const hu_sampled *element, hu_inputs inputs, const hu_format *for
     const double low = hu_round_to(format, HU_NEAREST_EVEN, sum - tolerance);
     const double high = hu_round_to(format, HU_NEAREST_EVEN, sum + tolerance);
     return !hu_comes_to(format, HU_NEAREST_EVEN, (low + high) / 2 + (value - sum),
-                        (high - low) / 2 + 0x1p-24 * fabs(value), element->got);
+                        (high - low) / 2 + fmin(0x1p-24, hu_unit_roundoff(format)) * fabs(value),
+                        element->got);
 }
 
 const hu_format *hu_shown_format(const hu_clues *clues)

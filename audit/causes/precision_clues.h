@@ -81,6 +81,8 @@ void hu_name_inputs(const hu_clues *clues, hu_inputs inputs, double explains, bo
 /* Each adds the causes that it finds to a result that has none. */
 void hu_find_truncated_output(const hu_clues *clues, hu_result *result);
 hu_status hu_find_flushing(const hu_clues *clues, hu_result *result);
+/* The same where elements fail that are too small for the sample. */
+hu_status hu_find_float64_flushing(const hu_clues *clues, hu_result *result);
 hu_status hu_find_short_accumulator(const hu_clues *clues, bool replays_only, hu_result *result);
 hu_status hu_find_truncating_accumulator(const hu_clues *clues, hu_result *result);
 hu_status hu_find_fast_convolution(const hu_clues *clues, hu_result *result);

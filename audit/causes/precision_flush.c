@@ -1,6 +1,9 @@
 /* A sum whose subnormal inputs, products or results became zero. */
 #include "audit/causes/precision_loop.h"
 
+#include "oracle/base/integers.h"
+#include "oracle/base/memory.h"
+
 enum { INPUTS = 1, PRODUCTS = 2, RESULTS = 4, SUMS = 8 };
 
 typedef struct flushing {
@@ -118,5 +121,61 @@ hu_status hu_find_flushing(const hu_clues *clues, hu_result *result)
         if (matches(&runner, flushings[i]))
             name(clues, flushings[i], result);
     hu_runner_free(&runner);
+    return status;
+}
+
+/* Adds an element without its scale, which loses at most a subnormal step of each fact. */
+static void add_unscaled(const hu_sum_case *audited, const hu_bound *bound, int64_t index,
+                         hu_sample *sample)
+{
+    const hu_examined examined = hu_examine(audited, index, false);
+    const int scale = examined.facts.scale;
+    if (examined.special != 0 || !isfinite(examined.error) || scale < 0)
+        return;
+    hu_sampled *element = &sample->elements[sample->count++];
+    /* The loop that stands for the kernel has the same bound. */
+    *element = (hu_sampled){
+        index, examined.facts, hu_case_got(audited, index), ldexp(examined.error, -scale),
+        .reach = ldexp(2 * hu_element_bound(bound, &examined.facts, false), -scale)};
+    element->facts.exact = ldexp(element->facts.exact, -scale);
+    element->facts.magnitude = ldexp(element->facts.magnitude, -scale);
+    element->facts.bias = ldexp(element->facts.bias, -scale);
+    element->facts.scale = 0;
+}
+
+static bool has_tiny_suspect(const hu_clues *clues)
+{
+    for (int i = 0; i < HU_SUSPECTS; i++) {
+        const int64_t index = clues->elements.suspects[i] - 1;
+        if (index >= 0 && fabs(hu_case_reference(clues->audited, index)) < 0x1p-900)
+            return true;
+    }
+    return false;
+}
+
+hu_status hu_find_float64_flushing(const hu_clues *clues, hu_result *result)
+{
+    const hu_sum_case *audited = clues->audited;
+    const hu_element_findings *elements = &clues->elements;
+    if (audited->declared.output != &hu_float64 || !has_tiny_suspect(clues))
+        return HU_OK;
+    const int64_t outputs = hu_sum_outputs(audited->sum);
+    const int64_t count = hu_min(outputs, HU_MOST_PICKS);
+    const hu_format *sums = audited->declared.accumulator;
+    const hu_bound bound =
+        hu_bound_for_inputs(&(hu_arithmetic){NULL, sums, sums}, hu_largest_input(audited));
+    hu_clues small = {audited, .shown = &hu_float64, .fails = clues->fails};
+    HU_TRY(hu_alloc(audited->ctx, (size_t)count + HU_SUSPECTS + 1, sizeof *small.all.elements,
+                    &small.all.elements));
+    hu_random random = {0};
+    for (int64_t i = 0; i < count; i++)
+        add_unscaled(audited, &bound, hu_sampled_index(&random, i, count, outputs), &small.all);
+    small.sample = small.all;
+    add_unscaled(audited, &bound, elements->worst, &small.all);
+    for (int i = 0; i < HU_SUSPECTS; i++)
+        if (elements->suspects[i] > 0)
+            add_unscaled(audited, &bound, elements->suspects[i] - 1, &small.all);
+    const hu_status status = hu_find_flushing(&small, result);
+    hu_sample_free(audited->ctx, &small.all);
     return status;
 }

@@ -235,6 +235,31 @@ def test_a_sum_that_flushes(what):
     assert not passes(audit("matmul", a, b, got=-got, allow="flush-to-zero"))
 
 
+@pytest.mark.parametrize("what", ["inputs", "products", "results"])
+def test_a_float64_sum_that_flushes(what):
+    a, b = map(widen, factors(9))
+    scales = {"inputs": (4e-308, 1e10), "products": (1e-154, 6e-154), "results": (1e-154, 2e-154)}
+    a, b = a * scales[what][0], b * scales[what][1]
+    terms = (flushed(a, FLOAT64) if what == "inputs" else a)[:, None] * b.T
+    total = (flushed(terms, FLOAT64) if what == "products" else terms).sum(-1)
+    got = flushed(total, FLOAT64) if what == "results" else total
+    result = audit("matmul", a, b, got=got)
+    assert outcome(result) == ("imprecise", "flush-to-zero")
+    assert f"subnormal {what} flushed" in cause(result, "flush-to-zero")["text"]
+    assert cause(result, "flush-to-zero")["certain"]
+    assert passes(audit("matmul", a, b, got=got, allow="flush-to-zero"))
+    for other in -got, got * (1 + 1e-9), 0 * got:
+        causes = audit("matmul", a, b, got=other)["causes"]
+        assert not any(c["certain"] for c in causes if c["id"] == "flush-to-zero")
+
+
+def test_a_float64_sum_that_loses_everything_only_resembles_flushing():
+    (x,) = gaussian(0, (40, 5), stored=FLOAT64)
+    result = audit("reduce_sum", x * 1e-310, got=np.zeros((40, 1)), axes=1, keepdims=True)
+    assert outcome(result) == ("imprecise", "flush-to-zero")
+    assert not cause(result, "flush-to-zero")["certain"]
+
+
 def test_one_flushed_result_outside_the_sample():
     x = FLOAT16.array(np.random.default_rng(0).uniform(1, 2, (50_000, 2)))
     x[12_345] = [3e-4, -2.9e-4]
