@@ -182,7 +182,7 @@ bool hu_has_special_gap(const hu_sum_case *audited, int64_t index)
 }
 
 /* Magnitudes are in the order of their bits. Float32 has a loop that vectorises. */
-static double largest_finite(const hu_tensor *tensor)
+double hu_largest_finite(const hu_tensor *tensor)
 {
     const int64_t elements = hu_shape_elements(&tensor->shape);
     double chunk[HU_CHUNK];
@@ -209,6 +209,6 @@ double hu_largest_input(const hu_sum_case *audited)
     double largest = 0;
     for (int i = 0; i < audited->input_count; i++)
         if (audited->inputs[i] && hu_dtype_format(audited->inputs[i]->dtype))
-            largest = fmax(largest, largest_finite(audited->inputs[i]));
+            largest = fmax(largest, hu_largest_finite(audited->inputs[i]));
     return largest;
 }

@@ -55,7 +55,9 @@ hu_status hu_examine_running(const hu_sum_case *audited, hu_examined_fn visit, v
 /* Whether a tap of a transposed sum that has no term in this element is Inf or NaN. */
 bool hu_has_special_gap(const hu_sum_case *audited, int64_t index);
 
-/* The largest finite magnitude among the inputs, all of which it reads. */
+/* The largest finite magnitude in a tensor of floats, and among the inputs, all of which it reads.
+ */
+double hu_largest_finite(const hu_tensor *tensor);
 double hu_largest_input(const hu_sum_case *audited);
 
 #endif

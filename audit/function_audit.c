@@ -181,6 +181,10 @@ static hu_status name_input_precisions(const hu_marking *judged, const hu_markin
     static const hu_format *const formats[] = {[HU_CAUSE_TF32_INPUTS] = &hu_tf32,
                                                [HU_CAUSE_FLOAT16_INPUTS] = &hu_float16,
                                                [HU_CAUSE_BFLOAT16_INPUTS] = &hu_bfloat16};
+    /* Any fault that loses every number matches inputs that overflow. */
+    const hu_evidence evidence = hu_marking_evidence(judged);
+    if (evidence == HU_NO_NUMBERS)
+        return HU_OK;
     const bool is_cut = named->cause_count > 0;
     const hu_format *cut = NULL;
     bool needs_cut = true;
@@ -204,6 +208,8 @@ static hu_status name_input_precisions(const hu_marking *judged, const hu_markin
             match == HU_MATCH_WITH_OUTPUT ? ", and the output too" : "",
             id == HU_CAUSE_TF32_INPUTS ? "--allow " : "--precision ",
             id == HU_CAUSE_TF32_INPUTS ? hu_cause_name(id) : formats[id]->name);
+        if (evidence < HU_WRONG_NUMBERS)
+            hu_call_resemblance(hu_newest_cause(named), HU_ONLY_LOST_VALUES);
         if (judged->found.marked[HU_OUTSIDE] < HU_TELLING_FAILURES)
             hu_doubt_cause(hu_newest_cause(named), HU_TOO_FEW_OUTPUTS);
     }
@@ -248,14 +254,16 @@ static hu_status screen_causes(hu_marking *judged, hu_result *named, bool *withi
     return status;
 }
 
-static void name_overflow(int64_t count, hu_result *result)
+static void name_overflow(const hu_marking *judged, int64_t count, hu_result *result)
 {
     if (count > 0)
-        hu_result_add_cause(result, HU_CAUSE_INTERMEDIATE_OVERFLOW,
-                            (double)count / (double)result->outside_bound,
-                            "a value on the way leaves the range, and gives Inf or NaN in %" PRId64
-                            " element%s. If that is intended, pass --allow intermediate-overflow",
-                            count, count == 1 ? "" : "s");
+        hu_result_add_cause(
+            result, HU_CAUSE_INTERMEDIATE_OVERFLOW, (double)count / (double)result->outside_bound,
+            "%s %" PRId64 " element%s. If that is intended, pass --allow intermediate-overflow",
+            judged->saturated > 0 ? "the sum of a row's squares overflows, and an infinite "
+                                    "variance leaves nothing of the input in"
+                                  : "a value on the way leaves the range, and gives Inf or NaN in",
+            count, count == 1 ? "" : "s");
 }
 
 static void name_one_pass(const hu_tally *found, hu_result *result)
@@ -281,11 +289,13 @@ static hu_status explain_failure(hu_marking *judged, bool proven, hu_result *res
     const hu_tally *found = &judged->found;
     const int64_t failing = result->outside_bound;
     if (found->marked[HU_OUTSIDE] == 0) {
-        name_overflow(found->marked[HU_OVERFLOWED], result);
+        name_overflow(judged, found->marked[HU_OVERFLOWED], result);
         hu_result_decide(result, HU_IMPRECISE, proven,
                          "has lost %" PRId64 " of %" PRId64 " elements to %s on the way", failing,
                          judged->count,
-                         found->marked[HU_OVERFLOWED] > 0 ? "Inf or NaN" : "cancellation");
+                         judged->saturated > 0              ? "an overflow"
+                         : found->marked[HU_OVERFLOWED] > 0 ? "Inf or NaN"
+                                                            : "cancellation");
         return HU_OK;
     }
     char failure[HU_SENTENCE_SIZE / 2];
@@ -311,7 +321,7 @@ static hu_status explain_failure(hu_marking *judged, bool proven, hu_result *res
     hu_copy_causes(&causes, result);
     /* The logarithm of a flushed input is -Inf without any overflow. */
     const bool overflows = named && causes.causes->id != HU_CAUSE_FLUSH_TO_ZERO;
-    name_overflow(found->marked[HU_OVERFLOWED] + (overflows ? found->specials : 0), result);
+    name_overflow(judged, found->marked[HU_OVERFLOWED] + (overflows ? found->specials : 0), result);
     hu_result_decide(
         result, named || within ? HU_IMPRECISE : HU_WRONG, proven, "%s%s", failure,
         named    ? ", and less precision explains it"
@@ -326,6 +336,8 @@ static hu_status decide(hu_marking *judged, const hu_declaration *declaration, h
     const hu_tally *found = &judged->found;
     if (found->specials > 0 && hu_meaning_rounds(judged->audited.evaluated->meaning))
         HU_TRY(hu_marking_find_overflows(judged));
+    if (found->marked[HU_OUTSIDE] > 0)
+        HU_TRY(hu_marking_find_saturated(judged));
     const bool is_lowered =
         found->marked[HU_OUTSIDE] > 0 && declared_precision(&judged->audited, declaration);
     HU_TRY(admit_declared(judged, declaration));

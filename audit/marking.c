@@ -1,5 +1,8 @@
 #include "audit/marking.h"
 
+#include <float.h>
+
+#include "audit/case.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
@@ -273,6 +276,43 @@ hu_status hu_marking_find_overflows(hu_marking *judged)
     return has_found ? hu_marking_count(judged) : HU_OK;
 }
 
+/* Gives whether it marked any. */
+static bool mark_saturated(hu_marking *judged, const hu_tensor *saturated)
+{
+    bool has_found = false;
+    for (int64_t i = 0; i < judged->count; i++) {
+        const double left = value_at(saturated, i);
+        const double got = value_at(judged->audited.got, i);
+        if (judged->marks[i] == HU_OUTSIDE && !isnan(left) && (got == left || isnan(got)) &&
+            isfinite(value_at(judged->audited.evaluated->reference, i))) {
+            judged->marks[i] = HU_OVERFLOWED;
+            judged->saturated += !isnan(got);
+            has_found = true;
+        }
+    }
+    return has_found;
+}
+
+hu_status hu_marking_find_saturated(hu_marking *judged)
+{
+    const hu_function_case *audited = &judged->audited;
+    const hu_meaning *meaning = audited->evaluated->meaning;
+    if (!meaning->routine->saturate)
+        return HU_OK;
+    const hu_tensor *x = meaning->call.inputs[0];
+    const double largest = hu_largest_finite(x);
+    /* Rounding at most doubles what a loop adds. */
+    if (4 * largest * largest * (double)hu_shape_elements(&x->shape) < FLT_MAX)
+        return HU_OK;
+    hu_tensor *saturated;
+    HU_TRY(hu_tensor_new(audited->ctx, meaning->dtype, &meaning->shape, &saturated));
+    const hu_status status = meaning->routine->saturate(
+        audited->ctx, meaning, &(hu_working){hu_dtype_format(audited->working)}, saturated);
+    const bool has_found = status == HU_OK && mark_saturated(judged, saturated);
+    hu_tensor_free(saturated);
+    return has_found ? hu_marking_count(judged) : status;
+}
+
 hu_status hu_marking_find_lost_variances(hu_marking *judged)
 {
     for (int64_t i = 0; i < judged->count; i++)
@@ -282,6 +322,20 @@ hu_status hu_marking_find_lost_variances(hu_marking *judged)
         if (judged->marks[i] == HU_OUTSIDE)
             judged->marks[i] = HU_VARIANCE_LOST;
     return hu_marking_count(judged);
+}
+
+hu_evidence hu_marking_evidence(const hu_marking *judged)
+{
+    hu_evidence best = judged->standard.output ? HU_NO_NUMBERS : HU_WRONG_NUMBERS;
+    for (int64_t i = 0; i < judged->count && best < HU_WRONG_NUMBERS; i++) {
+        const double got = value_at(judged->audited.got, i);
+        const hu_evidence own = !isfinite(got)                   ? HU_NO_NUMBERS
+                                : got == 0                       ? HU_ONLY_ZEROS
+                                : judged->marks[i] != HU_OUTSIDE ? HU_RIGHT_NUMBERS
+                                                                 : HU_WRONG_NUMBERS;
+        best = own > best ? own : best;
+    }
+    return best;
 }
 
 bool hu_marking_all_match(const hu_marking *judged, const hu_standard *standard,

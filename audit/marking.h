@@ -25,6 +25,7 @@ typedef struct hu_marking {
     bool is_marked;
     hu_tally *tallies; /* one for each worker, while they count */
     hu_tally found;
+    int64_t saturated; /* those of the overflowed elements that are numbers */
 } hu_marking;
 
 /* Marks and counts every element. Free it even on failure. */
@@ -45,9 +46,22 @@ hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t 
  * without its shortcuts, and counts again. */
 hu_status hu_marking_find_overflows(hu_marking *judged);
 
+/* The same for those that are what an overflowed variance leaves of their row, or NaN there. */
+hu_status hu_marking_find_saturated(hu_marking *judged);
+
 /* If a one-pass variance can have magnified every element that is outside, marks them so, and
  * counts again. */
 hu_status hu_marking_find_lost_variances(hu_marking *judged);
+
+/* What a result has that a hypothesis could be tested on. */
+typedef enum hu_evidence {
+    HU_NO_NUMBERS,    /* only Inf and NaN */
+    HU_ONLY_ZEROS,    /* and those */
+    HU_RIGHT_NUMBERS, /* others too, but none of them is outside */
+    HU_WRONG_NUMBERS
+} hu_evidence;
+
+hu_evidence hu_marking_evidence(const hu_marking *judged);
 
 /* Whether every element is what the standard gives, by way of that format unless it is NULL. */
 bool hu_marking_all_match(const hu_marking *judged, const hu_standard *standard,

@@ -71,6 +71,10 @@ typedef struct hu_routine {
     /* One float element before it is rounded; NULL where the operator only moves or selects. */
     hu_status (*define)(hu_context *ctx, const hu_meaning *meaning, int64_t index,
                         struct hu_exact_value *value);
+    /* What an infinite variance leaves of each row whose squares overflow in working precision, and
+     * NaN in the other rows. NULL where the operator has no such rows. */
+    hu_status (*saturate)(hu_context *ctx, const hu_meaning *meaning, const hu_working *working,
+                          hu_tensor *output);
 } hu_routine;
 
 /* It points into the inputs and the node. */

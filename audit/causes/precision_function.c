@@ -106,6 +106,8 @@ hu_status hu_find_lost_outputs(const hu_marking *judged, const hu_marking *scree
                                hu_result *result)
 {
     HU_TRY(find_flushing(judged, screen, result));
+    if (result->cause_count > 0 && hu_marking_evidence(judged) <= HU_ONLY_ZEROS)
+        hu_call_resemblance(hu_newest_cause(result), HU_ONLY_LOST_VALUES);
     /* An Inf that comes out as a number is no matter of rounding. */
     if (result->cause_count == 0 && judged->found.specials < judged->found.marked[HU_OUTSIDE])
         HU_TRY(find_truncation(judged, result));

@@ -102,7 +102,11 @@ const hu_routine hu_centring_routine = {.evaluate = evaluate,
                                         .imitate = hu_imitate_norm,
                                         .limit = hu_limit_norm,
                                         .has_variance = true,
-                                        .define = define};
+                                        .define = define,
+                                        .saturate = hu_saturate_norm};
 
-const hu_routine hu_norm_routine = {
-    .evaluate = evaluate, .imitate = hu_imitate_norm, .limit = hu_limit_norm, .define = define};
+const hu_routine hu_norm_routine = {.evaluate = evaluate,
+                                    .imitate = hu_imitate_norm,
+                                    .limit = hu_limit_norm,
+                                    .define = define,
+                                    .saturate = hu_saturate_norm};

@@ -64,6 +64,8 @@ hu_status hu_norm_job(hu_context *ctx, const hu_call *call, hu_norm *norm, hu_ro
 hu_status hu_limit_norm(hu_context *ctx, const hu_meaning *meaning, const hu_limits *limits);
 hu_status hu_imitate_norm(hu_context *ctx, const hu_meaning *meaning, const hu_working *working,
                           hu_tensor *output);
+hu_status hu_saturate_norm(hu_context *ctx, const hu_meaning *meaning, const hu_working *working,
+                           hu_tensor *output);
 
 /* Settle a row's y, or its one over sqrt(variance + epsilon). The job's detail is the norm. */
 void hu_norm_row(hu_row *row);

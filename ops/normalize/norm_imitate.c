@@ -71,3 +71,31 @@ hu_status hu_imitate_norm(hu_context *ctx, const hu_meaning *meaning, const hu_w
     job.run = imitate_row;
     return hu_run_rows_plainly(ctx, &job, working, output);
 }
+
+/* The squares about zero add up to no less than those about the mean, so this covers a variance
+ * taken in either way. */
+static void saturate_row(hu_row *row)
+{
+    const hu_plain *plain = row->job->detail;
+    const hu_norm *norm = plain->detail;
+    const bool overflows = norm->statistics != HU_STATISTICS_GIVEN &&
+                           norm->output != HU_NORM_ROW_MEAN &&
+                           isinf(hu_plain_sum(row, row->x, 0, 2));
+    if (norm->output != HU_NORM_Y)
+        row->results[0] = overflows ? 0 : NAN;
+    for (int64_t j = 0; norm->output == HU_NORM_Y && j < row->length; j++)
+        row->results[j] = overflows ? hu_line_at(row->operands[HU_NORM_BIAS], j) : NAN;
+}
+
+hu_status hu_saturate_norm(hu_context *ctx, const hu_meaning *meaning, const hu_working *working,
+                           hu_tensor *output)
+{
+    hu_norm norm;
+    hu_row_job job;
+    HU_TRY(hu_norm_job(ctx, &meaning->call, &norm, &job));
+    job.run = saturate_row;
+    /* Even a 16-bit stash type is summed in float32. */
+    const bool is_stashed = norm.stash && norm.stash != &hu_float64;
+    return hu_run_rows_plainly(ctx, &job, is_stashed ? &(hu_working){&hu_float32} : working,
+                               output);
+}

@@ -167,6 +167,51 @@ def test_overflow_in_a_lower_precision_is_imprecise_even_if_declared():
     assert passes(audit("exp", x, got=got, precision="float16", allow="intermediate-overflow"))
 
 
+@pytest.mark.parametrize(("operator", "lost"), [("sub", np.nan), ("max", np.inf)])
+def test_a_result_with_no_numbers_matches_no_precision(operator, lost):
+    x = 1e100 * (1 + abs(widen(X)))
+    assert outcome(audit(operator, x, x / 2, got=np.full(500, lost))) == ("wrong",)
+
+
+@pytest.mark.parametrize(("size", "lost"), [(1e6, np.inf), (1e-20, 0), (1e-42, 0)])
+def test_values_that_are_lost_make_no_cause_certain(size, lost):
+    x = np.float32(size) * (1 + abs(X))
+    x[0] = 1 if lost else 0
+    result = audit("abs", x, got=np.where(x == x[0], x, np.float32(lost)))
+    assert "float16-inputs" in outcome(result)
+    assert {c["id"] for c in result["causes"] if c["certain"]} <= {"intermediate-overflow"}
+
+
+@pytest.mark.parametrize(("dtype", "size"), [(np.float32, 1e19), (np.float64, 1e154)])
+@pytest.mark.parametrize("operator", ["layer_norm", "rms_norm"])
+def test_a_variance_that_overflows(operator, dtype, size):
+    x, *operands = (array.astype(dtype) for array in gaussian(2, (6, 50), 50, 50))
+    x[:3] *= dtype(size)
+    centres = operator == "layer_norm"
+    with np.errstate(over="ignore"):
+        centred = x - centres * x.mean(1, keepdims=True)
+        z = centred / np.sqrt((centred**2).mean(1, keepdims=True) + np.float32(1e-5))
+    got = z * operands[0] + centres * operands[1]
+    inputs = (x, *operands[: 1 + centres])
+    result = audit(operator, *inputs, got=got)
+    assert outcome(result) == ("imprecise", "intermediate-overflow")
+    assert (result["outside_bound"], result["causes"][0]["explains"]) == (150, 1)
+    assert passes(audit(operator, *inputs, got=got, allow="intermediate-overflow"))
+    # The same numbers in a row that cannot overflow, and others in one that does.
+    for row, values in (5, got[0]), (0, got[0] + 1):
+        faulty = got.copy()
+        faulty[row] = values
+        result = audit(operator, *inputs, got=faulty, allow="intermediate-overflow")
+        assert result["verdict"] == "wrong"
+
+
+def test_a_float64_row_may_overflow_in_its_stash_type():
+    x, scale, got = widen(X).reshape(10, 50) * 1e100, np.ones(50), np.full((10, 50), np.nan)
+    stashed = audit("layer_norm", x, scale, got=got, stash_type="float32")
+    assert outcome(stashed) == ("imprecise", "intermediate-overflow")
+    assert outcome(audit("layer_norm", x, scale, got=got, stash_type="float64")) == ("wrong",)
+
+
 def test_liberties_pass_and_are_named_but_hide_no_fault():
     got = X * (1 / X[::-1])
     result = audit("div", X, X[::-1], got=got)
