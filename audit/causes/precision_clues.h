@@ -11,13 +11,13 @@
 
 typedef struct hu_clues {
     const hu_sum_case *audited;
-    hu_element_findings elements;
     hu_sample sample;
     hu_sample all;          /* a view of the sample and, after it, of some elements that fail */
     const hu_format *shown; /* hu_shown_format */
     bool is_complete;
-    hu_hypothesis hypotheses[HU_INPUT_RIVALS];
     bool fails; /* by its numbers; otherwise a finder names a cause only if that convicts */
+    hu_element_findings elements;
+    hu_hypothesis hypotheses[HU_INPUT_RIVALS];
 } hu_clues;
 
 /* The inputs in one reading of a narrower format. */
