@@ -114,8 +114,9 @@ static void hold_to_bound(const element_job *job, hu_element_findings *found, in
         bound = hu_element_bound(&job->declared, facts, true);
         found->rounded_before_bias += size <= bound;
     }
-    if (size > 0 && size >= found->worst_share * bound * (1 - 0x1p-40))
-        note_worst(found, index, size / bound, ldexp(bound, -facts->scale));
+    const double share = size / bound;
+    if (size > 0 && share >= found->worst_share)
+        note_worst(found, index, share, ldexp(bound, -facts->scale));
     if (size <= bound)
         return;
     note_outside(job, found, index);
@@ -260,8 +261,12 @@ static void judge_remarkable(const element_job *job, hu_element_findings *found,
                                 .divisor = divisor,
                                 .gain = gain};
         const double error = got[j] - facts.exact - (outputs->lows ? outputs->lows[j] : 0);
+        /* An infinity is judged by the terms of its sign, (magnitude +- exact) / 2. A close survey
+         * rounds those two differently, and would find such terms where there are none. */
         if (isfinite(error))
             hold_to_bound(job, found, index, &facts, fabs(error));
+        else if (outputs->lows && isinf(got[j]))
+            judge_slowly(job, found, index);
         else
             judge_lost(job, found, index, &facts);
     }

@@ -49,8 +49,6 @@ static hu_surveyed vouch_for(hu_worker *worker, const hu_block *tile, int64_t ro
     const hu_matrix pairs = hu_tile_pairs(worker, tile, row);
     const double *biases = hu_load_biases(worker, tile, row);
     worker->plan->kernels->words->finish_pairs(&(hu_finishing){sum, biases, divisors}, &pairs);
-    if (sum->is_scaled)
-        biases = hu_row_biases(worker, tile, row);
     double *highs = pairs.values + HU_HIGH * pairs.pitch;
     double *sizes = pairs.values + HU_TERM_SIZES * pairs.pitch;
     double *counts = pairs.values + HU_TERM_COUNT * pairs.pitch;
@@ -58,7 +56,11 @@ static hu_surveyed vouch_for(hu_worker *worker, const hu_block *tile, int64_t ro
     for (int64_t j = 0; sum->is_scaled && j < tile->columns; j++) {
         sizes[j] *= fabsf(sum->alpha);
         counts[j] *= sum->alpha != 0;
+        /* A bias that beta takes to zero by underflow is still a term. */
+        counts[j] += biases && biases[j] != 0 && sum->beta != 0 && biases[j] * sum->beta == 0;
     }
+    if (sum->is_scaled)
+        biases = hu_row_biases(worker, tile, row);
     for (int64_t j = 0; j < tile->columns; j++) {
         const double divisor = divisors ? fabs(divisors[j]) : 1;
         const double size = sizes[j] + (biases ? fabs(biases[j]) : 0);

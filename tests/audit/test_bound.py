@@ -102,3 +102,11 @@ def test_an_output_with_no_terms_must_be_zero():
     x = np.zeros((4, 100), np.float32)
     result = audit("reduce_sum", x, got=FLOAT32.array([0, -0.0, 0, 1e-40]), axes=1)
     assert (result["outside_bound"], result["worst"]["index"]) == (1, [3])
+
+
+def test_the_first_of_errors_too_many_bounds_wide_for_a_double_is_the_worst():
+    """The audit comes to the second row's first column before the first row's last."""
+    got = np.full((2, 70), 2.0)
+    got[0, 69] = got[1, 0] = 1e308
+    result = audit("matmul", np.ones((2, 2)), np.ones((2, 70)), got=got, threads=1)
+    assert result["worst"]["index"] == [0, 69]

@@ -56,6 +56,19 @@ def test_overflow_on_the_way(stored):
     assert judge("reduce_sum", [big, big, -inf], inf, stored) == ("wrong",)
 
 
+@pytest.mark.parametrize("sign", [1, -1])
+def test_float64_terms_of_one_sign_cannot_overflow_to_the_other(sign):
+    """A float64 loop over these magnitudes rounds up each time, by more than float32 holds."""
+    a = sign * 2.0**100 * np.array([[1, *[3 * 2.0**-54] * 3]])
+    b = np.full((4, 1), 2.0**100)
+    own, other = (
+        audit("matmul", a, b, got=np.array([[side * inf]]), precision="float32")
+        for side in (sign, -sign)
+    )
+    assert outcome(own) == OVERFLOW
+    assert outcome(other) == ("wrong",)
+
+
 def test_allowed_overflow_lets_no_other_fault_through():
     x = [[3e38, 3e38], [1, 2]]
     flags = {"axes": 1, "allow": "intermediate-overflow"}

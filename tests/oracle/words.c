@@ -252,6 +252,8 @@ static void a_close_survey_vouches_only_for_its_range(void **state)
                     (double[]){-2, -0x1p-71, 5, 3});
     assert_surveyed((dot){{4, -1, 0x1p-70}, .alpha = -2, .beta = 3, .bias = 1},
                     (double[]){-3, -0x1p-69, 10, 3});
+    assert_surveyed((dot){{4}, .alpha = 1, .beta = 0x1p-100F, .bias = 0x1p-1000},
+                    (double[]){4, 0, 4, 2});
     assert_surveyed((dot){{0x1p901, -0x1p901}}, &none);
     assert_surveyed((dot){{0x1p-890}, .divisor = 1 << 20}, &none);
     assert_surveyed((dot){{0x1p-600}, {0x1p-600}}, &none);
