@@ -27,8 +27,7 @@ typedef struct hu_outlier {
 } hu_outlier;
 
 typedef struct hu_element_findings {
-    /* Aligned so that workers share no cache line. */
-    _Alignas(64) int64_t outside;  /* of the declared bound, with the next two */
+    int64_t outside;               /* of the declared bound, with the next two */
     int64_t overflowed;            /* Inf or NaN, where a partial sum can overflow */
     int64_t unexplained_specials;  /* any other mismatch of Inf or NaN */
     int64_t float16_overflows;     /* those of the last that a pass through float16 can give */

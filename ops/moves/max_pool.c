@@ -1,4 +1,6 @@
 /* The greatest element of each window, and where it is. Padding takes no part. */
+#include <assert.h>
+
 #include "ops/moves/extremes.h"
 #include "ops/moves/inputs.h"
 #include "ops/moves/rows.h"
@@ -123,6 +125,7 @@ static void pool_by_strips(void *shared, const hu_run *run)
 {
     const pool_job *job = shared;
     const int last = job->meaning->window.rank - 1;
+    assert(last >= 0 && last < HU_MAX_WINDOWS);
     const hu_window_axis *axis = &job->meaning->window.axes[last];
     const int64_t piece = hu_min(PIECE, (WIDEST_STRIP - axis->span) / axis->stride + 1);
     hu_tensor rows;
