@@ -29,6 +29,11 @@ add_project_arguments(
   language: 'c',
 )
 
+# GCC 12.2 drops the rounding of (double)(float)x where it makes a vector of two such statements.
+if cc.get_id() == 'gcc'
+  add_project_arguments('-fno-tree-slp-vectorize', language: 'c')
+endif
+
 includes = include_directories('.', 'include')
 gmp = dependency('gmp')
 mpfr = dependency('mpfr', version: '>=4.0')

@@ -15,6 +15,7 @@
 #include "oracle/orders/lanes.h"
 #include "oracle/orders/program.h"
 #include "oracle/terms.h"
+#include "oracle/working.h"
 
 /* A term is value * factor, not yet rounded. Any other node has a factor of 1. */
 typedef struct hu_replay_node {
@@ -22,16 +23,6 @@ typedef struct hu_replay_node {
     double factor;
     double correction; /* what the value is thought to lack */
 } node;
-
-static double rounded(const hu_format *format, double x)
-{
-    if (format == &hu_float32) {
-        /* GCC 12.2 drops a round trip through float where it vectorises two of them. */
-        const volatile float narrow = (float)x;
-        return narrow;
-    }
-    return format == &hu_float64 ? x : hu_round_to(format, HU_NEAREST_EVEN, x);
-}
 
 /* The product is exact in float64. If adding to it is not, making the last bit odd keeps the sum
  * on its side of every value and midpoint of the narrower format. */
@@ -45,7 +36,7 @@ static double multiply_add(const hu_format *format, double a, double b, double a
         fabs(product) > fabs(addend) ? addend - (sum - product) : product - (sum - addend);
     if (isfinite(sum) && lost != 0 && hu_double_bits(sum) % 2 == 0)
         sum = nextafter(sum, copysign(INFINITY, lost));
-    return rounded(format, sum);
+    return hu_fit(format, sum);
 }
 
 static double flushed(const hu_format *format, const hu_addition *addition, double x)
@@ -55,7 +46,7 @@ static double flushed(const hu_format *format, const hu_addition *addition, doub
 
 static double value_of(const hu_format *format, const node *operand)
 {
-    return rounded(format, operand->value * operand->factor);
+    return hu_fit(format, operand->value * operand->factor);
 }
 
 static node add_compensated(const hu_order *order, const node *left, const node *right)
@@ -63,15 +54,15 @@ static node add_compensated(const hu_order *order, const node *left, const node 
     const hu_format *f = order->accumulator;
     const double a = value_of(f, left);
     const double b = value_of(f, right);
-    const double carried = rounded(f, left->correction + right->correction);
+    const double carried = hu_fit(f, left->correction + right->correction);
     if (order->compensation == HU_KAHAN) {
-        const double corrected = rounded(f, b + carried);
-        const double sum = rounded(f, a + corrected);
-        return (node){sum, 1, rounded(f, corrected - rounded(f, sum - a))};
+        const double corrected = hu_fit(f, b + carried);
+        const double sum = hu_fit(f, a + corrected);
+        return (node){sum, 1, hu_fit(f, corrected - hu_fit(f, sum - a))};
     }
-    const double sum = rounded(f, a + b);
-    const double lost = fabs(a) >= fabs(b) ? rounded(f, a - sum) + b : rounded(f, b - sum) + a;
-    return (node){sum, 1, rounded(f, carried + rounded(f, lost))};
+    const double sum = hu_fit(f, a + b);
+    const double lost = fabs(a) >= fabs(b) ? hu_fit(f, a - sum) + b : hu_fit(f, b - sum) + a;
+    return (node){sum, 1, hu_fit(f, carried + hu_fit(f, lost))};
 }
 
 static node add(const hu_order *order, const hu_addition *addition, const node *nodes,
@@ -87,7 +78,7 @@ static node add(const hu_order *order, const hu_addition *addition, const node *
     const double addend = flushed(f, addition, value_of(f, other));
     const double sum = order->fused ? multiply_add(f, flushed(f, addition, last->value),
                                                    flushed(f, addition, last->factor), addend)
-                                    : rounded(f, flushed(f, addition, value_of(f, last)) + addend);
+                                    : hu_fit(f, flushed(f, addition, value_of(f, last)) + addend);
     return (node){flushed(f, addition, sum), 1, 0};
 }
 
@@ -99,16 +90,16 @@ static double add_up(const hu_order *order, const hu_tree *tree, node *nodes)
     for (size_t i = 0; i < tree->count; i++)
         *next++ = add(order, &tree->additions[i], nodes, tree->terms);
     return order->compensation == HU_NEUMAIER
-               ? rounded(order->accumulator, next[-1].value + next[-1].correction)
+               ? hu_fit(order->accumulator, next[-1].value + next[-1].correction)
                : next[-1].value;
 }
 
 double hu_take_final_step(const hu_order *order, double total, int64_t whole_divisor)
 {
     const hu_format *f = order->accumulator;
-    const double divisor = rounded(f, (double)whole_divisor);
-    return rounded(f, order->final_step == HU_DIVIDE ? total / divisor
-                                                     : total * rounded(f, 1 / divisor));
+    const double divisor = hu_fit(f, (double)whole_divisor);
+    return hu_fit(f, order->final_step == HU_DIVIDE ? total / divisor
+                                                    : total * hu_fit(f, 1 / divisor));
 }
 
 typedef struct replay_job {
@@ -130,10 +121,10 @@ static double replay_element(const replay_job *job, int64_t index, node *nodes)
     node *next = nodes;
     hu_terms terms = hu_terms_of(job->ctx, job->sum, &element);
     for (hu_term term; hu_next_term(&terms, &term);)
-        *next++ = (node){rounded(f, term.a), rounded(f, term.b), 0};
+        *next++ = (node){hu_fit(f, term.a), hu_fit(f, term.b), 0};
     if (next < nodes + tree->terms)
         return NAN; /* cancelled */
-    *next = (node){rounded(f, element.bias), 1, 0};
+    *next = (node){hu_fit(f, element.bias), 1, 0};
     return hu_take_final_step(order, add_up(order, tree, nodes), element.divisor);
 }
 
@@ -243,7 +234,7 @@ static hu_status add_up_one(hu_replayer *replayer, const hu_order *order, const 
                       &replayer->nodes, &replayer->node_capacity));
     const hu_factors *factors = replayer->factors + lane * length;
     for (int64_t i = 0; i < length; i++)
-        replayer->nodes[1 + i] = (node){rounded(f, factors[i].a), rounded(f, factors[i].b), 0};
+        replayer->nodes[1 + i] = (node){hu_fit(f, factors[i].a), hu_fit(f, factors[i].b), 0};
     *total = add_up(order, tree, replayer->nodes + 1);
     return HU_OK;
 }

@@ -5,6 +5,7 @@
 #include "oracle/accumulator.h"
 #include "oracle/dtype.h"
 #include "oracle/sort.h"
+#include "oracle/working.h"
 #include "tests/support/rational.h"
 #include "tests/support/testing.h"
 
@@ -171,6 +172,22 @@ static void anything_left_over_breaks_a_tie(void **state)
     }
 }
 
+static __attribute__((noinline)) void fit_two(double *fitted, double first, double second)
+{
+    fitted[0] = hu_fit(&hu_float32, first);
+    fitted[1] = hu_fit(&hu_float32, second);
+}
+
+/* GCC 12.2 does not, without a flag that the build gives it. */
+static void the_compiler_keeps_neighbouring_roundings(void **state)
+{
+    (void)state;
+    const volatile double tenth = 0.1;
+    double fitted[2];
+    fit_two(fitted, tenth, -tenth);
+    assert_true(fitted[0] == 0x1.99999ap-4 && fitted[1] == -0x1.99999ap-4);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -181,6 +198,7 @@ int main(void)
         cmocka_unit_test(sorting_agrees_with_qsort),
         cmocka_unit_test(a_negative_total_survives_repeated_carries),
         cmocka_unit_test(anything_left_over_breaks_a_tie),
+        cmocka_unit_test(the_compiler_keeps_neighbouring_roundings),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
