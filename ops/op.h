@@ -65,8 +65,9 @@ typedef struct hu_routine {
     hu_status (*limit)(hu_context *ctx, const hu_meaning *meaning, const hu_limits *limits);
     bool has_variance;
     /* The liberty that makes `got`, the bits of an element that would otherwise fail, right. May be
-     * NULL, and is called from worker threads. A function's is not asked about a float whose
-     * reference is below 65504 in size, unless that is within the meaning's `leeway` of it. */
+     * NULL, and is called from worker threads. A function's need not be asked about a float that is
+     * further than the meaning's `leeway` from a finite reference, unless it is Inf or NaN and the
+     * reference is 65504 or more in size. */
     hu_liberty (*admits)(const hu_meaning *meaning, int64_t index, uint64_t got);
     /* One float element before it is rounded; NULL where the operator only moves or selects. */
     hu_status (*define)(hu_context *ctx, const hu_meaning *meaning, int64_t index,
