@@ -3,6 +3,10 @@ python = import('python').find_installation(required: get_option('wheel'))
 if not python.found() or python.language_version().version_compare('<3.10')
   subdir_done()
 endif
+# The Python that was found is the build machine's.
+if meson.is_cross_build() and not get_option('wheel')
+  subdir_done()
+endif
 
 # Looked for as a file, since Meson would remember a failed compiler check after they are installed.
 python_includes = python.get_variable('INCLUDEPY', '')

@@ -14,6 +14,9 @@
 #endif
 #ifdef HU_INTRINSIC
 #include <immintrin.h>
+#elif HU_LANES == 2 && defined(__aarch64__)
+#define HU_NEON
+#include <arm_neon.h>
 #endif
 
 #define HU_PASTE_(name, level) name##_##level
@@ -179,6 +182,8 @@ SPECIALISED doubles add_product(doubles sum, doubles a, doubles b)
 {
 #ifdef HU_INTRINSIC
     return HU_INTRINSIC(fmadd_pd)(a, b, sum);
+#elif defined(HU_NEON)
+    return vfmaq_f64(sum, a, b);
 #else
     return sum + a * b;
 #endif
@@ -188,6 +193,8 @@ SPECIALISED doubles widen(floats value)
 {
 #ifdef HU_INTRINSIC
     return HU_INTRINSIC(cvtps_pd)(value);
+#elif defined(HU_NEON)
+    return vcvt_f64_f32(value);
 #else
     return __builtin_convertvector(value, doubles);
 #endif
@@ -202,7 +209,11 @@ SPECIALISED doubles load_floats(const hu_loose_float *from)
 
 SPECIALISED floats narrow(doubles value)
 {
+#ifdef HU_NEON
+    return vcvt_f32_f64(value);
+#else
     return __builtin_convertvector(value, floats);
+#endif
 }
 
 /* The value of the lowest set bit, or infinity for zero. Needs zero or a normal double. */
