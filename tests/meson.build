@@ -29,6 +29,7 @@ test_programs = {
   'oracle_tiers': files('oracle/tiers.c'),
   'oracle_words': files('oracle/words.c'),
 }
+subdir('bench')
 subdir('io')
 subdir('ops/normalize')
 subdir('cuda_check')

@@ -1,21 +1,16 @@
 """Times calls from Python: small ones alone, and large ones against the C function that does the
 work. It is CPU time on one thread."""
 
-import argparse
 import platform
-import sys
 import time
 import timeit
-from pathlib import Path
 
+import halfulp as hu
 import numpy as np
 import torch
-
-ROOT = Path(__file__).resolve().parents[2]
-sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "build" / "python")]
-import halfulp as hu  # noqa: E402
-from bench import WORKLOADS, processor  # noqa: E402
-from support import library  # noqa: E402
+from machine import processor
+from support import library
+from workloads import SUMS
 
 LARGE = ("ResNet 3x3", "matmul", "mean, last axis", "pool")
 SMALL = (
@@ -44,8 +39,7 @@ def small_table(repeats):
 
 def measure(workload, repeats):
     """Of C, only hu_job_eval is timed: making the job is not. Neither side is timed freeing."""
-    random = np.random.default_rng(0)
-    inputs = [random.standard_normal(shape, np.float32) for shape in workload.shapes]
+    inputs = workload.inputs()
     options = {"threads": 1, **workload.options}
     pairs = []
     for _ in range(repeats + 1):
@@ -65,17 +59,10 @@ def measure(workload, repeats):
     )
 
 
-def main():
-    parser = argparse.ArgumentParser(prog="./dev bench python", description=__doc__)
-    parser.add_argument("--repeats", type=int, default=21)
-    repeats = parser.parse_args().repeats
+def run(settings):
+    repeats = settings.repeats or 21
     small_table(repeats)
     print("\n| Workload | hu_job_eval, ms | From Python, ms | Difference |\n|---|---|---|---|")
-    for workload in WORKLOADS:
-        if workload.name in LARGE:
-            measure(workload, repeats)
+    for workload in settings.choose({name: SUMS[name] for name in LARGE}).values():
+        measure(workload, repeats)
     print(f"\n{processor()}, Python {platform.python_version()}, medians of {repeats}.")
-
-
-if __name__ == "__main__":
-    main()

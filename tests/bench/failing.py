@@ -7,14 +7,17 @@ import time
 from dataclasses import dataclass, field
 from functools import partial
 
+import machine
 import numpy as np
 import torch
 import torch.nn.functional as F
+from markdown import header, paragraph
 from measuring import median_times
 from support.floats import TF32
 from support.library import audit, evaluate, option_text
 from support.program import PROGRAM
 from support.verdicts import outcome, passes
+from workloads import IMAGES, ROWS, SUMS, by_name
 
 LEGEND = """\
 Each cell is for the command, on .npy files; then for the library, on arrays in memory. The
@@ -31,8 +34,6 @@ class Case:
     slip: tuple = ()  # a cause, and the flags that give it
 
 
-ROWS = (1024, 3072)
-IMAGES = (8, 64, 112, 112)
 OTHERS = [
     Case("softmax", "softmax", [(2048, 2048)], lambda x: x.softmax(-1), {}, ("axis", {"axis": 0})),
     Case(
@@ -139,9 +140,13 @@ def row(case, threads, repeats):
     return f"| {case.name} | {1e3 * command[0]:.0f}; {1e3 * library[0]:.0f} | {cells} |"
 
 
-def table(cases, processor, threads, repeats):
-    print("| Workload | Passing, ms | Convention | Precision | Unexplained | All NaN |")
-    print("|---" * 6 + "|")
-    for case in cases:
-        print(row(case, threads, repeats), flush=True)
-    print(f"\n{processor}, {threads} threads, medians of {repeats}.\n{LEGEND}\n")
+def run(settings):
+    # Five results of the photo, or of an image as large, would take gigabytes.
+    sums = (each for each in SUMS.values() if not each.name.startswith(("photo", "same-pad")))
+    cases, repeats = settings.choose(by_name(*sums, *OTHERS)), settings.repeats or 3
+    if not cases:
+        return
+    header("Workload", "Passing, ms", "Convention", "Precision", "Unexplained", "All NaN")
+    for case in cases.values():
+        print(row(case, settings.threads, repeats), flush=True)
+    paragraph(machine.conditions(settings.threads, repeats), LEGEND)

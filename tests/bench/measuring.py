@@ -9,16 +9,25 @@ from support.program import PROGRAM
 MIB = 2**20
 
 
-def median_times(calls, repeats, clock=time.perf_counter):
-    """Takes turns, so that a slow spell of the machine hits every contender."""
+def median_times(calls, repeats, clock=time.perf_counter, warm=False):
+    """Takes turns, so that a slow spell of the machine hits every contender. Unless they are
+    warm, the first turn does not count."""
     times = [[] for _ in calls]
-    for _ in range(repeats + 1):
+    for _ in range(repeats + (not warm)):
         for call, record in zip(calls, times, strict=True):
             time.sleep(0.02)  # lets the idle threads of the previous contender stop spinning
             start = clock()
             call()
             record.append(clock() - start)
-    return [statistics.median(record[1:]) for record in times]
+    return [statistics.median(record[-repeats:]) for record in times]
+
+
+def time_of_slow(call, repeats):
+    """With its result. A call that is long beside any warm-up is made only once."""
+    start = time.perf_counter()
+    result = call()
+    seconds = time.perf_counter() - start
+    return seconds if seconds > 0.3 else median_times([call], repeats, warm=True)[0], result
 
 
 def peak_memory(*arguments):

@@ -4,11 +4,13 @@ import tempfile
 from contextlib import ExitStack
 from functools import partial
 
+import machine
 import numpy as np
 import onnxruntime
 import safetensors.numpy
 from frameworks import dumps
 from frameworks.real_models import model_folder
+from markdown import at_most, header, paragraph
 from measuring import MIB, median_times, peak_memory
 from support.library import Job
 from support.program import Program
@@ -82,17 +84,22 @@ def measure(title, threads, repeats):
                 f"| {task.peak_memory(scratch) / MIB:.0f} |",
                 flush=True,
             )
+    return dict(zip(tasks, ours[::2], strict=True)), theirs
 
 
-def table(titles, processor, threads, repeats):
-    print(
-        "| Model | Task | halfulp, ms | ONNX Runtime, ms | Ratio | halfulp with loading, ms "
-        "| ONNX Runtime with loading, ms | Peak MiB |"
+def run(settings):
+    titles, threads, repeats = settings.choose(MODELS), settings.threads, settings.repeats or 5
+    if not titles:
+        return
+    header(
+        *("Model", "Task", "halfulp, ms", "ONNX Runtime, ms", "Ratio"),
+        *("halfulp with loading, ms", "ONNX Runtime with loading, ms", "Peak MiB"),
     )
-    print("|---" * 8 + "|")
+    evals, audits = {}, {}
     for title in titles:
-        measure(title, threads, repeats)
-    print(
-        f"\n{processor}, {threads} threads, ONNX Runtime {onnxruntime.__version__}, "
-        f"medians of {repeats}.\n{LEGEND}"
-    )
+        ours, theirs = measure(title, threads, repeats)
+        evals[title], audits[title] = ours["eval"] / theirs, ours["audit, final outputs"]
+    version = f"ONNX Runtime {onnxruntime.__version__}"
+    paragraph(machine.conditions(threads, repeats, version), LEGEND)
+    at_most(4, "eval / ONNX Runtime", evals)
+    at_most(60, "Seconds for an audit of the final outputs", audits)

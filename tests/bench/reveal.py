@@ -1,20 +1,14 @@
 """Times hu.reveal on the libraries' means, and with --photo on two convolutions of an image. It is
 CPU time on one thread, the function's own included."""
 
-import argparse
-import sys
 import time
-from pathlib import Path
 
+import halfulp as hu
 import numpy as np
 import torch
-
-ROOT = Path(__file__).resolve().parents[2]
-sys.path[:0] = [str(ROOT / "tests"), str(ROOT / "build" / "python")]
-import halfulp as hu  # noqa: E402
-from bench import processor  # noqa: E402
-from frameworks.photo import layers, two_paths  # noqa: E402
-from support.black_boxes import onnxruntime_mean  # noqa: E402
+from frameworks.photo import layers, two_paths
+from machine import processor
+from support.black_boxes import onnxruntime_mean
 
 LENGTHS = (7, 100, 768, 4096)
 
@@ -58,16 +52,9 @@ def photo_table(path):
             print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--photo", type=Path, help="an RGB image")
-    arguments = parser.parse_args()
+def run(settings):
     torch.set_num_threads(1)
     print(processor(), end="\n\n")
     mean_table()
-    if arguments.photo:
-        photo_table(arguments.photo)
-
-
-if __name__ == "__main__":
-    main()
+    if settings.photo:
+        photo_table(settings.photo)
