@@ -384,7 +384,7 @@ hu_status hu_audit_function(hu_context *ctx, const hu_evaluated *evaluated, cons
     if (result->correctly_rounded == result->comparison.elements)
         return HU_OK;
     hu_marking judged;
-    hu_status status = hu_marking_start(&audited, &judged);
+    hu_status status = hu_marking_start_lightly(&audited, &judged);
     if (status == HU_OK)
         status = decide(&judged, declaration, result);
     hu_marking_free(&judged);

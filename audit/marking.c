@@ -8,7 +8,7 @@
 #include "oracle/base/parallel.h"
 #include "oracle/convert.h"
 
-enum { CHUNK = 1 << 15 };
+enum { CHUNK = 1 << 15, PART_PER_THREAD = 1 << 17, LARGEST_PART = 1 << 22 };
 
 /* What the share of an element that fails is multiplied by, to rank it. */
 #define FAILING_RANK 0x1p200
@@ -61,10 +61,9 @@ static void note_worst(hu_tally *found, int64_t index, double rank, double limit
 }
 
 /* Counts an element that differs from the reference, and measures it against the standard. */
-static void weigh(const hu_marking *judged, int64_t index, hu_tally *found)
+static void weigh(const hu_marking *judged, int64_t index, int mark, hu_tally *found)
 {
     const hu_standard *standard = &judged->standard;
-    const int mark = judged->marks[index];
     const bool special = is_special(judged, index);
     found->marked[mark]++;
     found->specials += special && mark == HU_OUTSIDE;
@@ -105,7 +104,7 @@ static bool differs(const hu_marking *judged, int64_t index)
 
 static int64_t piece_length(const hu_marking *judged, int64_t first)
 {
-    return hu_min(HU_PIECE, judged->count - first);
+    return hu_min(HU_PIECE, judged->standard.end - first);
 }
 
 /* The next place in a piece that the screen has left open, or `length`. */
@@ -140,7 +139,27 @@ static void mark_piece(const hu_marking *judged, int64_t first, hu_tally *found)
             continue;
         if (!judged->is_marked)
             marks[i] = (uint8_t)mark_by(standard, first + i, NULL);
-        weigh(judged, first + i, found);
+        weigh(judged, first + i, marks[i], found);
+    }
+}
+
+/* The same with no marks: whatever is not HU_WITHIN counts as outside. */
+static void pass_piece(const hu_marking *judged, int64_t first, hu_tally *found)
+{
+    const hu_standard *standard = &judged->standard;
+    const int64_t length = piece_length(judged, first);
+    uint8_t screenings[HU_PIECE];
+    const hu_screened_counts counts =
+        hu_screen_piece(standard, first, (hu_screen_limits){found->limit_used}, screenings);
+    found->marked[HU_WITHIN] += counts.differing_in;
+    found->marked[HU_OUTSIDE] += counts.out;
+    for (int64_t i = 0; (i = next_open(screenings, i, length)) < length; i++) {
+        if (!differs(judged, first + i))
+            continue;
+        if (hu_standing_of(standard, first + i, NULL) == HU_WITHIN)
+            weigh(judged, first + i, HU_WITHIN, found);
+        else
+            found->marked[HU_OUTSIDE]++;
     }
 }
 
@@ -148,21 +167,28 @@ static void mark_chunk(void *shared, int worker, int64_t task)
 {
     const hu_marking *judged = shared;
     hu_tally found = judged->tallies[worker];
-    const int64_t end = hu_min((task + 1) * CHUNK, judged->count);
-    for (int64_t first = task * CHUNK; first < end; first += HU_PIECE)
-        mark_piece(judged, first, &found);
+    const int64_t start = judged->standard.first + task * CHUNK;
+    const int64_t end = hu_min(start + CHUNK, judged->standard.end);
+    for (int64_t first = start; first < end; first += HU_PIECE) {
+        if (judged->marks)
+            mark_piece(judged, first, &found);
+        else if (found.marked[HU_OUTSIDE] == 0)
+            pass_piece(judged, first, &found);
+    }
     judged->tallies[worker] = found;
 }
 
-hu_status hu_marking_count(hu_marking *judged)
+/* Adds the elements that the standard has limits for to `found`. */
+static hu_status count_part(hu_marking *judged)
 {
     hu_context *ctx = judged->audited.ctx;
-    const int64_t tasks = hu_ceil_div(judged->count, CHUNK);
+    const int64_t tasks = hu_ceil_div(judged->standard.end - judged->standard.first, CHUNK);
     const int workers = hu_worker_count(ctx, tasks);
     HU_TRY(hu_alloc_zeroed(ctx, (size_t)workers, sizeof *judged->tallies, &judged->tallies));
-    const hu_status status = hu_parallel(ctx, "auditing", workers, tasks, mark_chunk, judged);
     hu_tally *total = &judged->found;
-    *total = (hu_tally){.worst = -1};
+    for (int i = 0; i < workers; i++)
+        judged->tallies[i].limit_used = total->limit_used;
+    const hu_status status = hu_parallel(ctx, "auditing", workers, tasks, mark_chunk, judged);
     for (const hu_tally *part = judged->tallies; part < judged->tallies + workers; part++) {
         for (int mark = 0; mark < HU_MARKS; mark++)
             total->marked[mark] += part->marked[mark];
@@ -171,16 +197,45 @@ hu_status hu_marking_count(hu_marking *judged)
         note_worst(total, part->worst, part->worst_rank, part->worst_limit);
     }
     hu_free(ctx, judged->tallies);
+    return status;
+}
+
+hu_status hu_marking_count(hu_marking *judged)
+{
+    judged->found = (hu_tally){.worst = -1};
+    const hu_status status = count_part(judged);
     judged->is_marked = true;
     return status;
+}
+
+static hu_status mark_all(hu_marking *judged)
+{
+    HU_TRY(hu_alloc_zeroed(judged->audited.ctx, (size_t)judged->count, 1, &judged->marks));
+    return hu_marking_count(judged);
 }
 
 hu_status hu_marking_start(const hu_function_case *audited, hu_marking *judged)
 {
     *judged = (hu_marking){*audited, hu_shape_elements(&audited->got->shape)};
     HU_TRY(hu_standard_new(&judged->audited, &(hu_manner){0}, &judged->standard));
-    HU_TRY(hu_alloc_zeroed(audited->ctx, (size_t)judged->count, 1, &judged->marks));
-    return hu_marking_count(judged);
+    return mark_all(judged);
+}
+
+hu_status hu_marking_start_lightly(const hu_function_case *audited, hu_marking *judged)
+{
+    *judged = (hu_marking){*audited, hu_shape_elements(&audited->got->shape), .found.worst = -1};
+    hu_standard *standard = &judged->standard;
+    const int64_t room = hu_min((int64_t)audited->ctx->threads * PART_PER_THREAD, LARGEST_PART);
+    HU_TRY(hu_standard_in_parts(&judged->audited, room, standard));
+    while (standard->room > 0) {
+        HU_TRY(hu_standard_take_part(standard));
+        HU_TRY(count_part(judged));
+        if (standard->end == standard->first || judged->found.marked[HU_OUTSIDE] > 0)
+            HU_TRY(hu_standard_take_all(standard));
+        else if (standard->end == judged->count)
+            return HU_OK;
+    }
+    return mark_all(judged);
 }
 
 void hu_marking_free(hu_marking *judged)

@@ -32,6 +32,10 @@ typedef struct hu_marking {
 hu_status hu_marking_start(const hu_function_case *audited, hu_marking *judged);
 void hu_marking_free(hu_marking *judged);
 
+/* The same, but where every element is HU_WITHIN it may leave only `found`, and no marks or limits.
+ * A large result then passes in little memory. */
+hu_status hu_marking_start_lightly(const hu_function_case *audited, hu_marking *judged);
+
 /* Brings `found` up to date with the marks, which hu_marking_amend changes. */
 hu_status hu_marking_count(hu_marking *judged);
 

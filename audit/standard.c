@@ -145,18 +145,15 @@ static hu_status look_beyond_overflow(hu_standard *standard)
     return HU_OK;
 }
 
-static hu_status find_limits(hu_standard *standard, const hu_format *arithmetic,
-                             const hu_format *sums)
+static hu_status find_all_limits(hu_standard *standard, const hu_format *arithmetic,
+                                 const hu_format *sums)
 {
     hu_context *ctx = standard->audited->ctx;
     const hu_routine *routine = standard->meaning.routine;
-    const size_t count = (size_t)hu_shape_elements(&standard->centres->shape);
-    if (standard->centres->dtype == HU_FLOAT32)
-        HU_TRY(look_beyond_overflow(standard));
+    const size_t count = (size_t)standard->end;
     HU_TRY(hu_alloc(ctx, count, sizeof(double), &standard->allowed));
     if (routine->has_variance)
         HU_TRY(hu_alloc_zeroed(ctx, count, sizeof(hu_one_pass), &standard->one_pass));
-    standard->absolute = hu_smallest_normal(arithmetic);
     const hu_limits limits = {.arithmetic = arithmetic,
                               .sums = sums,
                               .reference = standard->centres,
@@ -165,7 +162,47 @@ static hu_status find_limits(hu_standard *standard, const hu_format *arithmetic,
     return routine->limit(ctx, &standard->meaning, &limits);
 }
 
-static hu_status complete(hu_standard *standard, const hu_manner *manner)
+static hu_status find_limits(hu_standard *standard, const hu_format *arithmetic,
+                             const hu_format *sums, int64_t room)
+{
+    if (standard->centres->dtype == HU_FLOAT32)
+        HU_TRY(look_beyond_overflow(standard));
+    standard->absolute = hu_smallest_normal(arithmetic);
+    if (standard->end <= room)
+        return find_all_limits(standard, arithmetic, sums);
+    standard->end = 0;
+    standard->room = room;
+    return hu_alloc(standard->audited->ctx, (size_t)room, sizeof(double), &standard->allowed);
+}
+
+hu_status hu_standard_take_part(hu_standard *standard)
+{
+    const hu_format *working = hu_dtype_format(standard->audited->working);
+    standard->first = standard->end;
+    int64_t count =
+        hu_min(standard->room, hu_shape_elements(&standard->centres->shape) - standard->first);
+    const hu_limits limits = {.arithmetic = working,
+                              .sums = working,
+                              .reference = standard->centres,
+                              .allowed = standard->allowed,
+                              .count = &count,
+                              .first = standard->first};
+    HU_TRY(standard->meaning.routine->limit(standard->audited->ctx, &standard->meaning, &limits));
+    standard->end += count;
+    return HU_OK;
+}
+
+hu_status hu_standard_take_all(hu_standard *standard)
+{
+    const hu_format *working = hu_dtype_format(standard->audited->working);
+    hu_free(standard->audited->ctx, standard->allowed);
+    standard->allowed = NULL;
+    standard->first = standard->room = 0;
+    standard->end = hu_shape_elements(&standard->centres->shape);
+    return find_all_limits(standard, working, working);
+}
+
+static hu_status complete(hu_standard *standard, const hu_manner *manner, int64_t room)
 {
     const hu_format *working = hu_dtype_format(standard->audited->working);
     HU_TRY(hu_choose_kernels(standard->audited->ctx));
@@ -181,7 +218,7 @@ static hu_status complete(hu_standard *standard, const hu_manner *manner)
         return HU_OK;
     if (standard->meaning.routine->limit)
         return find_limits(standard, manner->arithmetic ? manner->arithmetic : working,
-                           manner->sums ? manner->sums : working);
+                           manner->sums ? manner->sums : working, room);
     /* In a lower precision: a reciprocal's rounding, and the result's rounding or truncation. */
     if (manner->arithmetic) {
         standard->relative = 3 * hu_unit_roundoff(manner->arithmetic);
@@ -190,18 +227,30 @@ static hu_status complete(hu_standard *standard, const hu_manner *manner)
     return HU_OK;
 }
 
-hu_status hu_standard_new(const hu_function_case *audited, const hu_manner *manner,
-                          hu_standard *standard)
+static hu_status make(const hu_function_case *audited, const hu_manner *manner, int64_t room,
+                      hu_standard *standard)
 {
     *standard = (hu_standard){.exists = true,
                               .audited = audited,
                               .output = hu_dtype_format(audited->got->dtype),
-                              .meaning = *audited->evaluated->meaning};
-    const hu_status status = complete(standard, manner);
+                              .meaning = *audited->evaluated->meaning,
+                              .end = hu_shape_elements(&audited->evaluated->meaning->shape)};
+    const hu_status status = complete(standard, manner, room);
     if (status != HU_INVALID || !(manner->inputs || manner->flushes))
         return status;
     standard->exists = false;
     return HU_OK;
+}
+
+hu_status hu_standard_new(const hu_function_case *audited, const hu_manner *manner,
+                          hu_standard *standard)
+{
+    return make(audited, manner, INT64_MAX, standard);
+}
+
+hu_status hu_standard_in_parts(const hu_function_case *audited, int64_t room, hu_standard *standard)
+{
+    return make(audited, &(hu_manner){0}, room, standard);
 }
 
 void hu_standard_free(hu_standard *standard)
@@ -292,7 +341,7 @@ hu_standing hu_standing_of(const hu_standard *standard, int64_t index, const hu_
 static bool can_screen(const hu_standard *standard, int64_t first)
 {
     return standard->audited->got->dtype == HU_FLOAT32 && !standard->beyond &&
-           first + HU_PIECE <= hu_shape_elements(&standard->centres->shape);
+           first + HU_PIECE <= standard->end;
 }
 
 /* The kernel makes the comparison of `reaches`, with the same limit. One_pass_reach is at most
@@ -314,7 +363,7 @@ hu_screened_counts hu_screen_piece(const hu_standard *standard, int64_t first,
     const hu_screened_piece piece = {
         .got = (const hu_loose_float *)standard->audited->got->data + first,
         .centres = (const hu_loose_float *)standard->centres->data + first,
-        .allowed = standard->allowed ? standard->allowed + first : zeros,
+        .allowed = standard->allowed ? standard->allowed + (first - standard->first) : zeros,
         .further = one_pass ? further : zeros,
         .absolute = standard->absolute,
         .relative = standard->relative,

@@ -32,9 +32,12 @@ typedef struct hu_standard {
     const hu_format *output; /* NULL for integers */
     hu_tensor **inputs;
     hu_meaning meaning;
-    hu_tensor *centres;    /* of the working type, if the result rounds; else of the result's */
-    hu_tensor *beyond;     /* in float64, where a centre has overflowed and the result has not */
-    double *allowed;       /* NULL where the operator has no limit */
+    hu_tensor *centres; /* of the working type, if the result rounds; else of the result's */
+    hu_tensor *beyond;  /* in float64, where a centre has overflowed and the result has not */
+    double *allowed;    /* NULL where the operator has no limit */
+    int64_t first;      /* the elements that it is for */
+    int64_t end;
+    int64_t room;          /* for limits, while it has a part of them and no `one_pass`; else 0 */
     hu_one_pass *one_pass; /* NULL where it has no variance */
     double relative;       /* both are allowed on top */
     double absolute;
@@ -46,11 +49,21 @@ hu_status hu_standard_new(const hu_function_case *audited, const hu_manner *mann
                           hu_standard *standard);
 void hu_standard_free(hu_standard *standard);
 
+/* The standard of the tensors' own precision. Where limits for more elements than `room` are due,
+ * it has none of them yet, and keeps that room. */
+hu_status hu_standard_in_parts(const hu_function_case *audited, int64_t room,
+                               hu_standard *standard);
+
+/* Each replaces the limits that it has: by the next part, which is empty if the operator can do
+ * none; or by all. */
+hu_status hu_standard_take_part(hu_standard *standard);
+hu_status hu_standard_take_all(hu_standard *standard);
+
 /* The distance that a float element is allowed. */
 static inline double hu_standard_limit(const hu_standard *standard, int64_t index, double centre)
 {
-    const double own =
-        standard->allowed && standard->allowed[index] > 0 ? standard->allowed[index] : 0;
+    const double allowed = standard->allowed ? standard->allowed[index - standard->first] : 0;
+    const double own = allowed > 0 ? allowed : 0;
     return own + standard->absolute + (isfinite(centre) ? standard->relative * fabs(centre) : 0);
 }
 

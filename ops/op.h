@@ -48,7 +48,12 @@ typedef struct hu_limits {
     const hu_format *sums;       /* the same for a sum's roundings, which may be in a wider one */
     const hu_tensor *reference;  /* row-major; float32, or float64 for float64 arithmetic */
     double *allowed;             /* to fill; the audit adds the smallest normal number */
-    hu_one_pass *one_pass;       /* to fill if `has_variance`; all zero at first */
+    hu_one_pass
+        *one_pass; /* to fill if `has_variance`, unless `count` is given; all zero at first */
+    /* If given, `allowed` is for that many elements from `first` on, which is 0 or where the last
+     * part ended. The routine may lower the count, and makes it 0 if it can do no such part. */
+    int64_t *count;
+    int64_t first;
 } hu_limits;
 
 /* How to compute an output that is neither a sum nor a view. Each `output` is row-major and has the

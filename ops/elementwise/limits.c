@@ -2,7 +2,9 @@
 #include <math.h>
 
 #include "ops/elementwise/traversal.h"
+#include "oracle/elementary/exp.h"
 #include "oracle/growth.h"
+#include "oracle/strided.h"
 
 enum { LIMIT_COST = 2 };
 
@@ -56,9 +58,11 @@ static void limit_in_ulp(const hu_traversal *walk, int64_t first, int64_t count,
     const double per_binade =
         policies[walk->formula].size * 2 * hu_unit_roundoff(limits->arithmetic);
     const double lowest = hu_smallest_normal(limits->arithmetic);
+    hu_load_doubles(walk->ctx->kernels, hu_element_at(reference, first), reference->dtype, 1, count,
+                    allowed);
     for (int64_t i = 0; i < count; i++) {
-        const double value = hu_load_real(reference->data, reference->dtype, first + i);
-        const double binade = hu_double_from_bits(hu_double_bits(value) & hu_double_bits(INFINITY));
+        const double binade =
+            hu_double_from_bits(hu_double_bits(allowed[i]) & hu_double_bits(INFINITY));
         allowed[i] = per_binade * (binade > lowest ? binade : lowest);
     }
 }
@@ -86,7 +90,7 @@ static void add_absolute_part(const hu_traversal *walk, int64_t first, hu_formul
 static void visit(const hu_traversal *walk, int64_t first, hu_formula_block *block)
 {
     const hu_limits *limits = walk->job;
-    double *allowed = limits->allowed + first;
+    double *allowed = limits->allowed + (first - limits->first);
     const measure kind = policies[walk->formula].measure;
     if (kind == IN_U_OF_TERMS) {
         limit_sum(walk, first, block, allowed);
@@ -116,5 +120,9 @@ hu_status hu_limit_elementwise(hu_context *ctx, const hu_meaning *meaning, const
 {
     hu_traversal walk;
     HU_TRY(hu_traversal_start(ctx, meaning, &walk));
+    if (limits->count) {
+        walk.first = limits->first;
+        walk.end = limits->first + *limits->count;
+    }
     return hu_traversal_run(&walk, visit, (void *)limits, LIMIT_COST);
 }

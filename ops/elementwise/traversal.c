@@ -141,6 +141,7 @@ hu_status hu_traversal_start(hu_context *ctx, const hu_meaning *meaning, hu_trav
 {
     const hu_call *call = &meaning->call;
     *walk = (hu_traversal){ctx, meaning, hu_formula_of(call), hu_operand_count(call)};
+    walk->end = hu_shape_elements(&meaning->shape);
     HU_TRY(hu_choose_kernels(ctx));
     HU_TRY(hu_alloc(ctx, (size_t)walk->feed_count, sizeof *walk->feeds, &walk->feeds));
     for (int i = 0; i < walk->feed_count; i++)
@@ -152,8 +153,8 @@ static void run_task(void *shared, int worker, int64_t task)
 {
     (void)worker;
     const hu_traversal *walk = shared;
-    const int64_t start = task * walk->task_length;
-    const int64_t end = hu_min(start + walk->task_length, hu_shape_elements(&walk->meaning->shape));
+    const int64_t start = walk->first + task * walk->task_length;
+    const int64_t end = hu_min(start + walk->task_length, walk->end);
     hu_formula_block block = {0};
     for (int64_t first = start; first < end && !hu_cancel_requested(walk->ctx);
          first += block.count) {
@@ -164,7 +165,7 @@ static void run_task(void *shared, int worker, int64_t task)
 
 hu_status hu_traversal_run(hu_traversal *walk, hu_visit_fn *visit, void *job, int cost)
 {
-    const int64_t count = hu_shape_elements(&walk->meaning->shape);
+    const int64_t count = walk->end - walk->first;
     walk->visit = visit;
     walk->job = job;
     walk->task_length = hu_round_up(TASK_COST / cost, HU_BLOCK_LENGTH);

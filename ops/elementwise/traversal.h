@@ -32,7 +32,9 @@ struct hu_traversal {
     int feed_count;
     hu_feed *feeds;
     hu_visit_fn *visit;
-    void *job; /* the visitor's */
+    void *job;     /* the visitor's */
+    int64_t first; /* the elements to visit: all, unless these are changed */
+    int64_t end;
     int64_t task_length;
 };
 

@@ -180,11 +180,13 @@ static hu_status limit(hu_context *ctx, const hu_meaning *meaning, const hu_limi
     const double exact =
         fmin(exact_below(limits->arithmetic, grain), exact_below(limits->sums, grain));
     const hu_tensor *y = limits->reference;
-    for (int64_t i = 0; i < y->shape.dims[0]; i++) {
+    const int64_t end = limits->count ? limits->first + *limits->count : y->shape.dims[0];
+    for (int64_t i = limits->first; i < end; i++) {
         const double drift = (double)i * hu_unit_roundoff(limits->sums);
         const double relative = drift * (1 + drift) + 4 * hu_unit_roundoff(limits->arithmetic);
         const double size = fmax(start, fabs(hu_load_real(y->data, y->dtype, i)));
-        limits->allowed[i] = start + (double)i * delta < exact ? 0 : relative * size;
+        limits->allowed[i - limits->first] =
+            start + (double)i * delta < exact ? 0 : relative * size;
     }
     return HU_OK;
 }

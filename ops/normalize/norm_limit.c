@@ -65,18 +65,24 @@ static void limit_own_statistics(hu_row *row)
     const double of_inverse = relative + epsilon_slack(norm, s.inverse);
     const double of_mean = relative * s.magnitude * s.inverse;
     const double of_one_pass = relative * (s.mean * s.inverse) * (s.mean * s.inverse);
-    const bool is_y = norm->output == HU_NORM_Y;
-    /* Rows that have their own statistics are the last axes, so they lie one after another. */
-    const int64_t count = is_y ? row->length : 1;
-    const int64_t first = row->index * count;
-    for (int64_t j = 0; j < count; j++) {
-        const double scale = is_y ? hu_line_at(row->operands[HU_NORM_SCALE], j) : s.inverse;
-        const double bias = is_y ? fabs(hu_line_at(row->operands[HU_NORM_BIAS], j)) : 0;
-        const double z = is_y ? (row->x[j] - s.mean) * s.inverse : 1;
-        row->results[j] = fabs(scale) * (fabs(z) * of_inverse + of_mean) + relative * bias;
-        if (norm->statistics == HU_STATISTICS_OF_ROW)
-            limits->one_pass[first + j] = (hu_one_pass){scale * z, of_one_pass};
+    const bool has_one_pass = norm->statistics == HU_STATISTICS_OF_ROW && !limits->count;
+    if (norm->output != HU_NORM_Y) {
+        row->results[0] = fabs(s.inverse) * (of_inverse + of_mean);
+        if (has_one_pass)
+            limits->one_pass[row->index] = (hu_one_pass){s.inverse, of_one_pass};
+        return;
     }
+    const hu_line scale = row->operands[HU_NORM_SCALE];
+    const hu_line bias = row->operands[HU_NORM_BIAS];
+    for (int64_t j = 0; j < row->length; j++) {
+        const double z = (row->x[j] - s.mean) * s.inverse;
+        row->results[j] = fabs(hu_line_at(scale, j)) * (fabs(z) * of_inverse + of_mean) +
+                          relative * fabs(hu_line_at(bias, j));
+    }
+    /* Rows that have their own statistics are the last axes, so they lie one after another. */
+    for (int64_t j = 0; has_one_pass && j < row->length; j++)
+        limits->one_pass[row->index * row->length + j] =
+            (hu_one_pass){hu_line_at(scale, j) * ((row->x[j] - s.mean) * s.inverse), of_one_pass};
 }
 
 hu_status hu_limit_norm(hu_context *ctx, const hu_meaning *meaning, const hu_limits *limits)

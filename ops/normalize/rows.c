@@ -28,7 +28,10 @@ typedef struct run {
     const hu_context *ctx;
     const hu_row_job *job;
     layout layouts[TENSORS];
-    int64_t rows;
+    int64_t first_row;
+    int64_t end_row;
+    int64_t skipped; /* elements of the output that come before its data */
+    bool is_for_limits;
     int64_t rows_per_task;
     int64_t staging; /* the place of an output's row that has to be scattered; else 0 */
     int64_t scratch_size;
@@ -94,6 +97,12 @@ static void scatter(const void *bits, const layout *to, int64_t offset)
     }
 }
 
+static void keep_finite(const double *limits, int64_t count, double *restrict kept)
+{
+    for (int64_t i = 0; i < count; i++)
+        kept[i] = limits[i] < INFINITY ? limits[i] : 0;
+}
+
 static void run_task(void *shared, int worker, int64_t task)
 {
     run *r = shared;
@@ -110,8 +119,8 @@ static void run_task(void *shared, int worker, int64_t task)
         row.operands[i - 1] = (hu_line){scratch + r->layouts[i].place, r->layouts[i].length != 1};
 
     int64_t held[OUTPUT] = {0};
-    const int64_t first = task * r->rows_per_task;
-    const int64_t end = hu_min(first + r->rows_per_task, r->rows);
+    const int64_t first = r->first_row + task * r->rows_per_task;
+    const int64_t end = hu_min(first + r->rows_per_task, r->end_row);
     for (row.index = first; row.index < end; row.index++) {
         for (int i = X; i < OUTPUT; i++) {
             const layout *input = &r->layouts[i];
@@ -122,11 +131,13 @@ static void run_task(void *shared, int worker, int64_t task)
                 gather(kernels, input, offset, scratch + input->place);
             held[i] = offset;
         }
-        const int64_t offset = offset_of(&output->across, row.index);
+        const int64_t offset = offset_of(&output->across, row.index) - r->skipped;
         row.bits =
             r->staging ? (char *)(scratch + r->staging) : hu_element_at(&output->along, offset);
         r->job->run(&row);
-        if (!r->job->settles)
+        if (r->is_for_limits)
+            keep_finite(row.results, output->length, row.bits);
+        else if (!r->job->settles)
             hu_store_doubles(kernels, row.results, output->length, row.dtype, row.bits);
         if (r->staging)
             scatter(row.bits, output, offset);
@@ -148,8 +159,7 @@ static void lay_out(run *r, int position, const hu_tensor *tensor)
     r->scratch_size += hu_round_up(to->length, HU_ROW_MULTIPLE);
 }
 
-hu_status hu_run_rows(hu_context *ctx, const hu_row_job *job, const hu_tensor *output,
-                      hu_tier_counts *counts)
+static run plan_run(const hu_context *ctx, const hu_row_job *job, const hu_tensor *output)
 {
     hu_shape shape = job->x->shape;
     for (int axis = 0; axis < shape.rank; axis++)
@@ -157,7 +167,7 @@ hu_status hu_run_rows(hu_context *ctx, const hu_row_job *job, const hu_tensor *o
             shape.dims[axis] = 1;
     const hu_tensor target = hu_dense_view(output->dtype, &shape, output->data);
 
-    run r = {.ctx = ctx, .job = job, .rows = hu_row_length(&target.shape, ~job->along)};
+    run r = {.ctx = ctx, .job = job, .end_row = hu_row_length(&target.shape, ~job->along)};
     lay_out(&r, X, job->x);
     for (int i = 0; i < HU_ROW_OPERANDS; i++)
         if (job->operands[i])
@@ -167,14 +177,26 @@ hu_status hu_run_rows(hu_context *ctx, const hu_row_job *job, const hu_tensor *o
         r.staging = r.scratch_size;
         r.scratch_size += hu_round_up(r.layouts[OUTPUT].length, HU_ROW_MULTIPLE);
     }
-
     r.rows_per_task = hu_ceil_div(ELEMENTS_PER_TASK, r.layouts[X].length + ROW_OVERHEAD);
-    const int64_t tasks = hu_ceil_div(r.rows, r.rows_per_task);
-    const int workers = hu_worker_count(ctx, hu_min(tasks / 2, MOST_SCRATCH / r.scratch_size));
+    return r;
+}
+
+static hu_status run_rows(hu_context *ctx, run *r)
+{
+    const int64_t tasks = hu_ceil_div(r->end_row - r->first_row, r->rows_per_task);
+    const int workers = hu_worker_count(ctx, hu_min(tasks / 2, MOST_SCRATCH / r->scratch_size));
     HU_TRY(hu_choose_kernels(ctx));
-    HU_TRY(hu_alloc_zeroed(ctx, (size_t)(workers * r.scratch_size), sizeof(double), &r.scratch));
-    const hu_status status = hu_parallel(ctx, "evaluating", workers, tasks, run_task, &r);
-    hu_free(ctx, r.scratch);
+    HU_TRY(hu_alloc_zeroed(ctx, (size_t)(workers * r->scratch_size), sizeof(double), &r->scratch));
+    const hu_status status = hu_parallel(ctx, "evaluating", workers, tasks, run_task, r);
+    hu_free(ctx, r->scratch);
+    return status;
+}
+
+hu_status hu_run_rows(hu_context *ctx, const hu_row_job *job, const hu_tensor *output,
+                      hu_tier_counts *counts)
+{
+    run r = plan_run(ctx, job, output);
+    const hu_status status = run_rows(ctx, &r);
     for (int tier = 0; counts && tier < HU_TIERS; tier++)
         counts->elements[tier] += r.counts[tier];
     return status;
@@ -220,11 +242,17 @@ hu_status hu_define_in_row(hu_context *ctx, const hu_row_job *job, int64_t index
 hu_status hu_run_rows_for_limits(hu_context *ctx, const hu_row_job *job, const hu_limits *limits)
 {
     const hu_tensor allowed = {.dtype = HU_FLOAT64, .data = limits->allowed};
-    HU_TRY(hu_run_rows(ctx, job, &allowed, NULL));
-    const int64_t count = hu_shape_elements(&limits->reference->shape);
-    for (int64_t i = 0; i < count; i++) {
-        const double limit = limits->allowed[i];
-        limits->allowed[i] = limit < INFINITY ? limit : 0;
+    run r = plan_run(ctx, job, &allowed);
+    r.is_for_limits = true;
+    if (limits->count) {
+        /* A part is whole rows, which must lie one after another. */
+        const layout *output = &r.layouts[OUTPUT];
+        const bool is_in_order = output->length == 1 || has_only_stride(&output->along, 1);
+        const int64_t rows = is_in_order ? *limits->count / output->length : 0;
+        *limits->count = rows * output->length;
+        r.skipped = limits->first;
+        r.first_row = limits->first / output->length;
+        r.end_row = r.first_row + rows;
     }
-    return HU_OK;
+    return r.end_row > r.first_row ? run_rows(ctx, &r) : HU_OK;
 }

@@ -84,3 +84,40 @@ def test_percentiles_are_those_of_the_sorted_distances(dtype, kind):
         ordered = np.sort(np.minimum(np.delete(steps, 1000).astype(np.int64), 2**53)).tolist()
         wanted = {"max": ordered[-1], "p50": ordered[1499], "p99": ordered[2969]}
         assert audit("identity", x, got=got)["ulp"] == wanted, bits
+
+
+PARTS = (300, 1000)  # one thread holds limits for under half of it at a time, and three for all
+BY_CHANNEL = [(6, 50, 1000), *[(50,)] * 4]
+
+
+@pytest.mark.parametrize(
+    ("operator", "shapes", "flags"),
+    [
+        ("exp", [PARTS], {}),
+        ("gelu", [PARTS], {}),
+        ("softmax", [PARTS], {}),
+        ("softmax", [PARTS], {"axis": 0}),
+        ("softmax", [(2, 150_000)], {}),
+        ("layer_norm", [PARTS, PARTS[1:], PARTS[1:]], {}),
+        ("batch_norm", BY_CHANNEL, {}),
+        ("reduce_l2", [(2, *PARTS)], {"axes": 0}),
+    ],
+)
+def test_limits_in_parts_give_the_report_of_all_at_once(operator, shapes, flags):
+    random = np.random.default_rng(2)
+    inputs = [abs(random.standard_normal(shape, np.float32)) for shape in shapes]
+    right = evaluate(operator, *inputs, **flags)
+    got = (right.view("i4") + random.integers(-1, 2, right.shape, "i4")).view("f4")
+    for factor, failing in ((1, 0), (2, 1)):
+        got.flat[-7] *= factor
+        parts, whole = (audit(operator, *inputs, got=got, threads=n, **flags) for n in (1, 3))
+        assert parts["outside_bound"] == failing
+        assert parts["limit_used"] > 0
+        assert parts == whole
+
+
+def test_a_passing_function_needs_little_memory_beside_its_reference():
+    x = np.random.default_rng(3).standard_normal((2048, 1024), np.float32)
+    got = np.nextafter(evaluate("layer_norm", x, x[0]), np.float32(0))
+    result = audit("layer_norm", x, x[0], got=got, threads=1, **{"max-memory": 2 * x.nbytes})
+    assert result["verdict"] == "rounding"
