@@ -174,7 +174,9 @@ static double tolerance_of(const hu_loop_form *form, const hu_loop_form *suspect
     const bool merges_wide = !form->total && (!form->partial || form->block || form->lanes);
     if (narrow_format(suspect)->precision >= hu_float32.precision)
         return 0;
-    return merges_wide ? element->summing : 0x1p-22 * fabs(element->got);
+    /* A result that float32 cannot hold had its last steps in float64. */
+    const bool is_single = hu_round_to(&hu_float32, HU_NEAREST_EVEN, element->got) == element->got;
+    return merges_wide ? element->summing : (is_single ? 0x1p-22 : 0x1p-51) * fabs(element->got);
 }
 
 /* Whether one of the loops of the allowance gives the element. */

@@ -253,6 +253,15 @@ def test_a_float64_sum_that_flushes(what):
         assert not any(c["certain"] for c in causes if c["id"] == "flush-to-zero")
 
 
+def test_a_few_steps_of_float64_beside_a_large_bias_are_no_short_accumulator():
+    a, b = gaussian(0, (20, 3), (3, 20), stored=FLOAT64)
+    inputs = a * 2.0**-20, b, np.ones(20)
+    got = a * 2.0**-20 @ b + 1 + np.random.default_rng(0).integers(-9, 10, (20, 20)) * 2.0**-52
+    result = audit("gemm", *inputs, got=got)
+    assert result["outside_bound"] > 0
+    assert not [c for c in result["causes"] if c["id"].endswith("16-accumulator")]
+
+
 def test_a_float64_sum_that_loses_everything_only_resembles_flushing():
     (x,) = gaussian(0, (40, 5), stored=FLOAT64)
     result = audit("reduce_sum", x * 1e-310, got=np.zeros((40, 1)), axes=1, keepdims=True)
