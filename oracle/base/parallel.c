@@ -6,6 +6,8 @@
 
 #include "oracle/base/ambient.h"
 
+enum { MANY_TASKS = 512 };
+
 typedef struct queue {
     hu_context *ctx;
     const char *stage;
@@ -18,11 +20,13 @@ typedef struct queue {
 
 static void drain(queue *work, int worker)
 {
-    while (!hu_cancel_requested(work->ctx)) {
+    /* A callback can cost a few percent of a short task. */
+    const int64_t period = work->tasks < MANY_TASKS ? 1 : 8;
+    for (int64_t taken = 0; !hu_cancel_requested(work->ctx); taken++) {
         const int64_t task = atomic_fetch_add_explicit(&work->next_task, 1, memory_order_relaxed);
         if (task >= work->tasks)
             return;
-        if (worker == 0)
+        if (worker == 0 && taken % period == 0)
             hu_report_progress(work->ctx, work->stage, (double)task / (double)work->tasks);
         work->run(work->shared, worker, task);
     }
