@@ -1,8 +1,8 @@
 /* A study as one page that needs no script and fetches nothing. */
 #include <assert.h>
 
-#include "audit/html/page.h"
 #include "audit/html/markup.h"
+#include "audit/html/page.h"
 #include "audit/study/figures.h"
 
 enum { LONGEST_TEXT = 150000 };
