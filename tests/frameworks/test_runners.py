@@ -1,11 +1,12 @@
-"""The runners of PyTorch, TensorFlow and TVM give the operator that was asked for."""
+"""The runners give the operator that was asked for."""
 
 import halfulp as hu
 import pytest
 import torch
 from frameworks.real_models import model_folder
 from support.program import ROOT
-from support.runner_calls import audit_each, audit_main
+from support.random_calls import audit_main
+from support.runner_calls import audit_each
 
 MODEL = ROOT / "golden" / "examples" / "model"
 
@@ -29,10 +30,20 @@ def test_every_operator(runner, lacks, faults):
     assert {summary.split()[1] for summary in failures} <= set(faults.split()), failures
 
 
-@pytest.mark.parametrize(("runner", "count"), [("torch", 80), ("tensorflow", 80), ("tvm", 15)])
+@pytest.mark.parametrize(
+    ("runner", "count"), [("numpy", 80), ("torch", 80), ("tensorflow", 80), ("tvm", 15)]
+)
 def test_random_calls_of_the_main_operators(runner, count):
     run, failures = audit_main(runner, count)
     assert (len(run), failures) == (6, [])
+
+
+def test_onnxruntime_fails_on_random_calls_only_by_its_known_faults():
+    run, failures = audit_main("onnxruntime", 40)
+    assert len(run) == 6
+    for name, inputs, flags, report in failures:
+        is_padded_pool = name == "avg_pool2d" and flags["padding"] not in (0, (0, 0), "valid")
+        assert is_padded_pool or inputs[0].size == 0, report
 
 
 def test_pytorch_gets_its_own_tensors_with_their_strides(monkeypatch):

@@ -12,7 +12,7 @@ import onnx
 import pytest
 from halfulp.runners import OnnxRuntime, RefusedError
 from support.program import ROOT
-from support.runner_calls import M, V, X, audit_each, audit_main, normal
+from support.runner_calls import M, V, X, audit_each, normal
 
 MODEL = ROOT / "golden" / "examples" / "model" / "model.onnx"
 IMAGE = np.load(MODEL.with_name("image.npy"))
@@ -29,19 +29,6 @@ def test_numpy_runs_what_it_has():
         "range reduce_l2 resize rms_norm shape sigmoid size softmax space_to_depth"
     )
     assert audit_each("numpy") == (set(lacks.split()), [])
-
-
-def test_numpy_on_random_calls():
-    run, failures = audit_main("numpy", 80)
-    assert (len(run), failures) == (6, [])
-
-
-def test_onnxruntime_fails_on_random_calls_only_by_its_known_faults():
-    run, failures = audit_main("onnxruntime", 40)
-    assert len(run) == 6
-    for name, inputs, flags, report in failures:
-        is_padded_pool = name == "avg_pool2d" and flags["padding"] not in (0, (0, 0), "valid")
-        assert is_padded_pool or inputs[0].size == 0, report
 
 
 def test_the_opset_decides_whether_onnxruntime_has_the_ceil_pool_fault():
