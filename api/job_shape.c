@@ -99,7 +99,7 @@ static hu_status describe_node(const hu_sweep *sweep, hu_text *text, json_t **fi
     explain_same_padding(&meaning.window, in_model, text);
     *fields =
         json_pack("{s:o, s:o, s:o, s:o, s:o, s:o}", "node", hu_json_string(graph->ctx, node->name),
-                  "op", hu_json_string(graph->ctx, node->type), "inputs", inputs, "outputs",
+                  "operator", hu_json_string(graph->ctx, node->type), "inputs", inputs, "outputs",
                   outputs, "terms", terms, "window", axes);
     return HU_OK;
 }

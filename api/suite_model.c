@@ -70,7 +70,7 @@ static hu_status build(const hu_case_source *self, const json_t *plan, hu_golden
     HU_TRY(hu_read_model(work->job->model.path, &golden->graph));
     HU_TRY(start_case(work, (int)json_integer_value(json_object_get(plan, "sample")), golden));
     HU_TRY(hu_finish_case(golden));
-    HU_TRY(hu_json_set(golden->graph.ctx, golden->entry, "type",
+    HU_TRY(hu_json_set(golden->graph.ctx, golden->entry, "dtype",
                        json_string(hu_dtype_name(golden->outputs.items[0].tensor->dtype))));
     return hu_list_external_files(&golden->graph, files);
 }

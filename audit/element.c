@@ -333,7 +333,7 @@ static json_t *render_standing(const element *e, const standing *found, hu_text 
                      hex_text(e->dtype, found->bits).text, "ulp",
                      has_distance ? json_integer(found->comparison.max) : json_null(), "error",
                      optional_measure(found->error), "error_in_ulps", optional_measure(ulps),
-                     "bound", optional_measure(found->bound), "passes",
+                     "bound", optional_measure(found->bound), "passed",
                      seen->ends_stretch ? json_null() : json_boolean(!found->fails));
 }
 
@@ -357,7 +357,7 @@ static hu_status add_result(const element *e, hu_closeup *closeup)
     } else {
         hu_text_printf(&closeup->text, "has the shape %s\n", hu_shape_text(&seen->got->shape).text);
         fields = json_pack("{s:n, s:n, s:n, s:n, s:n, s:n, s:n}", "value", "hex", "ulp", "error",
-                           "error_in_ulps", "bound", "passes");
+                           "error_in_ulps", "bound", "passed");
     }
     fields = hu_json_merge(json_pack("{s:o}", "label", hu_json_string(e->ctx, seen->result->label)),
                            fields);

@@ -149,12 +149,12 @@ json_t *hu_json_required(hu_context *ctx, const hu_result *result)
     const hu_required *found = &result->required;
     json_t *object =
         json_pack("{s:o, s:n, s:n, s:n, s:n, s:n}", "order", hu_json_string(ctx, found->order),
-                  "different", "zeros_of_other_sign", "max_ulp", "first", "within");
+                  "different", "zeros_of_other_sign", "ulp", "first", "within");
     if (found->was_compared)
         object = hu_json_merge(
-            object, json_pack("{s:I, s:I, s:I}", "different", (json_int_t)found->different,
-                              "zeros_of_other_sign", (json_int_t)found->zeros_of_other_sign,
-                              "max_ulp", (json_int_t)found->ulp));
+            object, json_pack("{s:I, s:I, s:{s:I}}", "different", (json_int_t)found->different,
+                              "zeros_of_other_sign", (json_int_t)found->zeros_of_other_sign, "ulp",
+                              "max", (json_int_t)found->ulp));
     if (found->different == 0)
         return object;
     const int rank = result->shape.rank;

@@ -54,7 +54,7 @@ static void render_text(const hu_check *check, const char *summary, hu_text *tex
 
 static json_t *json_case(const hu_checked_case *checked)
 {
-    static const char *const copied[] = {"name", "operator", "opset", "type", "data", "open"};
+    static const char *const copied[] = {"name", "operator", "opset", "dtype", "data", "open"};
     json_t *object = json_object();
     for (size_t i = 0; i < HU_COUNT(copied); i++)
         object = hu_json_merge(

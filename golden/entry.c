@@ -25,7 +25,7 @@ hu_status hu_start_entry(hu_golden_case *golden, const char *operator_name, json
 {
     hu_context *ctx = golden->graph.ctx;
     golden->entry = json_pack("{s:s, s:s, s:i, s:o, s:s, s:s, s:o}", "name", "", "operator",
-                              operator_name, "opset", golden->graph.opset, "flags", flags, "type",
+                              operator_name, "opset", golden->graph.opset, "flags", flags, "dtype",
                               hu_dtype_name(dtype), "data", hu_data_kind_name(golden->data).text,
                               "inputs", tensors_as_json(ctx, &golden->inputs));
     return hu_json_check(ctx, golden->entry != NULL);

@@ -68,7 +68,7 @@ static json_t *add_tensor(filing *all, const char *stem, size_t number, hu_liber
 static json_t *list_tensor(const filing *all, const char *name, const hu_tensor *tensor,
                            json_t *file)
 {
-    return json_pack("{s:o, s:s, s:o, s:o}", "name", hu_json_string(all->ctx, name), "type",
+    return json_pack("{s:o, s:s, s:o, s:o}", "name", hu_json_string(all->ctx, name), "dtype",
                      hu_dtype_name(tensor->dtype), "shape", hu_json_shape(&tensor->shape), "file",
                      file);
 }

@@ -251,7 +251,7 @@ bool hu_case_matches(const json_t *entry, const char *pattern)
                                  name + (strncmp(name, "test_", 5) == 0 ? 5 : 0),
                                  operator_name,
                                  op ? op->name : operator_name,
-                                 hu_json_text(entry, "type"),
+                                 hu_json_text(entry, "dtype"),
                                  hu_json_text(entry, "data")};
     for (size_t i = 0; i < HU_COUNT(names); i++)
         if (fnmatch(pattern, names[i], FNM_CASEFOLD) == 0)

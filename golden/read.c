@@ -40,7 +40,7 @@ typedef struct listed_tensor {
 static hu_status parse_listed(hu_context *ctx, const char *case_folder, const json_t *listed,
                               listed_tensor *parsed)
 {
-    const char *type = json_string_value(json_object_get(listed, "type"));
+    const char *type = json_string_value(json_object_get(listed, "dtype"));
     const json_t *shape = json_object_get(listed, "shape");
     *parsed = (listed_tensor){json_string_value(json_object_get(listed, "file"))};
     bool is_valid = type && hu_find_dtype(type, &parsed->dtype) && json_is_array(shape) &&
@@ -51,7 +51,7 @@ static hu_status parse_listed(hu_context *ctx, const char *case_folder, const js
     }
     return is_valid && hu_shape_check(ctx, &parsed->shape) == HU_OK
                ? HU_OK
-               : fail_about(ctx, case_folder, "a tensor needs a \"type\" and a \"shape\"");
+               : fail_about(ctx, case_folder, "a tensor needs a \"dtype\" and a \"shape\"");
 }
 
 static hu_status render_source(hu_context *ctx, const char *case_folder,

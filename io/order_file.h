@@ -5,7 +5,6 @@
 #include "oracle/base/text.h"
 #include "oracle/orders/stored.h"
 
-#define HU_ORDER_FORMAT "halfulp-order"
 enum { HU_ORDER_VERSION = 1 };
 
 /* Appends the whole file. `notes` is NULL, or the text of one more member, "revealed": {...},

@@ -181,12 +181,11 @@ static hu_status take_shape(const json_t *list, hu_stored_order *stored)
 
 static hu_status check_version(hu_context *ctx, const json_t *root)
 {
-    const char *format = string_of(json_object_get(root, "format"));
-    if (!format || strcmp(format, HU_ORDER_FORMAT) != 0)
+    const int64_t version = json_integer_value(json_object_get(root, "order"));
+    if (version < 1)
         return hu_fail(ctx, HU_INVALID,
-                       "is not an order file: it lacks \"format\": \"" HU_ORDER_FORMAT "\"");
-    int64_t version;
-    HU_TRY(take_integer(ctx, json_object_get(root, "version"), "version", 1, INT32_MAX, &version));
+                       "is not an order file: that is an object with the version \"order\": %d",
+                       HU_ORDER_VERSION);
     if (version > HU_ORDER_VERSION)
         return hu_fail(ctx, HU_UNSUPPORTED,
                        "is an order file of version %" PRId64
@@ -197,9 +196,9 @@ static hu_status check_version(hu_context *ctx, const json_t *root)
 
 static hu_status take_order(hu_context *ctx, json_t *root, hu_stored_order **stored)
 {
-    static const char *const keys[] = {
-        "format",   "version", "name", "description", "terms", "accumulator", "products",
-        "division", "trees",   "axes", "table",       "shape", "revealed"};
+    static const char *const keys[] = {"order",       "name",     "description", "terms",
+                                       "accumulator", "products", "division",    "trees",
+                                       "axes",        "table",    "shape",       "revealed"};
     HU_TRY(check_version(ctx, root));
     HU_TRY(check_keys(ctx, root, keys, HU_COUNT(keys)));
     int64_t terms;

@@ -57,8 +57,7 @@ static void write_rule(const hu_order *order, hu_text *json)
 static void write_members(const hu_stored_order *stored, const hu_program *program, hu_text *json)
 {
     const hu_order *order = &stored->order;
-    hu_text_printf(json, "  \"format\": \"" HU_ORDER_FORMAT "\",\n  \"version\": %d,\n",
-                   HU_ORDER_VERSION);
+    hu_text_printf(json, "  \"order\": %d,\n", HU_ORDER_VERSION);
     write_words("name", stored->name, json);
     write_words("description", stored->description, json);
     hu_text_printf(json, "  \"terms\": %" PRId64 ",\n", stored->terms);

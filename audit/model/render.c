@@ -46,9 +46,10 @@ static json_t *json_layers(const hu_findings *findings)
         const hu_layer *layer = &findings->layers[i];
         json_t *entry =
             layer->result ? hu_json_result(ctx, layer->result) : json_left_out(findings, layer);
-        json_t *more = json_pack(
-            "{s:o, s:o, s:o}", "op", hu_json_string(ctx, hu_layer_node(findings, layer)->type),
-            "error", json_errors(layer), "stretch", json_stretch(findings->graph, layer));
+        json_t *more =
+            json_pack("{s:o, s:o, s:o}", "operator",
+                      hu_json_string(ctx, hu_layer_node(findings, layer)->type), "error",
+                      json_errors(layer), "stretch", json_stretch(findings->graph, layer));
         list = hu_json_append(list, hu_json_merge(entry, more));
     }
     return list;

@@ -51,8 +51,8 @@ with tempfile.TemporaryDirectory() as folder:
     report = hu.audit(model, inputs, got=outputs, page=False)
 
 print(f"\n{report.verdict}: {report.summary}\n")
-means = [row for row in report.results if row.get("op") == "ReduceMean"]
-products = [row for row in report.results if row.get("op") == "MatMul"]
+means = [row for row in report.results if row.get("operator") == "ReduceMean"]
+products = [row for row in report.results if row.get("operator") == "MatMul"]
 for tensor in (means[0].tensor, products[-1].tensor):
     drift = np.abs(results["onnxruntime"][0][tensor] - stand_in[tensor]).max()
     print(f"'{tensor}' differs by up to {drift:.1e}")

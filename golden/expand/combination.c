@@ -38,8 +38,8 @@ static hu_status fail_unknown(hu_context *ctx, const hu_op *op, const char *name
             input_named(op, op->attributes[i].option.name) < 0)
             hu_text_printf(&keys, "%s, ", hu_onnx_name(&op->attributes[i]).text);
     hu_set_error(ctx,
-                 "%s has no key \"%.100s\": it takes %sand name, type, data, opset, outputs, let, "
-                 "sample, skip_invalid, cases",
+                 "%s has no key \"%.100s\": it takes %sand name, dtype, data, opset, outputs, let, "
+                 "take, skip_invalid, cases",
                  op->onnx ? op->onnx : op->name, name, hu_text_string(&keys));
     hu_text_free(&keys);
     return HU_INVALID;
@@ -199,7 +199,7 @@ static hu_status read_own_key(hu_case_draft *draft, const char *name, const char
 {
     hu_context *ctx = draft->ctx;
     int64_t number;
-    if (strcmp(name, "type") == 0)
+    if (strcmp(name, "dtype") == 0)
         return hu_parse_dtype(ctx, text, &draft->dtype);
     if (strcmp(name, "data") == 0) {
         int kind;
@@ -236,7 +236,7 @@ static hu_status read_keys(hu_case_draft *draft, bool own)
 
 bool hu_is_case_key(const char *name)
 {
-    static const char *const keys[] = {"operator", "name", "type", "data", "opset", "outputs"};
+    static const char *const keys[] = {"operator", "name", "dtype", "data", "opset", "outputs"};
     for (size_t i = 0; i < HU_COUNT(keys); i++)
         if (strcmp(name, keys[i]) == 0)
             return true;

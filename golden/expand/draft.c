@@ -69,12 +69,16 @@ static json_t *flags_of(const hu_graph *graph)
     return flags;
 }
 
-/* Of all that makes the case what it is, but for the opset and the group's name. */
+/* Of all that makes the case what it is, but for the opset and the group's name. The keys are
+ * hashed too, so another spelling of one would rename every case and draw other data. */
 static hu_status hash_case(const hu_case_draft *draft, const hu_golden_case *golden, uint64_t *hash)
 {
     json_t *identity = json_deep_copy(golden->entry);
     json_object_del(identity, "opset");
-    identity = hu_json_merge(identity, json_pack("{s:i}", "outputs", draft->node.output_count));
+    json_object_del(identity, "dtype");
+    identity = hu_json_merge(identity, json_pack("{s:O, s:i}", "type",
+                                                 json_object_get(golden->entry, "dtype"), "outputs",
+                                                 draft->node.output_count));
     for (int i = 0; i < HU_MOST_CASE_INPUTS; i++)
         if (draft->sources[i])
             identity =

@@ -108,7 +108,7 @@ static hu_status list_combinations(planning *work, const json_t *group, json_t *
     json_t *assignments = json_array();
     HU_TRY(hu_json_set(ctx, scratch, "", json_pack("[o,o,o]", values, used, assignments)));
     json_object_del(values, "let");
-    json_object_del(values, "sample");
+    json_object_del(values, "take");
     json_object_del(values, "skip_invalid");
     json_t *operators;
     HU_TRY(alternatives_of(ctx, NULL, "operator", json_object_get(group, "operator"), NULL,
@@ -184,20 +184,20 @@ static int compare_lots(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-/* A sample is the combinations of the lowest hashes, so it depends on nothing outside the group. */
+/* "take" picks the lowest hashes, so its choice depends on nothing outside the group. */
 static hu_status plan_lots(planning *work, const json_t *group, const json_t *all, lot *lots)
 {
     const size_t count = json_array_size(all);
-    const size_t sample = (size_t)json_integer_value(json_object_get(group, "sample"));
+    const size_t take = (size_t)json_integer_value(json_object_get(group, "take"));
     for (size_t i = 0; i < count; i++) {
         lots[i] = (lot){0, json_array_get(all, i)};
-        if (sample)
+        if (take)
             HU_TRY(hu_hash_json(work->ctx, lots[i].combination, &lots[i].hash));
     }
-    if (sample)
+    if (take)
         qsort(lots, count, sizeof *lots, compare_lots);
     size_t taken = 0;
-    for (size_t i = 0; i < count && (!sample || taken < sample); i++) {
+    for (size_t i = 0; i < count && (!take || taken < take); i++) {
         bool fits;
         HU_TRY(plan_case(work, group, lots[i].combination, &fits));
         taken += fits;
@@ -228,18 +228,18 @@ static hu_status check_group(hu_context *ctx, const json_t *group, int depth)
 {
     const json_t *cases = json_object_get(group, "cases");
     const json_t *let = json_object_get(group, "let");
-    const json_t *sample = json_object_get(group, "sample");
+    const json_t *take = json_object_get(group, "take");
     const json_t *skips = json_object_get(group, "skip_invalid");
     const json_t *seed = json_object_get(group, "seed");
     const char *problem =
-        !json_is_object(group)                     ? "must be an object"
-        : depth > DEEPEST                          ? "groups are nested too deeply"
-        : json_object_size(group) > MOST_KEYS      ? "has too many keys"
-        : cases && json_array_size(cases) == 0     ? "\"cases\" must be an array of groups"
-        : let && !json_is_object(let)              ? "\"let\" must be an object"
-        : sample && json_integer_value(sample) < 1 ? "\"sample\" must be a whole number from 1"
-        : skips && !json_is_boolean(skips)         ? "\"skip_invalid\" must be true or false"
-        : seed && depth > 0                        ? "\"seed\" belongs at the top of the suite"
+        !json_is_object(group)                 ? "must be an object"
+        : depth > DEEPEST                      ? "groups are nested too deeply"
+        : json_object_size(group) > MOST_KEYS  ? "has too many keys"
+        : cases && json_array_size(cases) == 0 ? "\"cases\" must be an array of groups"
+        : let && !json_is_object(let)          ? "\"let\" must be an object"
+        : take && json_integer_value(take) < 1 ? "\"take\" must be a whole number from 1"
+        : skips && !json_is_boolean(skips)     ? "\"skip_invalid\" must be true or false"
+        : seed && depth > 0                    ? "\"seed\" belongs at the top of the suite"
         : seed && (!json_is_integer(seed) || json_integer_value(seed) < 0)
             ? "\"seed\" must be a whole number from 0"
             : NULL;

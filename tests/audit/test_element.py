@@ -85,7 +85,7 @@ def test_an_element_of_a_convolution(dtype):
     if dtype != "f2":
         roundoff = float(np.finfo(dtype).eps) / 2
         assert result["bound"] == pytest.approx(14 * roundoff * float(magnitude), 1e-4, 0)
-    assert result["passes"] == (abs(result["error"]) <= result["bound"])
+    assert result["passed"] == (abs(result["error"]) <= result["bound"])
 
 
 def test_fractions_that_end_and_that_do_not():
@@ -250,11 +250,11 @@ def test_a_model(halfulp):
     (element,) = at({"e": dump["e"]}, "e:1,2")
     assert element["stretch"]
     check(element, mp.exp(real(evaluate("matmul", x, w)[1, 2])))
-    assert element["results"][0]["passes"] is element["results"][0]["bound"] is None
+    assert element["results"][0]["passed"] is element["results"][0]["bound"] is None
 
     dump["e"][1, 2] *= 2
     (element,) = at(dump, "1,2")
-    assert (element["tensor"], element["results"][0]["passes"]) == ("e", False)
+    assert (element["tensor"], element["results"][0]["passed"]) == ("e", False)
     check(element, mp.exp(real(dump["m:0"][1, 2])))
     assert element["results"][0]["bound"] == pytest.approx(
         16 * np.spacing(dump["e"][1, 2] / 2), 1e-4

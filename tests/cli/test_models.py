@@ -181,7 +181,7 @@ def test_shape_computes_only_what_decides_a_shape(halfulp):
     models.save(halfulp, build(nodes, {"x": huge}, ["y"], {"factors": np.int64([1, 2])}), {})
     report = halfulp.json("shape", "model.onnx", "--max-memory", "4M")
     assert report["outputs"] == [{"name": "y", "dtype": "float32", "shape": [4000000, 8000000]}]
-    assert [(n["node"], n["op"], n["terms"]) for n in report["nodes"]][:2] == [
+    assert [(n["node"], n["operator"], n["terms"]) for n in report["nodes"]][:2] == [
         ("n_square", "MatMul", 2000),
         ("n_lengths", "Shape", None),
     ]

@@ -112,7 +112,7 @@ def test_one_bit_in_one_element_fails_and_is_found(halfulp):
     failed = halfulp.audit(*command, got=got)
     found = failed["required_order"]
     assert (failed["exit"], failed["verdict"]) == (1, "wrong")
-    assert (found["different"], found["max_ulp"], found["first"]["index"]) == (2, 1, [2, 30])
+    assert (found["different"], found["ulp"]["max"], found["first"]["index"]) == (2, 1, [2, 30])
     assert found["within"] == [[2, 7], [4, 30]]
     assert np.float32(found["first"]["order"]) == x.sum(2)[2, 30]
     assert "all within [2:5,7:31]" in halfulp("audit", *command, "--got", "got.npy").stdout

@@ -51,9 +51,9 @@ def test_suites_take_what_onnx_does(halfulp):
     assert_loads_or_is_marked(cases)
     made = {}
     for case in cases:
-        made.setdefault((case["operator"], case["opset"]), set()).add(case["type"])
+        made.setdefault((case["operator"], case["opset"]), set()).add(case["dtype"])
     names = {"float": "float32", "double": "float64"}
-    known = {case["type"] for case in cases}
+    known = {case["dtype"] for case in cases}
     for (operator, opset), found in made.items():
         schema = onnx.defs.get_schema(operator, opset)
         by_output = operator in ("Constant", "ConstantOfShape", "Where")

@@ -27,7 +27,7 @@ def test_onnxruntimes_means_within_gpt2(halfulp):
     subject = [folder / "model.onnx", "inputs.npz", "--order", "ReduceMean=onnxruntime"]
 
     report = halfulp.json("audit", *subject, "--got", "theirs.npz")
-    means = [result for result in report["results"] if result["op"] == "ReduceMean"]
+    means = [result for result in report["results"] if result["operator"] == "ReduceMean"]
     assert (report["exit"], len(means)) == (0, 50)
     assert all(result["required_order"]["different"] == 0 for result in means)
 

@@ -63,7 +63,7 @@ def test_records_module_format_and_strides(net, x):
         x.sum()
     assert isinstance(report, hu.Report)
     assert (report.verdict, report.complete, report.first_failing) == ("rounding", True, None)
-    assert [(r.module, r.op.split(".")[1]) for r in report.results[4:]] == [
+    assert [(r.module, r.operator.split(".")[1]) for r in report.results[4:]] == [
         ("blocks.1.conv", "convolution"),
         ("blocks.1.norm", "native_batch_norm"),
         ("blocks.1", "add"),
@@ -117,11 +117,13 @@ def test_what_is_not_judged_neither_passes_nor_hides_the_rest(net, x):
         torch.fft.fft(x) * 2
         torch.randn(3)
     assert (report.verdict, report.complete, report.passed) == ("rounding", False, False)
-    assert report.unjudged[0].op == "aten.sort.default"
+    assert report.unjudged[0].operator == "aten.sort.default"
     assert "no rule" in report.unjudged[0].reason
     assert "complex64" in report.unjudged[-1].reason
     assert "could not be judged" in report.summary
-    assert ("aten.randn.default", "randomness") in [(entry.op, entry.kind) for entry in report.idle]
+    assert ("aten.randn.default", "randomness") in [
+        (entry.operator, entry.kind) for entry in report.idle
+    ]
     with whole_kernel_pool(), hu.torch.audit() as report:
         net(x.sort().values)
     assert (report.verdict, report.first_failing) == ("wrong", "pool")
@@ -221,7 +223,7 @@ def test_a_training_step_is_unchanged(x):
         audited = step()
     assert all(map(torch.equal, audited, step()))
     assert report.verdict == "rounding", report
-    assert all("backward" in result.op for result in report.unjudged), report
+    assert all("backward" in result.operator for result in report.unjudged), report
 
 
 ENCODER_MASKS = {

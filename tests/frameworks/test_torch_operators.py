@@ -56,11 +56,11 @@ def test_every_rule_catches_a_changed_element(name, tried):
     with hu.torch.audit(threads=1) as honest:
         CASES[name](Maker(torch.float32))
     assert honest.results
-    for op in sorted({result.op for result in honest.results} - tried):
+    for op in sorted({result.operator for result in honest.results} - tried):
         tried.add(op)
         with Fault(lambda o, op=op: str(o) == op, spoiled), hu.torch.audit(threads=1) as report:
             CASES[name](Maker(torch.float32))
-        failing = {r.op for r in report.results if r.verdict in ("imprecise", "wrong")}
+        failing = {r.operator for r in report.results if r.verdict in ("imprecise", "wrong")}
         assert failing == {op}, f"{op}\n{report}"
 
 
@@ -84,7 +84,7 @@ def test_awkward_attention_passes_as_a_stretch(dtype):
     with hu.torch.audit(threads=1) as report:
         attention_cases(Maker(dtype))
     assert report, report
-    fused = [result for result in report.results if result.op == str(FLASH)]
+    fused = [result for result in report.results if result.operator == str(FLASH)]
     assert len(fused) == 8
     assert all(result.stretch.nodes >= 4 for result in fused)
 

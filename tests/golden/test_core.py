@@ -57,7 +57,7 @@ def test_core_is_valid_onnx_and_its_marks_are_true(core):
 
 def test_order_free_sums_are_exact_in_any_order(halfulp, core):
     long = {"operator": "MatMul", "a": "2x{100,700}", "b": "{100,700}x2", "skip_invalid": True}
-    cases = expand(halfulp, long, data="order-free", type=["bfloat16", "float16", "float32"])
+    cases = expand(halfulp, long, data="order-free", dtype=["bfloat16", "float16", "float32"])
     assert len(cases) == 6
     assert all(case.y.any() for case in cases)
     assert_data_are_what_they_say(cases + [case for case in core if case["data"] == "order-free"])
@@ -125,7 +125,7 @@ def test_slices_have_every_clamp(core):
 
 
 def test_core_has_bool_empty_tensors_and_lengths_around_simd_widths(core):
-    assert {case["operator"] for case in core if case["type"] == "bool"} >= {
+    assert {case["operator"] for case in core if case["dtype"] == "bool"} >= {
         "Slice",
         "Concat",
         "And",
@@ -176,7 +176,7 @@ def test_order_free_data_show_the_conventions(core):
 def test_core_shows_the_faults_of_onnx_runtime(core):
     wrong = []
     for case in of(core, "AveragePool") + of(core, "Slice"):
-        if "onnxruntime" not in case and "open" not in case and case["type"] == "float32":
+        if "onnxruntime" not in case and "open" not in case and case["dtype"] == "float32":
             feed = dict(zip(case["inputs"], case.tensors("input"), strict=True))
             (y,) = session_of(case).run(None, feed)
             if y.shape != case.y.shape or not np.allclose(y, case.y):

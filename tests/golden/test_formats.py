@@ -28,10 +28,10 @@ def listed_files(about):
     """Each with its type and shape."""
     for output in about["outputs"]:
         for one in [output, *output.get("or", [])]:
-            yield one["file"], one["type"], one["shape"]
+            yield one["file"], one["dtype"], one["shape"]
             if "limits" in one:
-                yield one["limits"], one["type"], [2, int(np.prod(one["shape"]))]
-    yield from ((one["file"], one["type"], one["shape"]) for one in about["inputs"])
+                yield one["limits"], one["dtype"], [2, int(np.prod(one["shape"]))]
+    yield from ((one["file"], one["dtype"], one["shape"]) for one in about["inputs"])
 
 
 def test_all_formats_hold_the_same_tensors(core, tmp_path_factory):
@@ -200,7 +200,7 @@ def test_a_naive_kernel_passes_its_header_and_fails_when_broken(
     a, b = (rng.standard_normal(shape, np.float32) for shape in [(3, 200), (200, 4)])
     case = make_model(halfulp, *one_node("MatMul", a, b), "c")
     kinds = {
-        (one.output["type"], one.output["rule"], "or" in one.output, 0 in one.output["shape"]): one
+        (one.output["dtype"], one.output["rule"], "or" in one.output, 0 in one.output["shape"]): one
         for one in consumers.core(tmp_path_factory, "c")
     }
     source = includes([case, *kinds.values(), case]) + NAIVE_KERNEL.replace("CASE", case.name)

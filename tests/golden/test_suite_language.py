@@ -12,9 +12,9 @@ POOL = {"operator": "AveragePool", "x": "1x1x6x6", "kernel_shape": 2}
 
 def test_every_combination_becomes_a_case(halfulp):
     group = {**POOL, "x": "1x{1,3}x6x6", "strides": "{1..5..2}", "ceil_mode": [False, True]}
-    cases = expand(halfulp, group, type=["float32", "fp16"], opset=19)
+    cases = expand(halfulp, group, dtype=["float32", "fp16"], opset=19)
     found = {
-        (c.shape()[1], *c.flags["strides"], c.flags["ceil_mode"], c["type"], c["opset"])
+        (c.shape()[1], *c.flags["strides"], c.flags["ceil_mode"], c["dtype"], c["opset"])
         for c in cases
     }
     assert len(cases) == 24
@@ -38,9 +38,9 @@ def test_an_array_of_numbers_is_one_list_where_a_list_is_wanted(halfulp):
 
 
 def test_groups_inherit_and_names_tie_values_together(halfulp):
-    inner = [{"b": "{k}x2"}, {"b": "{k}", "type": "int32", "let": {"k": 9}}]
+    inner = [{"b": "{k}x2"}, {"b": "{k}", "dtype": "int32", "let": {"k": 9}}]
     cases = expand(halfulp, {"operator": "matmul", "a": "3x{k}", "cases": inner}, let={"k": [4, 5]})
-    assert sorted((case["type"], case.shape(0), case.shape(1)) for case in cases) == [
+    assert sorted((case["dtype"], case.shape(0), case.shape(1)) for case in cases) == [
         ("float32", [3, 4], [4, 2]),
         ("float32", [3, 5], [5, 2]),
         ("int32", [3, 9], [9]),
@@ -70,7 +70,7 @@ def test_generated_inputs_are_those_of_eval(halfulp):
 
 
 def test_a_case_does_not_change_when_others_are_added(halfulp):
-    group = {**POOL, "data": ["ordinary", "ties"], "strides": "{1..4}", "sample": 3}
+    group = {**POOL, "data": ["ordinary", "ties"], "strides": "{1..4}", "take": 3}
     expand(halfulp, group, folder="few")
     expand(halfulp, {"operator": "Relu", "x": "3"}, dict(reversed(group.items())), POOL)
     few, more = contents(halfulp.folder / "few"), contents(halfulp.folder / "cases")
@@ -88,7 +88,7 @@ def test_the_seed_changes_the_data_and_not_the_name(halfulp):
 
 
 def test_skip_invalid_leaves_out_only_what_does_not_go_together(halfulp):
-    group = {**POOL, "kernel_shape": "{1,6,7}", "data": "ties", "type": ["float32", "int8"]}
+    group = {**POOL, "kernel_shape": "{1,6,7}", "data": "ties", "dtype": ["float32", "int8"]}
     (case,) = expand(halfulp, group, skip_invalid=True)
     assert case.flags == {"kernel_shape": [6, 6]}
     suite = write_suite(halfulp, {**POOL, "strides": ["1", "one"]}, skip_invalid=True)
@@ -140,8 +140,8 @@ def test_open_points_are_marked(halfulp, group, point):
         ({**POOL, "input": "1x1x6x6"}, "given twice"),
         ({**POOL, "opset": 10}, "11"),
         ({**POOL, "opset": 18, "dilations": 2}, "has dilations from opset 19, not at 18"),
-        ({**POOL, "opset": 19, "type": "bfloat16"}, "has bfloat16 from opset 22, not at 19"),
-        ({**POOL, "sample": 0}, '"sample" must be'),
+        ({**POOL, "opset": 19, "dtype": "bfloat16"}, "has bfloat16 from opset 22, not at 19"),
+        ({**POOL, "take": 0}, '"take" must be'),
         ({**POOL, "seed": 1}, "at the top"),
         ({**POOL, "cases": []}, '"cases" must be'),
         ({**POOL, "kernel_shape": 7, "skip_invalid": True}, "no combination is valid"),

@@ -60,9 +60,9 @@ AXIS = {"stride": 1, "classes": "0 1"}
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": "other"}, "is not an order file"),
-        ({"version": 2, "new": 1}, "version 2, but this halfulp reads only up to version 1"),
-        ({"version": "1"}, 'needs "version", a whole number'),
+        ({"order": None}, "is not an order file"),
+        ({"order": 2, "new": 1}, "version 2, but this halfulp reads only up to version 1"),
+        ({"order": "1"}, 'an object with the version "order": 1'),
         ({"tress": []}, 'unknown key "tress"; did you mean "trees"?'),
         ({"terms": 4.0}, 'needs "terms", a whole number from 0 to 16777216'),
         ({"terms": 2**40}, 'needs "terms"'),
@@ -132,4 +132,4 @@ def test_errors_name_the_file_and_leave_no_output(halfulp):
         (halfulp.folder / "bad.json").write_bytes(content)
         assert message in error("bad.json")
     assert "no such file" in error("missing.json")
-    assert "version 9" in error(save_order(halfulp, {**json.loads(whole), "version": 9}), code=3)
+    assert "version 9" in error(save_order(halfulp, {**json.loads(whole), "order": 9}), code=3)

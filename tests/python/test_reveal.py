@@ -291,6 +291,6 @@ def test_saving_loading_and_drawing(tmp_path):
     del file["revealed"]
     (tmp_path / "plain.json").write_text(json.dumps(file))
     assert "4 terms, merged as a balanced tree" in str(hu.Order.load(tmp_path / "plain.json"))
-    (tmp_path / "later.json").write_text(json.dumps({**file, "version": 99}))
+    (tmp_path / "later.json").write_text(json.dumps({**file, "order": 99}))
     with pytest.raises(hu.Error, match=r"later.json.*version"):
         hu.Order.load(tmp_path / "later.json")

@@ -35,7 +35,7 @@ class Case:
         self.output = self.about["outputs"][0]
 
     def load(self, listed, key="file"):
-        return np.load(self.folder / listed[key]).view(listed["type"])
+        return np.load(self.folder / listed[key]).view(listed["dtype"])
 
     @functools.cached_property
     def inputs(self):

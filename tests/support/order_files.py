@@ -14,7 +14,7 @@ class Product(NamedTuple):
 
 def order_file(terms, *trees, **members):
     usual = {"accumulator": "float32", "products": "rounded", "division": "divide"}
-    head = {"format": "halfulp-order", "version": 1, "terms": terms}
+    head = {"order": 1, "terms": terms}
     return {**head, **usual, "trees": list(trees), **members}
 
 

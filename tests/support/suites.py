@@ -29,7 +29,7 @@ class Case(dict):
         self.folder = folder / entry["name"]
         self.model = str(self.folder / "model.onnx")
         self.flags = entry["flags"]
-        self.format = FORMATS.get(entry["type"])
+        self.format = FORMATS.get(entry["dtype"])
 
     def tensors(self, side):
         return [
@@ -297,7 +297,7 @@ def claim_order_free(case):
         assert all(
             (array == array.round()).all() and abs(array).max() < 16 for array in case.inputs
         )
-    elif case["type"] != "bool" and case["operator"] not in SUMS:
+    elif case["dtype"] != "bool" and case["operator"] not in SUMS:
         assert len(np.unique(case.x)) >= min(case.x.size, 127)
 
 

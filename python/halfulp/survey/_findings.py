@@ -9,7 +9,7 @@ from halfulp._report import Report
 COLUMNS = ("exact", "rounding", "imprecise", "wrong", "refused")
 RARE_COLUMNS = ("crashed", "open", "unchecked")
 _FAILING = ("wrong", "crashed", "imprecise")
-_FROM_ENTRY = ("name", "operator", "opset", "type", "data", "flags", "inputs")
+_FROM_ENTRY = ("name", "operator", "opset", "dtype", "data", "flags", "inputs")
 
 Case = dict[str, Any]
 
@@ -47,7 +47,7 @@ def _groups(cases: list[Case]) -> list[Case]:
             "operators": sorted({case["operator"] for case in group}),
             "cases": [case["name"] for case in group],
             "opsets": sorted({case["opset"] for case in group}),
-            "types": sorted({case["type"] for case in group if case["type"]}),
+            "dtypes": sorted({case["dtype"] for case in group if case["dtype"]}),
             "smallest": min(group, key=lambda case: (case["size"], case["name"])),
         }
         for (rank, _, cause), group in sorted(members.items())
@@ -98,7 +98,7 @@ def _group_lines(group: Case) -> list[str]:
     return [
         "",
         f"{group['outcome']}{cause}: {_count(len(group['cases']), 'case')} "
-        f"of {', '.join(group['operators'])} (opset {opsets}; {', '.join(group['types'])})",
+        f"of {', '.join(group['operators'])} (opset {opsets}; {', '.join(group['dtypes'])})",
         f"  smallest  {smallest['name']}",
         f"  call      {_call_text(smallest)}",
         f"  finding   {smallest['reason']}",

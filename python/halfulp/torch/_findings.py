@@ -23,8 +23,8 @@ def module_of(entry: Entry) -> str:
 
 def place_of(entry: Entry) -> str:
     if entry["module"]:
-        return f"{entry['op']} in '{entry['module']}' ({entry['module_type']})"
-    return f"{entry['op']} {'' if entry['module'] is None else 'in '}{module_of(entry)}"
+        return f"{entry['operator']} in '{entry['module']}' ({entry['module_type']})"
+    return f"{entry['operator']} {'' if entry['module'] is None else 'in '}{module_of(entry)}"
 
 
 class Findings:

@@ -19,7 +19,7 @@ from ._use import Use
 from .rules import UnjudgedError
 
 # The library's keys that name its own graph, or measure along it.
-_DROPPED = ("label", "sample", "node", "tensor", "op", "error")
+_DROPPED = ("label", "sample", "node", "tensor", "operator", "error")
 
 
 def _last_result(ruling: Ruling) -> dict[str, Any]:
@@ -89,7 +89,7 @@ class Recorder:
             described = [describe(f"output_{i}", y) for i, y in enumerate(outputs)]
             chief = next(iter(use.chief_inputs() + described), {})
             entry = {
-                "op": use.label,
+                "operator": use.label,
                 "module": place.module,
                 "module_type": place.module_type,
                 "within": getattr(self._outer, "label", None),

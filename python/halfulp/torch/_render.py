@@ -54,7 +54,7 @@ def _operators(title: str, entries: list[Entry]) -> Table:
             str(entry["index"]),
             entry["verdict"],
             module_of(entry),
-            entry["op"],
+            entry["operator"],
             " ".join(f"{y['dtype']} {_listed(y['shape'])}" for y in entry["outputs"][:1]),
             entry["memory_format"] or "-",
             _listed(entry["strides"]),
@@ -69,7 +69,7 @@ def _tables(findings: Findings) -> Iterator[Table]:
     yield _operators("Failing", findings.having(*FAILING))
     unjudged: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     for entry in findings.having("unchecked"):
-        unjudged[entry["op"], entry["reason"]].append(entry)
+        unjudged[entry["operator"], entry["reason"]].append(entry)
     yield Table(
         "Not judged",
         ("operator", "calls", "first in", "reason"),
@@ -77,7 +77,7 @@ def _tables(findings: Findings) -> Iterator[Table]:
     )
     tallies: dict[str, Counter[str]] = defaultdict(Counter)
     for entry in findings.results:
-        tallies[entry["op"]][entry["verdict"]] += 1
+        tallies[entry["operator"]][entry["verdict"]] += 1
     seen = [verdict for verdict in VERDICTS if findings.having(verdict)]
     yield Table(
         "By operator",

@@ -18,7 +18,7 @@ def test_an_honest_dump_passes_with_a_row_for_each_node(halfulp, network):
     model, inputs = network()
     report = audit(halfulp, model, inputs, every_layer(model, inputs))
     assert (report["exit"], report["verdict"], report["first_failing"]) == (0, "rounding", None)
-    assert [(r["node"], r["op"], r["tensor"], r["stretch"]) for r in report["results"]] == [
+    assert [(r["node"], r["operator"], r["tensor"], r["stretch"]) for r in report["results"]] == [
         (n.name, n.op_type, n.output[0], None) for n in model.graph.node
     ]
     assert f"grows most at node '{report['grows_most']}'" in report["summary"]
