@@ -2,16 +2,11 @@
 
 #include <sys/stat.h>
 
+#include "api/pictures.h"
 #include "io/output_file.h"
 #include "io/path.h"
 #include "ops/sweep.h"
 #include "oracle/base/memory.h"
-
-static hu_status for_flag(hu_context *ctx, const char *flag, hu_status status)
-{
-    return status == HU_OK || status == HU_CANCELLED ? status
-                                                     : hu_fail_within(ctx, status, "--%s", flag);
-}
 
 static bool is_same_file(const char *path, const char *other)
 {
@@ -39,9 +34,10 @@ static hu_status check_paths(hu_context *ctx, const hu_check_request *request)
                 return hu_fail(ctx, HU_INVALID, "two of --html, --junit and --expect-fail share %s",
                                files[i]);
     if (request->html_path)
-        HU_TRY(for_flag(ctx, "html", hu_check_writable(ctx, request->html_path)));
-    return request->junit_path ? for_flag(ctx, "junit", hu_check_writable(ctx, request->junit_path))
-                               : HU_OK;
+        HU_TRY(hu_for_flag(ctx, "html", hu_check_writable(ctx, request->html_path)));
+    return request->junit_path
+               ? hu_for_flag(ctx, "junit", hu_check_writable(ctx, request->junit_path))
+               : HU_OK;
 }
 
 static hu_status check_cases(const hu_check_request *request, const json_t *chosen, hu_check *check)
@@ -66,14 +62,14 @@ static hu_status report_check(const hu_check_request *request, const hu_check *c
     hu_context *ctx = check->ctx;
     HU_TRY(hu_report_check(check, report));
     if (request->html_path)
-        HU_TRY(for_flag(ctx, "html", hu_write_text(ctx, request->html_path, &(*report)->html)));
+        HU_TRY(hu_for_flag(ctx, "html", hu_write_text(ctx, request->html_path, &(*report)->html)));
     if (!request->junit_path)
         return HU_OK;
     hu_text xml = {.ctx = ctx};
     hu_render_junit(check, &xml);
     const hu_status status = hu_write_text(ctx, request->junit_path, &xml);
     hu_text_free(&xml);
-    return for_flag(ctx, "junit", status);
+    return hu_for_flag(ctx, "junit", status);
 }
 
 hu_status hu_check_golden(hu_context *ctx, const hu_check_request *request, hu_report **report)
@@ -90,8 +86,8 @@ hu_status hu_check_golden(hu_context *ctx, const hu_check_request *request, hu_r
     if (status == HU_OK)
         status = hu_choose_cases(ctx, manifest.cases, &request->choice, &chosen);
     if (status == HU_OK && request->expect_fail)
-        status = for_flag(ctx, "expect-fail",
-                          hu_read_expectations(&check, request->expect_fail, manifest.cases));
+        status = hu_for_flag(ctx, "expect-fail",
+                             hu_read_expectations(&check, request->expect_fail, manifest.cases));
     if (status == HU_OK)
         status = check_cases(request, chosen, &check);
     (void)hu_sweep_progress(ctx, NULL, 0);

@@ -5,15 +5,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "io/dumps/json.h"
 #include "oracle/base/memory.h"
 
 enum { SCHEMA = 1 };
-
-static int append_json(const char *piece, size_t length, void *text)
-{
-    hu_text_printf(text, "%.*s", (int)length, piece);
-    return 0;
-}
 
 hu_status hu_report_new(hu_context *ctx, hu_verdict verdict, hu_text *text, json_t *fields,
                         hu_report **report)
@@ -22,7 +17,7 @@ hu_status hu_report_new(hu_context *ctx, hu_verdict verdict, hu_text *text, json
     json_t *object = hu_json_merge(json_pack("{s:i}", "schema", SCHEMA), fields);
     /* Fifteen digits print a shorter decimal back as it was written. */
     const size_t flags = JSON_INDENT(2) | JSON_REAL_PRECISION(15);
-    const bool dumped = object && json_dump_callback(object, append_json, &made.json, flags) == 0;
+    const bool dumped = hu_json_dump(&made.json, object, flags);
     json_decref(object);
     hu_text_printf(&made.json, "\n");
 

@@ -8,6 +8,7 @@
 #include <mpfr.h>
 
 #include "oracle/base/memory.h"
+#include "oracle/convert.h"
 
 enum { LOW, HIGH };
 
@@ -57,15 +58,10 @@ static uint64_t key_of(hu_dtype dtype, uint64_t bits)
     return hu_dtype_is_signed_integer(dtype) ? bits ^ sign : bits;
 }
 
-static uint64_t bits_at(const hu_tensor *tensor, int64_t index)
-{
-    return hu_load_bits(tensor->data, hu_dtype_size(tensor->dtype), index);
-}
-
 static uint64_t limit_at(const hu_answer *answer, int side, int64_t index)
 {
-    return answer->limits ? bits_at(answer->limits, side * answer->limits->shape.dims[1] + index)
-                          : bits_at(answer->expected, index);
+    return answer->limits ? hu_bits_at(answer->limits, side * answer->limits->shape.dims[1] + index)
+                          : hu_bits_at(answer->expected, index);
 }
 
 static void set_limit(const hu_answer *answer, int side, int64_t index, uint64_t bits)
@@ -83,7 +79,7 @@ hu_status hu_answer_open(hu_context *ctx, hu_answer *answer)
         hu_tensor_new(ctx, answer->expected->dtype, &(hu_shape){2, {2, count}}, &answer->limits));
     for (int64_t i = 0; i < count; i++)
         for (int side = LOW; side <= HIGH; side++)
-            set_limit(answer, side, i, bits_at(answer->expected, i));
+            set_limit(answer, side, i, hu_bits_at(answer->expected, i));
     return HU_OK;
 }
 
@@ -151,7 +147,7 @@ void hu_answer_close(hu_answer *answer, hu_rule rule)
 {
     for (int64_t i = 0, count = hu_answer_elements(answer); i < count; i++)
         for (int side = LOW; side <= HIGH; side++)
-            if (limit_at(answer, side, i) != bits_at(answer->expected, i))
+            if (limit_at(answer, side, i) != hu_bits_at(answer->expected, i))
                 return;
     hu_tensor_free(answer->limits);
     answer->limits = NULL;
@@ -161,7 +157,7 @@ void hu_answer_close(hu_answer *answer, hu_rule rule)
 double hu_answer_width(const hu_answer *answer, int64_t index)
 {
     const hu_format *format = hu_dtype_format(answer->expected->dtype);
-    const double expected = hu_decode(format, bits_at(answer->expected, index));
+    const double expected = hu_decode(format, hu_bits_at(answer->expected, index));
     const double low = hu_decode(format, limit_at(answer, LOW, index));
     const double high = hu_decode(format, limit_at(answer, HIGH, index));
     return isfinite(expected) && isfinite(low) && isfinite(high)
@@ -208,7 +204,7 @@ static bool is_within(const hu_answer *answer, int64_t index, uint64_t got)
 {
     const hu_dtype dtype = answer->expected->dtype;
     const hu_format *format = hu_dtype_format(dtype);
-    const uint64_t expected = bits_at(answer->expected, index);
+    const uint64_t expected = hu_bits_at(answer->expected, index);
     if (answer->rule == HU_RULE_BITS)
         return got == expected;
     const uint64_t low = limit_at(answer, LOW, index);
@@ -228,7 +224,7 @@ hu_breach hu_answer_judge(const hu_answer *answer, const hu_tensor *got)
     double squares = 0;
     double counted = 0;
     for (int64_t i = 0; i < count; i++) {
-        if (!is_within(answer, i, bits_at(got, i))) {
+        if (!is_within(answer, i, hu_bits_at(got, i))) {
             breach.first = breach.outside++ == 0 ? i : breach.first;
         } else if (answer->rms_limit > 0 && !isnan(hu_answer_width(answer, i))) {
             const double error = (hu_load_real(got->data, got->dtype, i) -

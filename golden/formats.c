@@ -7,6 +7,7 @@
 #include "audit/report.h"
 #include "golden/limits.h"
 #include "io/dumps/file_name.h"
+#include "io/dumps/json.h"
 #include "io/elements.h"
 #include "io/npy.h"
 #include "io/onnx/encoder.h"
@@ -156,12 +157,6 @@ static json_t *add_tensors(filing *all)
     return hu_json_merge(description, json_pack("{s:o}", "outputs", add_outputs(all)));
 }
 
-static int append_json(const char *piece, size_t length, void *text)
-{
-    hu_text_printf(text, "%.*s", (int)length, piece);
-    return 0;
-}
-
 static hu_status add_text(const filing *all, const char *path, hu_text *text)
 {
     const hu_status status =
@@ -177,8 +172,7 @@ static hu_status add_texts(const filing *all, const json_t *description)
     HU_TRY(all->status);
     hu_text text = {.ctx = all->ctx};
     /* Nine digits tell any two float32 values apart. */
-    if (!description || json_dump_callback(description, append_json, &text,
-                                           JSON_COMPACT | JSON_REAL_PRECISION(9)) != 0)
+    if (!hu_json_dump(&text, description, JSON_COMPACT | JSON_REAL_PRECISION(9)))
         text.status = hu_fail(all->ctx, HU_NO_MEMORY, "out of memory while describing a case");
     hu_text_printf(&text, "\n");
     HU_TRY(add_text(all, HU_CASE_DESCRIPTION, &text));

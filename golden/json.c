@@ -7,16 +7,10 @@
 #include "io/input_file.h"
 #include "oracle/base/memory.h"
 
-static int append(const char *piece, size_t size, void *text)
-{
-    hu_text_printf(text, "%.*s", (int)size, piece);
-    return 0;
-}
-
 static void put(hu_text *text, const json_t *value, size_t flags)
 {
     flags |= JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(17);
-    if (json_dump_callback(value, append, text, flags) != 0 && text->status == HU_OK)
+    if (!hu_json_dump(text, value, flags) && text->status == HU_OK)
         text->status = hu_json_check(text->ctx, false);
 }
 

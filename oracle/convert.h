@@ -2,9 +2,28 @@
 #ifndef HU_ORACLE_CONVERT_H
 #define HU_ORACLE_CONVERT_H
 
+#include <math.h>
+
 #include "oracle/tensor.h"
 
 enum { HU_CHUNK = 1024 };
+
+/* An element of a row-major tensor. */
+static inline double hu_real_at(const hu_tensor *tensor, int64_t index)
+{
+    return hu_load_real(tensor->data, tensor->dtype, index);
+}
+
+static inline uint64_t hu_bits_at(const hu_tensor *tensor, int64_t index)
+{
+    return hu_load_bits(tensor->data, hu_dtype_size(tensor->dtype), index);
+}
+
+/* Equal, or both NaN. */
+static inline bool hu_same_real(double a, double b)
+{
+    return a == b || (isnan(a) && isnan(b));
+}
 
 /* The elements at row-major positions [first, first + count), at most HU_CHUNK of them. A 64-bit
  * integer may be rounded. */

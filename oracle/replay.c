@@ -39,11 +39,6 @@ static double multiply_add(const hu_format *format, double a, double b, double a
     return hu_fit(format, sum);
 }
 
-static double flushed(const hu_format *format, const hu_addition *addition, double x)
-{
-    return addition->flushes && fabs(x) < hu_smallest_normal(format) ? copysign(0, x) : x;
-}
-
 static double value_of(const hu_format *format, const node *operand)
 {
     return hu_fit(format, operand->value * operand->factor);
@@ -75,11 +70,12 @@ static node add(const hu_order *order, const hu_addition *addition, const node *
     const bool right_is_term = addition->right != HU_ZERO && addition->right < terms;
     const node *last = &nodes[right_is_term ? addition->right : addition->left];
     const node *other = &nodes[right_is_term ? addition->left : addition->right];
-    const double addend = flushed(f, addition, value_of(f, other));
-    const double sum = order->fused ? multiply_add(f, flushed(f, addition, last->value),
-                                                   flushed(f, addition, last->factor), addend)
-                                    : hu_fit(f, flushed(f, addition, value_of(f, last)) + addend);
-    return (node){flushed(f, addition, sum), 1, 0};
+    const double addend = hu_flushed(f, addition, value_of(f, other));
+    const double sum = order->fused
+                           ? multiply_add(f, hu_flushed(f, addition, last->value),
+                                          hu_flushed(f, addition, last->factor), addend)
+                           : hu_fit(f, hu_flushed(f, addition, value_of(f, last)) + addend);
+    return (node){hu_flushed(f, addition, sum), 1, 0};
 }
 
 /* `nodes` holds the terms and the bias, and has room for the node HU_ZERO before them. */

@@ -2,7 +2,15 @@
 #ifndef HU_ORACLE_REPLAY_H
 #define HU_ORACLE_REPLAY_H
 
+#include <math.h>
+
 #include "oracle/order.h"
+
+/* An operand or the result of an addition, as that addition takes or leaves it. */
+static inline double hu_flushed(const hu_format *format, const hu_addition *addition, double x)
+{
+    return addition->flushes && fabs(x) < hu_smallest_normal(format) ? copysign(0, x) : x;
+}
 
 /* Start with {ctx, sum}. */
 typedef struct hu_replayer {

@@ -2,6 +2,7 @@
 
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
+#include "oracle/convert.h"
 #include "oracle/orders/build.h"
 #include "oracle/replay.h"
 
@@ -30,14 +31,9 @@ typedef struct contest {
     int64_t work_left;
 } contest;
 
-static bool is_same(double a, double b)
-{
-    return a == b || (isnan(a) && isnan(b));
-}
-
 bool hu_is_telling(const hu_sum_case *audited, int64_t index)
 {
-    return !is_same(hu_case_got(audited, index), hu_case_reference(audited, index));
+    return !hu_same_real(hu_case_got(audited, index), hu_case_reference(audited, index));
 }
 
 static contest start_contest(const hu_order_search *search)
@@ -81,10 +77,10 @@ static hu_status replay_batch(contest *state, const hu_named_order *named, unsig
                         (order->accumulator == &hu_float32 ? 1 : SLOW_FORMAT_WORK);
     *matches = 0;
     for (int i = 0; i < state->replayer.count; i++)
-        *matches |=
-            (unsigned)is_same(hu_round_to(audited->declared.output, HU_NEAREST_EVEN, values[i]),
-                              hu_case_got(audited, state->replayer.outputs[i]))
-            << i;
+        *matches |= (unsigned)hu_same_real(
+                        hu_round_to(audited->declared.output, HU_NEAREST_EVEN, values[i]),
+                        hu_case_got(audited, state->replayer.outputs[i]))
+                    << i;
     return HU_OK;
 }
 

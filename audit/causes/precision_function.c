@@ -2,11 +2,7 @@
 
 #include "audit/causes/precision_words.h"
 #include "ops/call.h"
-
-static double value_at(const hu_tensor *tensor, int64_t index)
-{
-    return hu_load_real(tensor->data, tensor->dtype, index);
-}
+#include "oracle/convert.h"
 
 /* Whether each element is within the standard, or is 0 for a subnormal; and whether any is that. */
 static bool only_subnormals_differ(const hu_marking *judged, const hu_standard *standard,
@@ -16,8 +12,8 @@ static bool only_subnormals_differ(const hu_marking *judged, const hu_standard *
     for (int64_t i = 0; i < judged->count; i++) {
         if (judged->marks[i] >= HU_TOOK_LIBERTY || hu_standing_of(standard, i, NULL) < HU_OUTSIDE)
             continue;
-        const double centre = value_at(standard->centres, i);
-        if (!standard->output || value_at(judged->audited.got, i) != 0 ||
+        const double centre = hu_real_at(standard->centres, i);
+        if (!standard->output || hu_real_at(judged->audited.got, i) != 0 ||
             !(fabs(centre) - hu_standard_limit(standard, i, centre) <=
               hu_smallest_normal(standard->output)))
             return false;
@@ -75,8 +71,8 @@ static hu_status is_cut_from_float64(const hu_marking *judged, bool *is_cut)
     hu_tier_counts unused = {{0}};
     HU_TRY(hu_evaluate_dense(audited->ctx, &meaning, &wide, &unused));
     for (int64_t i = 0; *is_cut && i < judged->count; i++) {
-        const double value = value_at(wide, i);
-        const double got = value_at(audited->got, i);
+        const double value = hu_real_at(wide, i);
+        const double got = hu_real_at(audited->got, i);
         /* The float64 value may itself have been rounded away from zero. */
         *is_cut = isnan(value)
                       ? isnan(got)

@@ -3,7 +3,7 @@
 #define HU_AUDIT_CAUSES_SOURCE_H
 
 #include "oracle/base/text.h"
-#include "oracle/tensor.h"
+#include "oracle/convert.h"
 
 /* Element (i, j, ...) is the input's at row-major position offset + i * strides[0] + ... */
 typedef struct hu_lattice {
@@ -29,11 +29,6 @@ typedef struct hu_origin {
 
 /* Whether matching so many elements convinces, with a hypothesis that is one of e^cost. */
 bool hu_match_convinces(const hu_origin *origin, int64_t elements, double cost);
-
-static inline uint64_t hu_bits_at(const hu_tensor *tensor, int64_t index)
-{
-    return hu_load_bits(tensor->data, hu_dtype_size(tensor->dtype), index);
-}
 
 /* Lists the first positions of the input that hold these bits, and gives how many. */
 int hu_find_in_input(const hu_origin *origin, uint64_t bits, int most, int64_t *positions);

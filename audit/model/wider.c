@@ -70,7 +70,7 @@ static void add_effect(const trial *test, int shake, const hu_tensor *shaken)
 /* The error as a share of what the element is allowed. */
 static double score(const hu_format *format, double got, double centre, double spread, double noise)
 {
-    if (got == centre || (isnan(got) && isnan(centre)))
+    if (hu_same_real(got, centre))
         return 0;
     if (!format)
         return spread > 0 ? 0 : INFINITY;
@@ -151,7 +151,7 @@ bool hu_follows_wide(const hu_tensor *wide, const hu_tensor *reference, bool rou
         hu_tensor_read_reals(reference, first, count, right);
         hu_tensor_read_reals(got, first, count, values);
         for (int64_t i = 0; i < count; i++) {
-            if (values[i] == right[i] || (isnan(values[i]) && isnan(right[i])))
+            if (hu_same_real(values[i], right[i]))
                 continue;
             if (values[i] !=
                 (format ? hu_round_to(format, HU_NEAREST_EVEN, unrounded[i]) : unrounded[i]))

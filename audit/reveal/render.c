@@ -4,6 +4,7 @@
 
 #include "audit/drawing/tree.h"
 #include "audit/reveal/words.h"
+#include "io/dumps/json.h"
 #include "io/order_file.h"
 #include "oracle/base/memory.h"
 
@@ -206,12 +207,6 @@ static json_t *common_fields(const hu_box *box, const char *operator_name,
                      "probes", (json_int_t)box->probes);
 }
 
-static int append_piece(const char *piece, size_t length, void *text)
-{
-    hu_text_printf(text, "%.*s", (int)length, piece);
-    return 0;
-}
-
 /* Replaces the report's JSON. */
 static hu_status write_file(const hu_finding *finding, const json_t *revealed, hu_report *report)
 {
@@ -224,7 +219,7 @@ static hu_status write_file(const hu_finding *finding, const json_t *revealed, h
                           &stored->description));
     hu_text notes = {ctx};
     hu_text_printf(&notes, "\"revealed\": ");
-    hu_status status = json_dump_callback(revealed, append_piece, &notes, 0) == 0
+    hu_status status = hu_json_dump(&notes, revealed, 0)
                            ? notes.status
                            : hu_fail(ctx, HU_NO_MEMORY, "out of memory while writing the order");
     hu_text_free(&report->json);

@@ -6,6 +6,7 @@
 #include "audit/study/walks.h"
 #include "oracle/base/memory.h"
 #include "oracle/orders/fit.h"
+#include "oracle/replay.h"
 
 static bool is_term(const hu_adding *adding, int64_t node)
 {
@@ -21,22 +22,18 @@ int64_t hu_fused_term(const hu_adding *adding, const hu_addition *addition)
                                              : HU_ZERO;
 }
 
-static double flushed(const hu_study_format *format, const hu_addition *addition, double x)
-{
-    return addition->flushes && fabs(x) < hu_smallest_normal(&format->layout) ? copysign(0, x) : x;
-}
-
 static double add_plainly(const hu_adding *adding, const hu_addition *addition)
 {
     const hu_study_format *f = &adding->accumulator;
-    const double left = flushed(f, addition, adding->values[addition->left]);
-    const double right = flushed(f, addition, adding->values[addition->right]);
+    const double left = hu_flushed(&f->layout, addition, adding->values[addition->left]);
+    const double right = hu_flushed(&f->layout, addition, adding->values[addition->right]);
     const int64_t term = hu_fused_term(adding, addition);
     if (term == HU_ZERO)
-        return flushed(f, addition, hu_study_add(f, left, right));
-    const double a = flushed(f, addition, hu_study_round(f, adding->addends->a[term]));
-    const double b = flushed(f, addition, hu_study_round(f, adding->addends->b[term]));
-    return flushed(f, addition, hu_study_fma(f, a, b, term == addition->right ? left : right));
+        return hu_flushed(&f->layout, addition, hu_study_add(f, left, right));
+    const double a = hu_flushed(&f->layout, addition, hu_study_round(f, adding->addends->a[term]));
+    const double b = hu_flushed(&f->layout, addition, hu_study_round(f, adding->addends->b[term]));
+    return hu_flushed(&f->layout, addition,
+                      hu_study_fma(f, a, b, term == addition->right ? left : right));
 }
 
 static double add_compensated(const hu_adding *adding, const hu_addition *addition, int64_t node)

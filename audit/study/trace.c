@@ -6,6 +6,7 @@
 
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
+#include "oracle/convert.h"
 
 /* A sum of up to WHOLE steps is shown whole. */
 enum { WHOLE = 20, USUALLY_SHOWN = 8 };
@@ -95,11 +96,6 @@ static void add_step(hu_trace *trace, int64_t node)
     trace->names[node] = trace->steps;
 }
 
-static bool are_same(double a, double b)
-{
-    return a == b || (isnan(a) && isnan(b));
-}
-
 /* A term is a step if it is a product, or if the accumulator does not hold it. */
 static void take_term(hu_trace *trace, int64_t node, int64_t term)
 {
@@ -109,7 +105,7 @@ static void take_term(hu_trace *trace, int64_t node, int64_t term)
     trace->names[term] = -1 - term;
     if (!hu_takes_product(trace, node, term) &&
         ((addends->b && term < addends->count) ||
-         !are_same(trace->adding.values[term], addends->a[term])))
+         !hu_same_real(trace->adding.values[term], addends->a[term])))
         add_step(trace, term);
 }
 
@@ -123,9 +119,9 @@ static hu_status number_steps(hu_trace *trace)
         int64_t operands[2];
         const int count = hu_step_operands(trace, node, operands);
         if (count == 1 && !hu_takes_product(trace, node, operands[0]) &&
-            are_same(values[node], values[operands[0]]) &&
+            hu_same_real(values[node], values[operands[0]]) &&
             (!isfinite(values[node]) ||
-             are_same(hu_correction_at(trace, node), hu_correction_at(trace, operands[0]))))
+             hu_same_real(hu_correction_at(trace, node), hu_correction_at(trace, operands[0]))))
             trace->names[node] = trace->names[operands[0]];
         else if (count > 0)
             add_step(trace, node);

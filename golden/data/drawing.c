@@ -172,7 +172,7 @@ static hu_status reaches_output(const hu_drawing *drawing, bool *reaches)
     HU_TRY(hu_evaluate_dense(drawing->ctx, drawing->meaning, &y, &unused));
     *reaches = false;
     for (int64_t i = 0, count = hu_length(y); i < count; i++)
-        *reaches |= !isfinite(hu_get(y, i));
+        *reaches |= !isfinite(hu_real_at(y, i));
     hu_tensor_free(y);
     return HU_OK;
 }
@@ -220,7 +220,7 @@ static void fill_labels(hu_drawing *drawing)
                          is_arithmetic ? 15 : (INT64_C(1) << hu_min(bits, 48)) - 1);
         first += hu_length(tensor);
         for (int64_t i = 0; format && hu_op_is(op, "MaxPool") && i < hu_length(tensor); i++)
-            hu_put(tensor, i, -hu_get(tensor, i));
+            hu_put(tensor, i, -hu_real_at(tensor, i));
     }
 }
 

@@ -7,6 +7,7 @@
 
 #include "golden/case.h"
 #include "oracle/base/random.h"
+#include "oracle/convert.h"
 
 enum { HU_MOST_CASE_INPUTS = 16 };
 
@@ -46,11 +47,6 @@ static inline hu_tensor *hu_principal(const hu_drawing *drawing)
 static inline int64_t hu_length(const hu_tensor *tensor)
 {
     return tensor ? hu_shape_elements(&tensor->shape) : 0;
-}
-
-static inline double hu_get(const hu_tensor *tensor, int64_t index)
-{
-    return hu_load_real(tensor->data, tensor->dtype, index);
 }
 
 /* Rounds to a float type; any other type needs a whole number. */

@@ -71,7 +71,8 @@ static double draw_candidate(hu_drawing *drawing, int64_t index, int attempt)
     const hu_format *format = format_of(drawing->drawn[0]);
     const hu_tensor *other = partner(drawing);
     if (other && attempt == 0 && is(drawing, HU_ADDITIONS)) {
-        const double half = hu_draw_sign(drawing, hu_spacing_at(format, hu_get(other, index)) / 2);
+        const double half =
+            hu_draw_sign(drawing, hu_spacing_at(format, hu_real_at(other, index)) / 2);
         if (fabs(half) >= hu_smallest_normal(format))
             return hu_draw_beside(drawing, format, half);
     }
@@ -133,7 +134,7 @@ static bool cancel_addition(hu_drawing *drawing)
     for (int64_t i = 0, count = hu_length(x); i < count; i++) {
         double others = 0;
         for (int input = 1; input < call->input_count; input++)
-            others += hu_get(call->inputs[input], i);
+            others += hu_real_at(call->inputs[input], i);
         if (!isfinite(others))
             return false;
         hu_put(x, i, draw_close(drawing, format_of(x), is(drawing, "Sub") ? others : -others));
@@ -171,7 +172,7 @@ static bool cancel_function(hu_drawing *drawing)
 static void make_positive(hu_tensor *tensor)
 {
     for (int64_t i = 0, count = hu_length(tensor); i < count; i++)
-        hu_put(tensor, i, fabs(hu_get(tensor, i)));
+        hu_put(tensor, i, fabs(hu_real_at(tensor, i)));
 }
 
 /* Whether the other inputs are x's equals, rather than factors or parameters. */

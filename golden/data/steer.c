@@ -52,7 +52,7 @@ static void find_slots(steering *work)
         if (work->is_settled[index])
             continue;
         memmove(work->slots + 1, work->slots, (MOST_SLOTS - 1) * sizeof *work->slots);
-        work->slots[0] = (slot){index, weight, hu_get(work->x, index)};
+        work->slots[0] = (slot){index, weight, hu_real_at(work->x, index)};
         work->slot_count += work->slot_count < MOST_SLOTS;
     }
 }

@@ -14,7 +14,7 @@ static extent extent_of_tensor(const hu_tensor *tensor)
 {
     extent all = {0, INFINITY};
     for (int64_t i = 0, count = hu_length(tensor); i < count; i++) {
-        const double value = hu_get(tensor, i);
+        const double value = hu_real_at(tensor, i);
         if (!isfinite(value))
             return (extent){INFINITY, 0};
         all = (extent){fmax(all.size, fabs(value)), fmin(all.grain, hu_grain(value))};
@@ -102,7 +102,7 @@ static void fill_signed(hu_drawing *drawing, hu_tensor *tensor, int64_t largest)
 {
     hu_fill_distinct(drawing, tensor, 1, largest);
     for (int64_t i = 0, count = hu_length(tensor); i < count; i++)
-        hu_put(tensor, i, hu_draw_sign(drawing, hu_get(tensor, i)));
+        hu_put(tensor, i, hu_draw_sign(drawing, hu_real_at(tensor, i)));
 }
 
 /* Whole numbers, as different from each other as the type allows, so that taking a wrong one shows.
@@ -169,7 +169,7 @@ static void draw_near_overflow(hu_drawing *drawing)
     const double scale = 0.9375 * hu_largest_value(hu_dtype_format(drawing->meaning->dtype)) / most;
     for (int input = 0; input < HU_ROLES; input += HU_ROLE_BIAS)
         for (int64_t i = 0, count = hu_length(drawing->drawn[input]); i < count; i++)
-            hu_put(drawing->drawn[input], i, scale * hu_get(drawing->drawn[input], i));
+            hu_put(drawing->drawn[input], i, scale * hu_real_at(drawing->drawn[input], i));
 }
 
 hu_status hu_draw_for_sum(hu_drawing *drawing, hu_data_kind kind, bool *found)

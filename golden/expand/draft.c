@@ -15,7 +15,7 @@ static json_t *real_as_json(double value)
 static json_t *element_as_json(const hu_tensor *tensor, int64_t index)
 {
     return hu_dtype_format(tensor->dtype)
-               ? real_as_json(hu_get(tensor, index))
+               ? real_as_json(hu_real_at(tensor, index))
                : json_integer(hu_load_integer(tensor->data, tensor->dtype, index));
 }
 

@@ -20,11 +20,15 @@ static int append(const char *piece, size_t size, void *text)
     return 0;
 }
 
+bool hu_json_dump(hu_text *text, const json_t *value, size_t flags)
+{
+    return value && json_dump_callback(value, append, text, flags) == 0;
+}
+
 void hu_json_quote(hu_text *text, const char *name)
 {
     json_t *string = json_string(name);
-    if (json_dump_callback(string, append, text, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) != 0 &&
-        text->status == HU_OK)
+    if (!hu_json_dump(text, string, JSON_ENCODE_ANY | JSON_ENSURE_ASCII) && text->status == HU_OK)
         text->status = hu_fail(text->ctx, HU_INVALID,
                                "the name '%s' is not UTF-8, as JSON needs: use .npz", name);
     json_decref(string);
