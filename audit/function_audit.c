@@ -73,14 +73,19 @@ static const hu_format *declared_precision(const hu_function_case *audited,
     return !precision || (sums && sums->precision < precision->precision) ? sums : precision;
 }
 
-/* Lets the operator have run in a format, on its inputs as they are or in any reading. */
-static hu_status admit_format(hu_marking *judged, const hu_format *format, const hu_format *sums,
-                              int64_t *outside)
+/* Lets the operator have run in a format, on its inputs as they are. */
+static hu_status admit_arithmetic(hu_marking *judged, const hu_format *format,
+                                  const hu_format *sums, int64_t *outside)
 {
-    hu_manner manner = {.arithmetic = format, .sums = sums};
-    if (*outside > 0)
-        HU_TRY(hu_marking_amend(judged, &manner, outside));
-    manner.inputs = format;
+    const hu_manner manner = {.arithmetic = format, .sums = sums};
+    return *outside > 0 ? hu_marking_amend(judged, &manner, outside) : HU_OK;
+}
+
+/* The same, on any reading of its inputs in that format. */
+static hu_status admit_readings(hu_marking *judged, const hu_format *format, const hu_format *sums,
+                                int64_t *outside)
+{
+    hu_manner manner = {.inputs = format, .arithmetic = format, .sums = sums};
     for (size_t i = 0; *outside > 0 && i < DECLARED_READINGS; i++) {
         if (is_repeated(judged, i))
             continue;
@@ -89,6 +94,13 @@ static hu_status admit_format(hu_marking *judged, const hu_format *format, const
         HU_TRY(hu_marking_amend(judged, &manner, outside));
     }
     return HU_OK;
+}
+
+static hu_status admit_format(hu_marking *judged, const hu_format *format, const hu_format *sums,
+                              int64_t *outside)
+{
+    HU_TRY(admit_arithmetic(judged, format, sums, outside));
+    return admit_readings(judged, format, sums, outside);
 }
 
 static hu_status admit_declared(hu_marking *judged, const hu_declaration *declaration)
@@ -122,14 +134,27 @@ static const hu_format *sums_shown(const hu_marking *judged, const hu_format *fo
                                                                                : &hu_float32;
 }
 
-/* Spoils the marks. */
-static hu_status admit_16_bits(hu_marking *judged, int64_t outside, bool *within)
+/* The widest of the 16-bit limits. */
+static hu_status admit_widest(hu_marking *judged, int64_t *outside)
 {
-    static const hu_format *const formats[] = {&hu_bfloat16, &hu_float16};
-    for (size_t i = 0; i < HU_COUNT(formats); i++)
-        HU_TRY(admit_format(judged, formats[i], sums_shown(judged, formats[i]), &outside));
+    *outside = judged->found.marked[HU_OUTSIDE];
+    return admit_arithmetic(judged, &hu_bfloat16, sums_shown(judged, &hu_bfloat16), outside);
+}
+
+static hu_status admit_other_16_bits(hu_marking *judged, int64_t outside, bool *within)
+{
+    HU_TRY(admit_readings(judged, &hu_bfloat16, sums_shown(judged, &hu_bfloat16), &outside));
+    HU_TRY(admit_format(judged, &hu_float16, sums_shown(judged, &hu_float16), &outside));
     *within = outside == 0;
     return HU_OK;
+}
+
+/* Spoils the marks. */
+static hu_status admit_16_bits(hu_marking *judged, bool *within)
+{
+    int64_t outside;
+    HU_TRY(admit_widest(judged, &outside));
+    return admit_other_16_bits(judged, outside, within);
 }
 
 /* Clears *within if an excerpt around an element that is outside shows that it is false. */
@@ -141,7 +166,7 @@ static hu_status screen_16_bits(const hu_marking *judged, int64_t index, bool *w
     if (status == HU_OK && excerpt.exists) {
         status = hu_marking_start(&excerpt.audited, &screen);
         if (status == HU_OK)
-            status = admit_16_bits(&screen, screen.found.marked[HU_OUTSIDE], within);
+            status = admit_16_bits(&screen, within);
         hu_marking_free(&screen);
     }
     hu_excerpt_free(&excerpt);
@@ -153,16 +178,15 @@ static hu_status screen_16_bits(const hu_marking *judged, int64_t index, bool *w
 static hu_status is_within_16_bits(hu_marking *judged, bool *within)
 {
     enum { MOST_SCREENED = 8 };
-    int64_t outside = judged->found.marked[HU_OUTSIDE];
-    const hu_manner widest = {.arithmetic = &hu_bfloat16, .sums = sums_shown(judged, &hu_bfloat16)};
-    HU_TRY(hu_marking_amend(judged, &widest, &outside));
+    int64_t outside;
+    HU_TRY(admit_widest(judged, &outside));
     *within = true;
     const uint8_t *next = judged->marks;
     for (int64_t i = 0; *within && i < hu_min(outside, MOST_SCREENED); i++, next++) {
         next = memchr(next, HU_OUTSIDE, (size_t)(judged->marks + judged->count - next));
         HU_TRY(screen_16_bits(judged, next - judged->marks, within));
     }
-    return *within ? admit_16_bits(judged, outside, within) : HU_OK;
+    return *within ? admit_other_16_bits(judged, outside, within) : HU_OK;
 }
 
 /* `screen` is an excerpt of the marking, or NULL. */
@@ -233,7 +257,7 @@ static hu_status find_causes(hu_marking *judged, hu_marking *screen, hu_result *
 
     *within = named->cause_count == 0 && judged->found.specials == 0;
     if (*within && screen)
-        HU_TRY(admit_16_bits(screen, screen->found.marked[HU_OUTSIDE], within));
+        HU_TRY(admit_16_bits(screen, within));
     return *within ? is_within_16_bits(judged, within) : HU_OK;
 }
 
