@@ -186,19 +186,6 @@ const hu_sum *hu_sum_without_gaps(const hu_sum *sum, int64_t *output, hu_piece *
     return &room->sum;
 }
 
-int64_t hu_index_in_whole(const hu_sum *sum, int64_t index)
-{
-    const hu_piece *piece = sum->piece;
-    if (!piece)
-        return index;
-    int64_t whole = piece->first;
-    for (int axis = sum->output_rank - 1; axis >= 0; axis--) {
-        whole += index % sum->output_axes[axis].extent * piece->strides[axis];
-        index /= sum->output_axes[axis].extent;
-    }
-    return whole;
-}
-
 int64_t hu_index_in_piece(const hu_sum *sum, int64_t index)
 {
     const hu_piece *piece = sum->piece;

@@ -23,8 +23,7 @@ hu_status hu_for_each_piece(hu_context *ctx, const hu_sum *sum, hu_piece_fn visi
  * output. *output becomes its number there. */
 const hu_sum *hu_sum_without_gaps(const hu_sum *sum, int64_t *output, hu_piece *room);
 
-/* From an output's number in one to its number in the other; the same if `sum` is no piece. */
-int64_t hu_index_in_whole(const hu_sum *sum, int64_t index);
+/* From an output's number in the whole to its number in a piece; the same if `sum` is no piece. */
 int64_t hu_index_in_piece(const hu_sum *sum, int64_t index);
 
 #endif

@@ -8,7 +8,6 @@
 #define HU_SVG_DIM "#5d6879"
 #define HU_SVG_RULE "#e0e4ea"
 #define HU_SVG_QUIET "#7fa0cf"
-#define HU_SVG_LOUD "#e8701c"
 
 enum { HU_SVG_WIDTH = 860, HU_SVG_MARGIN = 16, HU_SVG_TOP = 52 }; /* the title is above the top */
 

@@ -137,7 +137,7 @@ double hu_study_round_spelling(const hu_study_format *format, const char *spelli
     return round_mpfr(format, x, mpfr_strtofr(x, copy, NULL, 0, MPFR_RNDN));
 }
 
-uint64_t hu_study_bits(const hu_study_format *format, double value)
+static uint64_t bits_of(const hu_study_format *format, double value)
 {
     if (format->kind == HU_STUDY_OCP && isnan(value))
         return OCP_NAN;
@@ -150,8 +150,8 @@ double hu_study_steps(const hu_study_format *format, double from, double to)
 {
     if (isnan(from) || isnan(to))
         return isnan(from) && isnan(to) ? 0 : NAN;
-    const int64_t start = (int64_t)hu_study_bits(format, fabs(from));
-    const int64_t end = (int64_t)hu_study_bits(format, fabs(to));
+    const int64_t start = (int64_t)bits_of(format, fabs(from));
+    const int64_t end = (int64_t)bits_of(format, fabs(to));
     const double outward =
         (from < 0) == (to < 0) ? (double)(end - start) : (double)end + (double)start;
     return copysign(fmin(fabs(outward), (double)HU_ULP_LIMIT), to < from ? -1 : 1);
@@ -181,6 +181,6 @@ hu_list_text hu_study_bits_text(const hu_study_format *format, double value)
     hu_list_text shown;
     snprintf(shown.text, sizeof shown.text, "0x%0*" PRIx64,
              (format->layout.precision + format->layout.exponent_bits + 3) / 4,
-             hu_study_bits(format, value));
+             bits_of(format, value));
     return shown;
 }

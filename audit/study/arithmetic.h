@@ -52,8 +52,6 @@ static inline double hu_study_multiply(const hu_study_format *format, double a, 
                                          : hu_study_round(format, a * b);
 }
 
-uint64_t hu_study_bits(const hu_study_format *format, double value);
-
 /* Steps up from one value to another, within HU_ULP_LIMIT; NaN for a NaN against a number. */
 double hu_study_steps(const hu_study_format *format, double from, double to);
 

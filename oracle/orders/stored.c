@@ -24,16 +24,6 @@ hu_status hu_stored_order_new_tree(hu_stored_order *stored, hu_tree **tree)
     return HU_OK;
 }
 
-hu_status hu_stored_order_add_tree(hu_stored_order *stored, const hu_tree *tree)
-{
-    hu_tree *copy;
-    HU_TRY(tree->status);
-    HU_TRY(hu_stored_order_new_tree(stored, &copy));
-    for (size_t i = 0; i < tree->count; i++)
-        hu_tree_add(copy, tree->additions[i]);
-    return copy->status;
-}
-
 static hu_status copy_numbers(hu_context *ctx, const int32_t *numbers, int64_t count,
                               int32_t **copy)
 {
@@ -67,31 +57,6 @@ hu_status hu_stored_order_set_table(hu_stored_order *stored, const int32_t *tabl
     hu_free(stored->ctx, stored->rule.table);
     stored->order.rule = &stored->rule;
     return copy_numbers(stored->ctx, table, hu_rule_entries(&stored->rule), &stored->rule.table);
-}
-
-static hu_status copy_order(const hu_order *order, hu_stored_order *stored)
-{
-    stored->order = *order;
-    stored->order.tree_count = 0;
-    stored->order.rule = NULL;
-    for (int64_t i = 0; i < order->tree_count; i++)
-        HU_TRY(hu_stored_order_add_tree(stored, &order->trees[i]));
-    const hu_tree_rule *rule = order->rule;
-    for (int i = 0; rule && i < rule->axis_count; i++)
-        HU_TRY(hu_stored_order_add_axis(stored, rule->axes[i].stride, rule->axes[i].extent,
-                                        rule->axes[i].classes));
-    return rule && rule->table ? hu_stored_order_set_table(stored, rule->table) : HU_OK;
-}
-
-hu_status hu_store_order(hu_context *ctx, const hu_order *order, hu_stored_order **stored)
-{
-    HU_TRY(hu_stored_order_new(ctx, order->trees[0].terms, stored));
-    const hu_status status = copy_order(order, *stored);
-    if (status != HU_OK) {
-        hu_stored_order_free(*stored);
-        *stored = NULL;
-    }
-    return status;
 }
 
 void hu_stored_order_free(hu_stored_order *stored)

@@ -29,9 +29,6 @@ hu_status hu_stored_order_new(hu_context *ctx, int64_t terms, hu_stored_order **
 /* A new empty tree to fill with hu_tree_add. The pointer holds until the next is made. */
 hu_status hu_stored_order_new_tree(hu_stored_order *stored, hu_tree **tree);
 
-/* Adds a copy of `tree`. */
-hu_status hu_stored_order_add_tree(hu_stored_order *stored, const hu_tree *tree);
-
 /* Adds an axis to the rule, inside those so far, and copies its `extent` classes. With no rule the
  * outputs take the trees in turn; with one axis and no table, a class is a tree's number. An axis
  * has as many classes as its largest plus 1. */
@@ -40,9 +37,6 @@ hu_status hu_stored_order_add_axis(hu_stored_order *stored, int64_t stride, int6
 
 /* After the last axis: copies a tree's number for each combination of classes. */
 hu_status hu_stored_order_set_table(hu_stored_order *stored, const int32_t *table);
-
-/* A copy of an order, such as one built from a name. */
-hu_status hu_store_order(hu_context *ctx, const hu_order *order, hu_stored_order **stored);
 
 void hu_stored_order_free(hu_stored_order *stored);
 

@@ -65,14 +65,13 @@ static hu_text file_of(hu_context *ctx, const char *name, int64_t terms)
     hu_sum_add_term_axis(&sum, terms, 1, 0);
     hu_named_order named;
     hu_order_builder builder = {ctx, &sum, &hu_float32};
-    hu_stored_order *stored;
     hu_text text = {.ctx = ctx};
     assert_ok(ctx, hu_parse_order(ctx, name, &named));
     assert_ok(ctx, hu_build_order(&builder, &named));
-    assert_ok(ctx, hu_store_order(ctx, &builder.order, &stored));
-    assert_ok(ctx, hu_write_order(stored, "\"revealed\": {}", &text));
-    hu_stored_order_free(stored);
+    const hu_stored_order borrowed = {ctx, terms, builder.order};
+    assert_ok(ctx, hu_write_order(&borrowed, "\"revealed\": {}", &text));
     hu_order_builder_free(&builder);
+    hu_stored_order *stored;
     assert_ok(ctx, hu_parse_order_text(ctx, text.data, text.length, &stored));
     hu_stored_order_free(stored);
     return text;
