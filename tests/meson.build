@@ -8,7 +8,13 @@ eight_lanes = static_library(
 )
 test_support = static_library(
   'test_support',
-  files('support/cases.c', 'support/levels.c', 'support/rational.c'),
+  files(
+    'support/case_job.c',
+    'support/cases.c',
+    'support/levels.c',
+    'support/random_arrays.c',
+    'support/rational.c',
+  ),
   dependencies: [core_dependency, cmocka],
   link_with: eight_lanes,
 )

@@ -1,4 +1,4 @@
-/* Judges each node of a graph on the inputs that the runner itself gave it. */
+/* Takes the runners of one sample through a graph together, a node at a time. */
 #ifndef HU_AUDIT_MODEL_LAYERS_H
 #define HU_AUDIT_MODEL_LAYERS_H
 

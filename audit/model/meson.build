@@ -11,6 +11,7 @@ sources += files(
   'render_summary.c',
   'render_table.c',
   'shake.c',
+  'step.c',
   'strays.c',
   'stretch.c',
   'track.c',

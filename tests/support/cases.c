@@ -1,156 +1,7 @@
 #include "tests/support/cases.h"
 
-#include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
-
-#include "tests/support/testing.h"
-
-uint64_t next_random(uint64_t *state)
-{
-    *state = *state * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    const uint64_t folded = (*state ^ *state >> 29) * UINT64_C(0xd6e8feb86659fd93);
-    return folded ^ folded >> 32;
-}
-
-int64_t random_between(uint64_t *state, int64_t low, int64_t high)
-{
-    return low + (int64_t)(next_random(state) % (uint64_t)(high - low + 1));
-}
-
-static bool one_in(uint64_t *state, int64_t chances)
-{
-    return random_between(state, 1, chances) == 1;
-}
-
-float_type float_type_of(hu_dtype dtype)
-{
-    return dtype == HU_FLOAT64   ? (float_type){8, 52, 11}
-           : dtype == HU_FLOAT32 ? (float_type){4, 23, 8}
-           : dtype == HU_FLOAT16 ? (float_type){2, 10, 5}
-                                 : (float_type){2, 7, 8};
-}
-
-uint64_t bits_at(const void *data, int size, int64_t offset)
-{
-    uint64_t bits = 0;
-    memcpy(&bits, (const char *)data + offset * size, (size_t)size);
-    return bits;
-}
-
-/* ---- Data ---- */
-
-typedef struct painter {
-    uint64_t *state;
-    float_type type;
-    data_kind kind;
-    bool is_weight;
-    int out_precision;
-    int64_t terms;
-} painter;
-
-static int64_t bias_of(float_type type)
-{
-    return (INT64_C(1) << (type.exponent_bits - 1)) - 1;
-}
-
-/* A random sign times 2^exponent, with a random fraction or none; clamped to the finite range. */
-static uint64_t number(const painter *p, int64_t exponent, bool with_fraction)
-{
-    const int width = p->type.fraction_bits;
-    const int64_t field = exponent + bias_of(p->type);
-    uint64_t bits = with_fraction ? next_random(p->state) >> (64 - width) : 0;
-    if (field > 0)
-        bits |= (uint64_t)(field > 2 * bias_of(p->type) ? 2 * bias_of(p->type) : field) << width;
-    else
-        bits = (bits | UINT64_C(1) << width) >> (1 - field > width ? width : 1 - field);
-    return bits | (next_random(p->state) & 1) << (width + p->type.exponent_bits);
-}
-
-/* True for about `expected` of an output's terms. */
-static bool among_terms(const painter *p, int64_t expected)
-{
-    return random_between(p->state, 0, p->terms + expected) < expected;
-}
-
-static uint64_t near_a_tie(const painter *p)
-{
-    if (p->is_weight || among_terms(p, 2))
-        return number(p, 0, false);
-    if (among_terms(p, 4))
-        return number(p, -p->out_precision, false);
-    if (p->kind == DATA_OFF_A_TIE && among_terms(p, 6))
-        return number(p, -p->out_precision - random_between(p->state, 1, 110), false);
-    return 0;
-}
-
-static uint64_t paint(const painter *p)
-{
-    const int64_t top = bias_of(p->type);
-    const int width = p->type.fraction_bits;
-    switch (p->kind) {
-    case DATA_CANCELLING:
-        if (p->is_weight)
-            return number(p, 0, false);
-        if (among_terms(p, 8 + p->terms / 2))
-            return number(p, top * random_between(p->state, 0, 1) * 7 / 8, false);
-        return number(p, -top + random_between(p->state, 0, 8), true);
-    case DATA_TIED:
-    case DATA_OFF_A_TIE:
-        return near_a_tie(p);
-    case DATA_SUBNORMAL:
-        return number(p, random_between(p->state, -width, 1) - (p->is_weight ? 0 : top), true);
-    case DATA_OVERFLOWING:
-        return number(p, (p->is_weight ? 0 : top) - random_between(p->state, 0, 2), true);
-    case DATA_ANY_BITS:
-        return number(p, random_between(p->state, -top - width, top), true);
-    case DATA_SPECIAL:
-        if (among_terms(p, 1) && one_in(p->state, 2))
-            return number(p, top, false) + (UINT64_C(1) << width) + one_in(p->state, 4);
-        return one_in(p->state, 8) ? 0 : number(p, 0, true);
-    default:
-        return number(p, random_between(p->state, -4, 1), true);
-    }
-}
-
-/* Lays the axes out in a random order, with gaps, reversed or broadcast now and then. The memory
- * ends where the array does, so that the sanitizer sees any read beyond it. */
-static void allocate(array *a, painter p)
-{
-    int order[ARRAY_RANK] = {0, 1, 2, 3, 4};
-    if (a->rank < 0 || a->rank > ARRAY_RANK)
-        fail_now("the rank is %d", a->rank);
-    const bool plain = one_in(p.state, 2);
-    for (int i = 1; i < a->rank && !plain; i++) {
-        const int64_t other = random_between(p.state, 0, i);
-        const int moved = order[other];
-        order[other] = order[i];
-        order[i] = moved;
-    }
-    int64_t room = 1;
-    int64_t first = 0;
-    for (int i = a->rank - 1; i >= 0; i--) {
-        const int axis = order[i];
-        const int64_t last = a->shape[axis] > 0 ? a->shape[axis] - 1 : 0;
-        const int64_t step = plain || !one_in(p.state, 4) ? 1 : random_between(p.state, -2, 2);
-        a->strides[axis] = step * room;
-        first += step < 0 ? -last * a->strides[axis] : 0;
-        room += last * llabs(a->strides[axis]);
-    }
-    p.type = float_type_of(a->dtype);
-    char *memory = malloc((size_t)(room * p.type.size));
-    if (!memory)
-        fail_now("out of memory");
-    for (int64_t i = 0; i < room; i++) {
-        const uint64_t bits = paint(&p);
-        memcpy(memory + i * p.type.size, &bits, (size_t)p.type.size);
-    }
-    a->memory = memory;
-    a->data = memory + first * p.type.size;
-}
-
-/* ---- Geometry. Each returns the number of terms in an output. ---- */
+#include <stdlib.h>
 
 static array shaped(int64_t a, int64_t b, int64_t c, int64_t d)
 {
@@ -177,6 +28,7 @@ static void choose_window(sum_case *c, uint64_t *state, int64_t channels, int64_
                                     : shaped(batch, channels, lengths[0], lengths[1]);
 }
 
+/* This and its like return the number of terms in an output. */
 static int64_t choose_conv(sum_case *c, uint64_t *state, bool large)
 {
     c->weights = (weight_layout)random_between(state, OIHW, HWCM);
@@ -391,12 +243,12 @@ static sum_case make_case(uint64_t seed, bool large, operation first, operation 
     c.out_dtype = one_in(&state, 4) ? choose_dtype(&state) : dtype;
     for (int i = 0; i < c.input_count; i++) {
         c.inputs[i].dtype = one_in(&state, 12) ? choose_dtype(&state) : dtype;
-        allocate(&c.inputs[i],
-                 (painter){.state = &state,
-                           .kind = c.data,
-                           .is_weight = i == 1,
-                           .out_precision = float_type_of(c.out_dtype).fraction_bits + 1,
-                           .terms = terms});
+        allocate_array(&c.inputs[i],
+                       (painter){.state = &state,
+                                 .kind = c.data,
+                                 .is_weight = i == 1,
+                                 .out_precision = float_type_of(c.out_dtype).fraction_bits + 1,
+                                 .terms = terms});
     }
     return c;
 }
@@ -420,95 +272,4 @@ void case_free(sum_case *c)
 {
     for (int i = 0; i < c->input_count; i++)
         free(c->inputs[i].memory);
-}
-
-/* ---- The same, as flags ---- */
-
-static void set_numbers(hu_context *ctx, hu_job *job, const char *name, int count,
-                        const int64_t *numbers)
-{
-    char text[128] = "";
-    for (int i = 0; i < count; i++)
-        snprintf(text + strlen(text), sizeof text - strlen(text), "%" PRId64 ",", numbers[i]);
-    text[count > 0 ? strlen(text) - 1 : 0] = '\0';
-    assert_ok(ctx, hu_job_set(job, name, text));
-}
-
-static void set_window(hu_context *ctx, hu_job *job, const sum_case *c)
-{
-    static const char *const modes[] = {NULL, "same", "same_lower", "valid"};
-    static const char *const weights[] = {"oihw", "hwio", "ohwi", "hwcm"};
-    set_numbers(ctx, job, "stride", 2, c->stride);
-    set_numbers(ctx, job, "dilation", 2, c->dilation);
-    set_numbers(ctx, job, "padding", 4, c->pads);
-    if (c->pad_mode != PAD_GIVEN)
-        assert_ok(ctx, hu_job_set(job, "padding", modes[c->pad_mode]));
-    assert_ok(ctx, hu_job_set(job, "layout", c->channels_last ? "nhwc" : "nchw"));
-    if (c->op == CONV) {
-        set_numbers(ctx, job, "groups", 1, &c->groups);
-        assert_ok(ctx, hu_job_set(job, "weight-layout", weights[c->weights]));
-        return;
-    }
-    set_numbers(ctx, job, "kernel", 2, c->kernel);
-    assert_ok(ctx, hu_job_set(job, "ceil-mode", c->ceil_mode ? "true" : "false"));
-    assert_ok(ctx, hu_job_set(job, "count-include-pad", c->count_include_pad ? "true" : "false"));
-    if (c->divisor_override != 0)
-        set_numbers(ctx, job, "divisor-override", 1, &c->divisor_override);
-}
-
-static void set_axes(hu_context *ctx, hu_job *job, const sum_case *c)
-{
-    int64_t axes[ARRAY_RANK];
-    int count = 0;
-    for (int i = 0; i < c->inputs[0].rank; i++)
-        if (c->axes >> i & 1)
-            axes[count++] = c->seed % 2 ? i : i - c->inputs[0].rank;
-    set_numbers(ctx, job, "axes", count, axes);
-    assert_ok(ctx, hu_job_set(job, "keepdims", c->keepdims ? "true" : "false"));
-}
-
-static void set_further(hu_context *ctx, hu_job *job, const sum_case *c)
-{
-    if (c->op == TRANSPOSED) {
-        set_numbers(ctx, job, "strides", 2, c->stride);
-        set_numbers(ctx, job, "dilations", 2, c->dilation);
-        set_numbers(ctx, job, "pads", 4, c->pads);
-        set_numbers(ctx, job, "output-padding", 2, c->output_padding);
-        set_numbers(ctx, job, "group", 1, &c->groups);
-    } else if (c->op == CUMSUM) {
-        set_numbers(ctx, job, "axis", 1, &c->running_axis);
-        assert_ok(ctx, hu_job_set(job, "exclusive", c->exclusive ? "true" : "false"));
-        assert_ok(ctx, hu_job_set(job, "reverse", c->reverse ? "true" : "false"));
-    }
-    for (int i = 0; i < 2 && c->op == GEMM; i++) {
-        char text[32];
-        snprintf(text, sizeof text, "%a", i ? c->beta : c->alpha);
-        assert_ok(ctx, hu_job_set(job, i ? "beta" : "alpha", text));
-        assert_ok(ctx,
-                  hu_job_set(job, i ? "transb" : "transa", c->transposes[i] ? "true" : "false"));
-    }
-}
-
-hu_job *case_job(hu_context *ctx, const sum_case *c)
-{
-    static const char *const names[] = {"conv2d", "avg_pool2d", "reduce_mean",    "reduce_sum",
-                                        "matmul", "gemm",       "conv_transpose", "cumsum"};
-    static const char *const types[] = {"float32", "float64", "float16", "bfloat16"};
-    hu_job *job;
-    assert_ok(ctx, hu_job_new(ctx, names[c->op], &job));
-    assert_ok(ctx, hu_job_set(job, "out-dtype", types[c->out_dtype]));
-    if (c->op == CONV || c->op == POOL)
-        set_window(ctx, job, c);
-    else if (c->op >= OPERATIONS)
-        set_further(ctx, job, c);
-    else if (c->op != MATMUL)
-        set_axes(ctx, job, c);
-    for (const array *a = c->inputs; a < c->inputs + c->input_count; a++) {
-        hu_tensor *tensor;
-        assert_ok(ctx,
-                  hu_tensor_wrap(ctx, a->dtype, a->rank, a->shape, a->strides, a->data, &tensor));
-        assert_ok(ctx, hu_job_add_input(job, NULL, tensor));
-        hu_tensor_free(tensor);
-    }
-    return job;
 }

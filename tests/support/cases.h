@@ -2,20 +2,7 @@
 #ifndef HU_TESTS_SUPPORT_CASES_H
 #define HU_TESTS_SUPPORT_CASES_H
 
-#include <stdbool.h>
-
-#include "halfulp.h"
-
-enum { ARRAY_RANK = 5 };
-
-typedef struct array {
-    hu_dtype dtype;
-    int rank;
-    int64_t shape[ARRAY_RANK];
-    int64_t strides[ARRAY_RANK];
-    void *data;
-    void *memory;
-} array;
+#include "tests/support/random_arrays.h"
 
 /* The sums of the first OPERATIONS are plain. */
 typedef enum operation {
@@ -32,18 +19,6 @@ typedef enum operation {
 } operation;
 typedef enum padding { PAD_GIVEN, PAD_SAME, PAD_SAME_LOWER, PAD_VALID } padding;
 typedef enum weight_layout { OIHW, HWIO, OHWI, HWCM } weight_layout;
-
-typedef enum data_kind {
-    DATA_ORDINARY,
-    DATA_CANCELLING,
-    DATA_TIED,
-    DATA_OFF_A_TIE,
-    DATA_SUBNORMAL,
-    DATA_OVERFLOWING,
-    DATA_SPECIAL,
-    DATA_ANY_BITS,
-    DATA_KINDS
-} data_kind;
 
 typedef struct sum_case {
     uint64_t seed;
@@ -77,11 +52,6 @@ typedef struct sum_case {
     bool reverse;
 } sum_case;
 
-uint64_t next_random(uint64_t *state);
-
-/* From `low` to `high`, both included. */
-int64_t random_between(uint64_t *state, int64_t low, int64_t high);
-
 /* The seed runs through the operations and the kinds of data first. A large case has about a
  * million terms: enough for several blocks, chunks and threads. */
 sum_case case_from_seed(uint64_t seed, bool large);
@@ -95,15 +65,5 @@ void case_free(sum_case *c);
 
 /* A job for the case, through the public API. */
 hu_job *case_job(hu_context *ctx, const sum_case *c);
-
-/* What the tests know of the float types. */
-typedef struct float_type {
-    int size;
-    int fraction_bits;
-    int exponent_bits;
-} float_type;
-
-float_type float_type_of(hu_dtype dtype);
-uint64_t bits_at(const void *data, int size, int64_t offset);
 
 #endif
