@@ -33,13 +33,15 @@ static hu_status check_names(const hu_job *job, const hu_op *op, const char *out
     return HU_OK;
 }
 
-static void drop_index(hu_indices *indices, int index)
+static void drop_output(hu_graph *graph, int value)
 {
+    hu_indices *outputs = &graph->outputs;
     int kept = 0;
-    for (int i = 0; i < indices->count; i++)
-        if (indices->items[i] != index)
-            indices->items[kept++] = indices->items[i];
-    indices->count = kept;
+    for (int i = 0; i < outputs->count; i++)
+        if (outputs->items[i] != value)
+            outputs->items[kept++] = outputs->items[i];
+    outputs->count = kept;
+    graph->values[value].is_output = false;
 }
 
 static hu_status connect_input(hu_graph *graph, const char *name, hu_graph_node *node)
@@ -49,8 +51,9 @@ static hu_status connect_input(hu_graph *graph, const char *name, hu_graph_node 
     if (name && name[0])
         HU_TRY(hu_graph_intern(graph, name, strlen(name), &value));
     if (value >= known)
-        HU_TRY(hu_indices_add(graph->ctx, &graph->inputs, value));
-    drop_index(&graph->outputs, value);
+        HU_TRY(hu_graph_add_input(graph, value));
+    if (value != HU_NONE && graph->values[value].is_output)
+        drop_output(graph, value);
     return hu_indices_add(graph->ctx, &node->inputs, value);
 }
 
@@ -69,7 +72,7 @@ static hu_status append(hu_job *job, const hu_op *op, const char *output, const 
     HU_TRY(hu_graph_intern(graph, output, strlen(output), &value));
     graph->values[value].producer = graph->node_count - 1;
     HU_TRY(hu_indices_add(job->ctx, &node->outputs, value));
-    return hu_indices_add(job->ctx, &graph->outputs, value);
+    return hu_graph_add_output(graph, value);
 }
 
 static hu_status add_node(hu_job *job, const char *name, const char *output,

@@ -60,7 +60,7 @@ static hu_status choose_values(marking *work)
          node++) {
         for (int i = 0; i < node->outputs.count; i++) {
             const int value = node->outputs.items[i];
-            if (value != HU_NONE && work->wanted[value] && !hu_indices_hold(&graph->outputs, value))
+            if (value != HU_NONE && work->wanted[value] && !graph->values[value].is_output)
                 HU_TRY(hu_indices_add(job->ctx, &work->values, value));
         }
     }

@@ -167,7 +167,7 @@ static hu_status describe_nodes(description *work)
         for (int i = 0; i < outputs->count; i++) {
             hu_tensor *result = work->sweep.results[i];
             has_run |= result != NULL;
-            if (result && hu_indices_hold(&graph->outputs, outputs->items[i]))
+            if (result && graph->values[outputs->items[i]].is_output)
                 work->outputs[outputs->items[i]] = hu_tensor_retain(result);
         }
         json_t *fields;

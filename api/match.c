@@ -12,13 +12,14 @@ typedef struct matching {
     const hu_argument *got;
     const hu_tensor_list *tensors;
     hu_runner *runner;
+    hu_near_names near;
 } matching;
 
 static int made_value_named(const matching *all, const char *name)
 {
     int value = hu_value_named(all->job, all->graph, name);
     if (value == HU_NONE)
-        value = hu_value_nearly_named(all->graph, name);
+        value = hu_value_nearly_named(&all->near, name);
     return value != HU_NONE && all->graph->values[value].producer != HU_NONE ? value : HU_NONE;
 }
 
@@ -48,7 +49,7 @@ static int value_by_place(const matching *all, const hu_named_tensor *member)
     if (position != HU_NONE && position < outputs->count &&
         (!is_operator || member->name[0] == 'o' || all->tensors->count == (size_t)outputs->count))
         return outputs->items[position];
-    return hu_value_nearly_named(all->graph, member->name);
+    return hu_value_nearly_named(&all->near, member->name);
 }
 
 /* Results on other inputs or weights would all be judged wrong. */
@@ -80,27 +81,31 @@ static hu_status check_input(const matching *all, const hu_named_tensor *member,
                : hu_fail_within(ctx, status, "%s: '%s'", all->runner->source, member->name);
 }
 
+static bool is_place(const hu_graph *graph, const char *name)
+{
+    const int position = hu_position_in_name(name, "output");
+    return name[0] == 'o' && position != HU_NONE && position < graph->outputs.count;
+}
+
 /* Whether there is an output_K for each place, none is mapped, and they cannot all be names. Keras
  * calls a model's first output "output_1". */
 static bool is_numbered(const matching *all)
 {
     bool are_names = true;
-    for (int k = 0; k < all->graph->outputs.count; k++) {
-        hu_list_text name;
-        snprintf(name.text, sizeof name.text, "output_%d", k);
-        const int value = hu_graph_find(all->graph, name.text);
-        if (!hu_tensor_list_find(all->tensors, name.text) ||
-            hu_value_named(all->job, all->graph, name.text) != value)
+    int places = 0;
+    for (size_t i = 0; i < all->tensors->count; i++) {
+        const char *name = all->tensors->items[i].name;
+        hu_list_text plain;
+        snprintf(plain.text, sizeof plain.text, "output_%d", hu_position_in_name(name, "output"));
+        if (!is_place(all->graph, name) || strcmp(name, plain.text) != 0)
+            continue;
+        const int value = hu_graph_find(all->graph, name);
+        if (hu_value_named(all->job, all->graph, name) != value)
             return false;
         are_names &= value != HU_NONE;
+        places++;
     }
-    return !are_names;
-}
-
-static bool is_place(const hu_graph *graph, const char *name)
-{
-    const int position = hu_position_in_name(name, "output");
-    return name[0] == 'o' && position != HU_NONE && position < graph->outputs.count;
+    return places >= all->graph->outputs.count && !are_names;
 }
 
 static hu_status match_names(const matching *all, bool *is_matched)
@@ -137,19 +142,22 @@ static hu_status match_names(const matching *all, bool *is_matched)
 
 static bool is_at_an_end(const hu_graph *graph, int value)
 {
-    return hu_indices_hold(&graph->inputs, value) || hu_indices_hold(&graph->outputs, value);
+    return graph->values[value].is_input || graph->values[value].is_output;
 }
 
 hu_status hu_match_dump(const hu_job *job, const hu_bound_job *bound, const hu_argument *got,
                         const hu_tensor_list *tensors, hu_runner *runner)
 {
     const hu_graph *graph = bound->graph;
-    const matching all = {job, graph, got, tensors, runner};
+    matching all = {job, graph, got, tensors, runner};
     bool *is_matched;
     HU_TRY(hu_alloc_zeroed(job->ctx, (size_t)graph->value_count, sizeof(hu_named_tensor *),
                            &runner->dumped));
     HU_TRY(hu_alloc_zeroed(job->ctx, tensors->count, sizeof *is_matched, &is_matched));
-    const hu_status status = match_names(&all, is_matched);
+    hu_status status = hu_near_names_new(graph, &all.near);
+    if (status == HU_OK)
+        status = match_names(&all, is_matched);
+    hu_free(job->ctx, all.near.links);
     hu_free(job->ctx, is_matched);
     HU_TRY(status);
 

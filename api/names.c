@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <limits.h>
 
+#include "oracle/base/memory.h"
 #include "oracle/base/parse.h"
 
 static int value_before(const hu_graph *graph, const char *map, const char *equals)
@@ -73,10 +74,39 @@ static bool nearly_same(const char *ours, const char *theirs)
     return !*ours && !*theirs;
 }
 
-int hu_value_nearly_named(const hu_graph *graph, const char *name)
+static size_t chain_of(const hu_graph *graph, const char *name)
 {
-    int found = HU_NONE;
+    uint64_t state = 0;
+    for (; *name; name++)
+        if (!is_punctuation(*name))
+            state = (state ^ (unsigned char)*name) * UINT64_C(0x100000001b3);
+    return (size_t)(state % ((uint64_t)graph->value_count + 1));
+}
+
+hu_status hu_near_names_new(const hu_graph *graph, hu_near_names *near)
+{
+    const size_t chains = (size_t)graph->value_count + 1;
+    near->graph = graph;
+    HU_TRY(hu_alloc(graph->ctx, 2 * chains, sizeof *near->links, &near->links));
+    for (size_t chain = 0; chain < chains; chain++)
+        near->links[chain] = HU_NONE;
     for (int value = 0; value < graph->value_count; value++) {
+        int *first = &near->links[chain_of(graph, graph->values[value].name)];
+        near->links[chains + (size_t)value] = *first;
+        *first = value;
+    }
+    return HU_OK;
+}
+
+int hu_value_nearly_named(const hu_near_names *near, const char *name)
+{
+    const hu_graph *graph = near->graph;
+    const int *next = near->links + graph->value_count + 1;
+    /* A name that has lost its middle may be in any chain. */
+    const bool is_cut = strstr(name, "...");
+    int found = HU_NONE;
+    for (int value = is_cut ? graph->value_count - 1 : near->links[chain_of(graph, name)];
+         value != HU_NONE; value = is_cut ? value - 1 : next[value]) {
         if (!nearly_same(graph->values[value].name, name))
             continue;
         if (found != HU_NONE)

@@ -9,8 +9,6 @@
 #include "oracle/base/memory.h"
 #include "oracle/base/parse.h"
 
-enum { MOST_OUTPUTS = 1 << 16 };
-
 typedef struct setting {
     const char *group;
     hu_option option;
@@ -111,7 +109,7 @@ static hu_status set_outputs(hu_job *job, const char *value)
 {
     if (hu_job_is_model(job))
         return hu_fail(job->ctx, HU_INVALID, "is for an operator; a model names its own outputs");
-    return set_count(job, value, 1, MOST_OUTPUTS, &job->node.output_count);
+    return set_count(job, value, 1, HU_MOST_NODE_OUTPUTS, &job->node.output_count);
 }
 
 static hu_status set_map(hu_job *job, const char *value)
@@ -240,7 +238,8 @@ static const setting settings[] = {
      set_engine},
     {"context", {"threads", "N", "threads to use; the default is every core"}, set_threads},
     {"context",
-     {"max-memory", "SIZE", "refuse work that needs more, as in 512M; the default is all there is"},
+     {"max-memory", "SIZE",
+      "refuse work that needs more, as in 512M; the default is 7/8 of what there is"},
      set_max_memory},
     {"job",
      {"like", HU_DIALECT_NAMES, "whose defaults apply; PyTorch's unless given"},

@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 
-#include "api/names.h"
 #include "io/dumps/conform.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parse.h"
@@ -25,13 +24,21 @@ hu_status hu_slots_new(const hu_job *job, hu_slots *slots)
                 HU_TRY(hu_indices_add(job->ctx, &slots->values, model->inputs.items[i]));
     }
     slots->count = slots->values.count;
-    return HU_OK;
+    HU_TRY(hu_alloc(job->ctx, (size_t)model->value_count, sizeof(int), &slots->of_value));
+    for (int value = 0; value < model->value_count; value++)
+        slots->of_value[value] = HU_NONE;
+    for (int slot = 0; slot < slots->count; slot++)
+        slots->of_value[slots->values.items[slot]] = slot;
+    return hu_near_names_new(model, &slots->near);
 }
 
 void hu_slots_free(hu_slots *slots)
 {
-    if (slots->job)
-        hu_free(slots->job->ctx, slots->values.items);
+    if (!slots->job)
+        return;
+    hu_free(slots->job->ctx, slots->values.items);
+    hu_free(slots->job->ctx, slots->of_value);
+    hu_free(slots->job->ctx, slots->near.links);
 }
 
 static const hu_graph_value *value_of(const hu_slots *slots, int slot)
@@ -51,18 +58,20 @@ hu_list_text hu_slot_name(const hu_slots *slots, int slot)
 static int value_named(const hu_slots *slots, const char *name)
 {
     const int value = hu_value_named(slots->job, &slots->job->model, name);
-    return value != HU_NONE ? value : hu_value_nearly_named(&slots->job->model, name);
+    return value != HU_NONE ? value : hu_value_nearly_named(&slots->near, name);
 }
 
 int hu_slot_named(const hu_slots *slots, const char *name)
 {
     const hu_op *op = slots->job->node.op;
-    if (op && hu_op_input_named(op, name) >= 0)
+    if (!op) {
+        const int value = value_named(slots, name);
+        return value == HU_NONE ? HU_NONE : slots->of_value[value];
+    }
+    if (hu_op_input_named(op, name) >= 0)
         return hu_op_input_named(op, name);
-    const int value = op ? HU_NONE : value_named(slots, name);
     for (int slot = 0; slot < slots->count; slot++)
-        if (op ? hu_same_name(name, hu_op_input_name(op, slot).text)
-               : slots->values.items[slot] == value)
+        if (hu_same_name(name, hu_op_input_name(op, slot).text))
             return slot;
     return HU_NONE;
 }

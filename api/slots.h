@@ -2,13 +2,16 @@
 #ifndef HU_API_SLOTS_H
 #define HU_API_SLOTS_H
 
-#include "api/job.h"
+#include "api/names.h"
 
 typedef struct hu_slots {
     const hu_job *job;
     int count;
-    int positional;    /* the first so many are filled by position; the rest have defaults */
-    hu_indices values; /* of a model */
+    int positional; /* the first so many are filled by position; the rest have defaults */
+    /* Of a model. */
+    hu_indices values;
+    int *of_value; /* each value's slot, or HU_NONE */
+    hu_near_names near;
 } hu_slots;
 
 /* Free them even on failure. */

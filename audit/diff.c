@@ -3,12 +3,15 @@
 #include <inttypes.h>
 
 #include "audit/report.h"
+#include "oracle/base/names.h"
 
 typedef struct diff {
     hu_context *ctx;
     hu_text text;
     json_t *results;
     bool equal;
+    hu_names in_first;
+    hu_names in_second;
 } diff;
 
 static void describe_side(const hu_tensor *tensor, hu_text *text)
@@ -107,17 +110,31 @@ static hu_status add_pair(diff *out, const char *name, hu_tensor *first, hu_tens
     return HU_OK;
 }
 
+static hu_status index_tensors(hu_context *ctx, const hu_tensor_list *list, hu_names *names)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (hu_names_find(names, list->items[i].name, strlen(list->items[i].name)) < 0)
+            HU_TRY(hu_names_add(ctx, names, list->items[i].name, (int)i));
+    return HU_OK;
+}
+
 static hu_status add_pairs(diff *out, const hu_tensor_list *first, const hu_tensor_list *second)
 {
     if (first->count == 1 && second->count == 1)
         return add_pair(out, "", first->items->tensor, second->items->tensor);
+    HU_TRY(index_tensors(out->ctx, first, &out->in_first));
+    HU_TRY(index_tensors(out->ctx, second, &out->in_second));
     for (size_t i = 0; i < first->count; i++) {
-        const char *name = first->items[i].name;
-        HU_TRY(add_pair(out, name, first->items[i].tensor, hu_tensor_list_find(second, name)));
+        const hu_named_tensor *one = &first->items[i];
+        const int other = hu_names_find(&out->in_second, one->name, strlen(one->name));
+        HU_TRY(
+            add_pair(out, one->name, one->tensor, other < 0 ? NULL : second->items[other].tensor));
     }
-    for (size_t i = 0; i < second->count; i++)
-        if (!hu_tensor_list_find(first, second->items[i].name))
-            HU_TRY(add_pair(out, second->items[i].name, NULL, second->items[i].tensor));
+    for (size_t i = 0; i < second->count; i++) {
+        const hu_named_tensor *one = &second->items[i];
+        if (hu_names_find(&out->in_first, one->name, strlen(one->name)) < 0)
+            HU_TRY(add_pair(out, one->name, NULL, one->tensor));
+    }
     return HU_OK;
 }
 
@@ -136,6 +153,8 @@ hu_status hu_report_diff(hu_context *ctx, const hu_tensor_list *first, const hu_
                                json_pack("{s:b, s:O}", "equal", out.equal, "results", out.results),
                                report);
     }
+    hu_names_free(ctx, &out.in_first);
+    hu_names_free(ctx, &out.in_second);
     json_decref(out.results);
     hu_text_free(&out.text);
     return status;

@@ -36,7 +36,10 @@ hu_status hu_read_versioned(hu_context *ctx, const char *path, const char *key, 
     hu_bytes bytes = {0};
     *root = NULL;
     HU_TRY(hu_input_open(ctx, path, &file));
-    hu_status status = hu_input_read_all(&file, &bytes);
+    /* A device may be endless. */
+    hu_status status = memchr(file.head, 0, file.head_size)
+                           ? hu_fail(ctx, HU_INVALID, "is no %s, which is JSON in UTF-8", key)
+                           : hu_input_read_all(&file, &bytes);
     hu_input_close(&file);
     if (status == HU_OK) {
         const size_t mark = bytes.size >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;

@@ -59,12 +59,33 @@ static void on_message(j_common_ptr jpeg, int level)
         on_error(jpeg);
 }
 
+static hu_status too_many_scans(hu_context *ctx)
+{
+    return hu_fail(ctx, HU_LIMIT, "the JPEG is over the limit of %d scans", MOST_SCANS);
+}
+
+/* Goes from marker to marker, so that too many scans are refused before one is decoded. */
+static size_t count_scans(const hu_bytes *file)
+{
+    enum { START_OF_SCAN = 0xda, FIRST_SEGMENT = 0xc0, START_OF_IMAGE = 0xd8, FILL = 0xff };
+    size_t scans = 0;
+    for (size_t at = 0; at + 3 < file->size; at++) {
+        const int marker = file->data[at] == FILL ? file->data[at + 1] : 0;
+        if (marker == JPEG_EOI)
+            break;
+        scans += marker == START_OF_SCAN;
+        if (marker >= FIRST_SEGMENT && marker != FILL &&
+            (marker < JPEG_RST0 || marker > START_OF_IMAGE))
+            at += 1 + (size_t)(file->data[at + 2] << 8 | file->data[at + 3]);
+    }
+    return scans;
+}
+
 static void on_progress(j_common_ptr jpeg)
 {
     decoder *state = (decoder *)jpeg;
     if (state->jpeg.input_scan_number > MOST_SCANS)
-        give_up(state, hu_fail(state->ctx, HU_LIMIT, "the JPEG is over the limit of %d scans",
-                               MOST_SCANS));
+        give_up(state, too_many_scans(state->ctx));
     const hu_status status = hu_check_cancelled(state->ctx);
     if (status != HU_OK)
         give_up(state, status);
@@ -88,6 +109,9 @@ static hu_status read_header(decoder *state, const hu_bytes *file, hu_image *ima
                        "the JPEG has %d components; grey, colour and CMYK images are read",
                        jpeg->num_components);
     HU_TRY(hu_check_image_size(state->ctx, image->width, image->height));
+
+    if (jpeg_has_multiple_scans(jpeg) && count_scans(file) > MOST_SCANS)
+        return too_many_scans(state->ctx);
 
     /* Huffman coding spends at least one bit on a block. */
     const jpeg_component_info *first = jpeg->comp_info;

@@ -53,8 +53,13 @@ typedef struct number {
     int exponent;
 } number;
 
+/* MPFR takes memory for each digit. */
+enum { LONGEST_NUMBER = 1 << 17 };
+
 static bool read_number(const char *text, number *read)
 {
+    if (strlen(text) > LONGEST_NUMBER)
+        return false;
     mpfr_t x;
     mpfr_init2(x, SIGNIFICAND_BITS);
     char *end;

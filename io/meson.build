@@ -3,6 +3,7 @@ sources += files(
   'formats.c',
   'generate.c',
   'image.c',
+  'inflation.c',
   'input_file.c',
   'jpeg_reader.c',
   'literal.c',
@@ -24,6 +25,7 @@ sources += files(
   'stream.c',
   'torch.c',
   'typed.c',
+  'zip_directory.c',
   'zip_writer.c',
 )
 

@@ -9,9 +9,12 @@
 
 #include "io/dumps/dump.h"
 #include "io/elements.h"
+#include "io/inflation.h"
 #include "io/npy.h"
 #include "io/torch.h"
+#include "io/zip_directory.h"
 #include "oracle/base/memory.h"
+#include "oracle/base/room.h"
 
 enum { LONGEST_READ = 1 << 22 };
 
@@ -94,7 +97,7 @@ static hu_status read_member_bytes(hu_reader *self, void *buffer, size_t size, s
     return HU_OK;
 }
 
-static hu_status open_member(const archive *npz, const zip_stat_t *about, member *from)
+static hu_status check_member(const archive *npz, const zip_stat_t *about)
 {
     hu_context *ctx = npz->ctx;
     if (about->comp_method != ZIP_CM_STORE && about->comp_method != ZIP_CM_DEFLATE)
@@ -104,7 +107,12 @@ static hu_status open_member(const archive *npz, const zip_stat_t *about, member
     if (about->comp_size > npz->size || about->size / ratio > about->comp_size ||
         about->size > INT64_MAX)
         return hu_fail(ctx, HU_INVALID, "is damaged: it claims more data than the file can hold");
+    return HU_OK;
+}
 
+static hu_status open_member(const archive *npz, const zip_stat_t *about, member *from)
+{
+    hu_context *ctx = npz->ctx;
     *from = (member){
         {read_member_bytes, (int64_t)about->size}, ctx, zip_fopen_index(npz->zip, about->index, 0)};
     return from->file ? HU_OK : zip_failure(ctx, zip_get_error(npz->zip));
@@ -195,10 +203,34 @@ static hu_status read_torch(const archive *npz, hu_tensor_list *list)
     return hu_tensor_list_give(npz->ctx, list, "", tensor);
 }
 
+/* Members that overlap would inflate the same bytes again and again. */
+static hu_status measure_members(const archive *npz, uint64_t *inflated)
+{
+    uint64_t packed = 0;
+    *inflated = 0;
+    const zip_int64_t count = zip_get_num_entries(npz->zip, 0);
+    for (zip_int64_t index = 0; index < count; index++) {
+        zip_stat_t about;
+        if (zip_stat_index(npz->zip, (zip_uint64_t)index, 0, &about) != 0)
+            return zip_failure(npz->ctx, zip_get_error(npz->zip));
+        const hu_status status = check_member(npz, &about);
+        if (status != HU_OK)
+            return hu_fail_within(npz->ctx, status, "member '%s'", about.name);
+        packed += about.comp_size;
+        *inflated += about.size;
+        if (packed > npz->size)
+            return hu_fail(npz->ctx, HU_INVALID, "is damaged: its members overlap");
+    }
+    return hu_check_inflation(npz->ctx, "the archive", *inflated, npz->size);
+}
+
 static hu_status read_members(const archive *npz, hu_tensor_list *list)
 {
+    uint64_t inflated;
+    HU_TRY(measure_members(npz, &inflated));
     if (zip_name_locate(npz->zip, HU_TORCH_PICKLE, ZIP_FL_NODIR) >= 0)
         return read_torch(npz, list);
+    HU_TRY(hu_check_room(npz->ctx, inflated, 1));
     const zip_int64_t count = zip_get_num_entries(npz->zip, 0);
     for (zip_int64_t index = 0; index < count; index++)
         HU_TRY(add_member(npz, (zip_uint64_t)index, list));
@@ -219,12 +251,14 @@ static hu_status read_archive(hu_context *ctx, FILE *stream, const void *bytes, 
 
 hu_status hu_read_zipped_tensors(hu_context *ctx, const hu_bytes *bytes, hu_tensor_list *list)
 {
+    HU_TRY(hu_check_zip_directory(ctx, -1, bytes->data, bytes->size));
     return read_archive(ctx, NULL, bytes->data, bytes->size, list);
 }
 
 hu_status hu_read_npz(hu_context *ctx, hu_input_file *file, hu_tensor_list *list)
 {
     if (file->reader.size != HU_UNKNOWN_SIZE) {
+        HU_TRY(hu_check_zip_directory(ctx, file->descriptor, NULL, (uint64_t)file->reader.size));
         FILE *stream;
         HU_TRY(reopen(file, &stream));
         return read_archive(ctx, stream, NULL, (uint64_t)file->reader.size, list);

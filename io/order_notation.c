@@ -171,12 +171,11 @@ void hu_write_repeats(const int32_t *numbers, int64_t count, hu_text *text)
     }
 }
 
-hu_status hu_read_repeats(hu_context *ctx, const char *text, int64_t *budget, int32_t **numbers,
-                          int64_t *count)
+/* Only counts them, if `numbers` is NULL. */
+static hu_status walk_repeats(hu_context *ctx, const char *text, int64_t budget, int32_t *numbers,
+                              int64_t *count)
 {
-    *numbers = NULL;
     *count = 0;
-    size_t capacity = 0;
     const char *next = text;
     hu_skip_spaces(&next);
     do {
@@ -189,13 +188,22 @@ hu_status hu_read_repeats(hu_context *ctx, const char *text, int64_t *budget, in
         start = next;
         if (repeats && (!hu_scan_integer(&next, &run) || run < 1))
             return fail_to_find(ctx, text, start, "a count from 1 on");
-        if (run > *budget)
+        if (run > budget - *count)
             return hu_fail(ctx, HU_LIMIT, "takes the rule over its limit of entries");
-        *budget -= run;
-        HU_TRY(hu_reserve(ctx, (size_t)(*count + run), sizeof **numbers, numbers, &capacity));
-        while (run-- > 0)
-            (*numbers)[(*count)++] = (int32_t)number;
+        for (int64_t i = 0; numbers && i < run; i++)
+            numbers[*count + i] = (int32_t)number;
+        *count += run;
         hu_skip_spaces(&next);
     } while (*next);
     return HU_OK;
+}
+
+hu_status hu_read_repeats(hu_context *ctx, const char *text, int64_t *budget, int32_t **numbers,
+                          int64_t *count)
+{
+    *numbers = NULL;
+    HU_TRY(walk_repeats(ctx, text, *budget, NULL, count));
+    HU_TRY(hu_alloc(ctx, (size_t)*count, sizeof **numbers, numbers));
+    *budget -= *count;
+    return walk_repeats(ctx, text, *count, *numbers, count);
 }

@@ -74,11 +74,15 @@ static hu_status take_arithmetic(hu_context *ctx, const json_t *root, hu_order *
     return HU_OK;
 }
 
-static hu_status take_trees(const json_t *list, hu_stored_order *stored)
+static hu_status take_trees(const json_t *list, int64_t terms, hu_stored_order *stored)
 {
     hu_context *ctx = stored->ctx;
     if (json_array_size(list) == 0)
         return hu_fail(ctx, HU_INVALID, "needs \"trees\", a list of one or more strings");
+    if (json_array_size(list) > MOST_ADDITIONS / (size_t)(terms > 0 ? terms : 1))
+        return hu_fail(ctx, HU_LIMIT,
+                       "%zu trees of %" PRId64 " terms are over the limit of %d additions",
+                       json_array_size(list), terms, MOST_ADDITIONS);
     int64_t budget = MOST_ADDITIONS;
     for (size_t i = 0; i < json_array_size(list); i++) {
         const char *text = string_of(json_array_get(list, i));
@@ -207,7 +211,7 @@ static hu_status take_order(hu_context *ctx, json_t *root, hu_stored_order **sto
     HU_TRY(take_words(ctx, root, "name", &(*stored)->name));
     HU_TRY(take_words(ctx, root, "description", &(*stored)->description));
     HU_TRY(take_arithmetic(ctx, root, &(*stored)->order));
-    HU_TRY(take_trees(json_object_get(root, "trees"), *stored));
+    HU_TRY(take_trees(json_object_get(root, "trees"), terms, *stored));
     HU_TRY(take_rule(root, *stored));
     return take_shape(json_object_get(root, "shape"), *stored);
 }

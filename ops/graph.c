@@ -70,11 +70,18 @@ hu_status hu_graph_intern(hu_graph *graph, const char *name, size_t length, int 
     return hu_names_add(ctx, &graph->names, added->name, *value);
 }
 
+hu_status hu_graph_reserve_nodes(hu_graph *graph, size_t count)
+{
+    if (count > HU_MOST_NODES)
+        return hu_fail(graph->ctx, HU_LIMIT, "the graph is over the limit of %d nodes",
+                       HU_MOST_NODES);
+    return hu_reserve(graph->ctx, count, sizeof *graph->nodes, &graph->nodes,
+                      &graph->node_capacity);
+}
+
 hu_status hu_graph_add_node(hu_graph *graph, hu_graph_node **node)
 {
-    HU_TRY(check_count(graph->ctx, graph->node_count));
-    HU_TRY(hu_reserve(graph->ctx, (size_t)graph->node_count + 1, sizeof *graph->nodes,
-                      &graph->nodes, &graph->node_capacity));
+    HU_TRY(hu_graph_reserve_nodes(graph, (size_t)graph->node_count + 1));
     *node = &graph->nodes[graph->node_count++];
     **node = (hu_graph_node){0};
     return HU_OK;
@@ -89,6 +96,24 @@ hu_status hu_indices_add(hu_context *ctx, hu_indices *indices, int index)
     return HU_OK;
 }
 
+static hu_status add_once(hu_context *ctx, hu_indices *ends, int value, bool *is_there)
+{
+    if (!*is_there)
+        HU_TRY(hu_indices_add(ctx, ends, value));
+    *is_there = true;
+    return HU_OK;
+}
+
+hu_status hu_graph_add_input(hu_graph *graph, int value)
+{
+    return add_once(graph->ctx, &graph->inputs, value, &graph->values[value].is_input);
+}
+
+hu_status hu_graph_add_output(hu_graph *graph, int value)
+{
+    return add_once(graph->ctx, &graph->outputs, value, &graph->values[value].is_output);
+}
+
 bool hu_indices_hold(const hu_indices *indices, int index)
 {
     for (int i = 0; i < indices->count; i++)
@@ -100,7 +125,7 @@ bool hu_indices_hold(const hu_indices *indices, int index)
 static bool comes_from_outside(const hu_graph *graph, int value)
 {
     const hu_graph_value *about = &graph->values[value];
-    return about->constant || hu_indices_hold(&graph->inputs, value);
+    return about->constant || about->is_input;
 }
 
 static hu_status find_producers(hu_graph *graph)
@@ -213,12 +238,12 @@ hu_status hu_graph_finish(hu_graph *graph)
 }
 
 static hu_status add_named(hu_graph *graph, const char *name, hu_indices *of_node,
-                           hu_indices *of_graph)
+                           hu_status (*add_to_graph)(hu_graph *graph, int value))
 {
     int value;
     HU_TRY(hu_graph_intern(graph, name, strlen(name), &value));
     HU_TRY(hu_indices_add(graph->ctx, of_node, value));
-    return hu_indices_add(graph->ctx, of_graph, value);
+    return add_to_graph(graph, value);
 }
 
 hu_status hu_graph_of_node(const hu_node *node, hu_tensor *const *inputs, hu_graph *graph)
@@ -233,35 +258,50 @@ hu_status hu_graph_of_node(const hu_node *node, hu_tensor *const *inputs, hu_gra
     for (int i = 0; i < node->output_count || i == 0; i++) {
         if (i == hu_op_output_count(op) && !op->repeats_output)
             return hu_fail(ctx, HU_INVALID, "--outputs: %s has only %d", op->name, i);
-        HU_TRY(add_named(graph, hu_op_output_name(op, i).text, &only->outputs, &graph->outputs));
+        HU_TRY(
+            add_named(graph, hu_op_output_name(op, i).text, &only->outputs, hu_graph_add_output));
     }
     for (int i = 0; i < node->input_count; i++) {
         hu_list_text name = hu_op_input_name(op, i);
         /* An input may share its name with an output. */
         if (hu_graph_find(graph, name.text) != HU_NONE)
             snprintf(name.text, sizeof name.text, "input_%d", i);
-        HU_TRY(inputs[i] ? add_named(graph, name.text, &only->inputs, &graph->inputs)
+        HU_TRY(inputs[i] ? add_named(graph, name.text, &only->inputs, hu_graph_add_input)
                          : hu_indices_add(ctx, &only->inputs, HU_NONE));
     }
     return hu_graph_finish(graph);
 }
 
+/* Whether --out-dtype is about the value, which may be HU_NONE. */
+static bool may_be_float_output(const hu_graph *graph, int value)
+{
+    const hu_graph_value *about = value == HU_NONE ? NULL : &graph->values[value];
+    return about && about->is_output &&
+           (!about->declared.has_dtype || hu_dtype_format(about->declared.dtype));
+}
+
+static hu_status fail_to_round(const hu_graph *graph, int value)
+{
+    return hu_fail(graph->ctx, HU_INVALID,
+                   "--out-dtype cannot change '%s', which the model also uses within",
+                   graph->values[value].name);
+}
+
 hu_status hu_graph_round_outputs_to(hu_graph *graph, hu_dtype dtype)
 {
+    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        for (int i = 0; i < node->inputs.count; i++)
+            if (may_be_float_output(graph, node->inputs.items[i]))
+                return fail_to_round(graph, node->inputs.items[i]);
     for (int i = 0; i < graph->outputs.count; i++) {
         const int value = graph->outputs.items[i];
-        const hu_graph_value *output = &graph->values[value];
-        if (output->declared.has_dtype && !hu_dtype_format(output->declared.dtype))
+        const int producer = graph->values[value].producer;
+        if (!may_be_float_output(graph, value))
             continue;
-        bool is_read = output->producer == HU_NONE;
-        for (int n = 0; n < graph->node_count; n++)
-            is_read |= hu_indices_hold(&graph->nodes[n].inputs, value);
-        if (is_read)
-            return hu_fail(graph->ctx, HU_INVALID,
-                           "--out-dtype cannot change '%s', which the model also uses within",
-                           output->name);
-        graph->nodes[output->producer].node.has_out_dtype = true;
-        graph->nodes[output->producer].node.out_dtype = dtype;
+        if (producer == HU_NONE)
+            return fail_to_round(graph, value);
+        graph->nodes[producer].node.has_out_dtype = true;
+        graph->nodes[producer].node.out_dtype = dtype;
     }
     return HU_OK;
 }

@@ -7,6 +7,7 @@
 #include "oracle/base/names.h"
 
 enum { HU_NONE = -1, HU_UNKNOWN_LENGTH = -1 };
+enum { HU_MOST_NODES = 1 << 20, HU_MOST_NODE_OUTPUTS = 1 << 16 };
 
 /* What a model declares of a value. */
 typedef struct hu_type {
@@ -29,6 +30,8 @@ typedef struct hu_graph_value {
     hu_tensor *constant; /* an initializer, which for an input is only its default; or NULL */
     char *missing;       /* what halfulp lacks to hold it, as in "the type string"; or NULL */
     int producer;        /* a node, or HU_NONE */
+    bool is_input;       /* whether it is among the graph's `inputs` */
+    bool is_output;
 } hu_graph_value;
 
 typedef struct hu_indices {
@@ -77,6 +80,13 @@ hu_status hu_graph_intern(hu_graph *graph, const char *name, size_t length, int 
 
 /* Adds a node of all zeros. The pointer holds until the next is added. */
 hu_status hu_graph_add_node(hu_graph *graph, hu_graph_node **node);
+
+/* Refuses too many nodes, or makes room for so many in all. */
+hu_status hu_graph_reserve_nodes(hu_graph *graph, size_t count);
+
+/* Each adds a value to the graph's inputs or outputs, unless it is there. */
+hu_status hu_graph_add_input(hu_graph *graph, int value);
+hu_status hu_graph_add_output(hu_graph *graph, int value);
 
 hu_status hu_indices_add(hu_context *ctx, hu_indices *indices, int index);
 bool hu_indices_hold(const hu_indices *indices, int index);

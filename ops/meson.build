@@ -10,6 +10,7 @@ sources += files(
   'schedule.c',
   'sweep.c',
   'window.c',
+  'work.c',
 )
 subdir('elementwise')
 subdir('moves')

@@ -1,5 +1,6 @@
 #include "ops/node.h"
 
+#include "ops/work.h"
 #include "oracle/engine.h"
 
 void hu_node_free(hu_context *ctx, hu_node *node)
@@ -109,6 +110,8 @@ static hu_status compute(hu_context *ctx, const hu_meaning *meaning, const hu_wo
     if (is_view(meaning))
         return hu_tensor_share(ctx, &meaning->view,
                                meaning->holder ? meaning->holder : meaning->call.inputs[0], output);
+    *output = NULL;
+    HU_TRY(hu_check_work(ctx, meaning));
     HU_TRY(hu_tensor_new(ctx, meaning->dtype, &meaning->shape, output));
     const hu_status status = fill(ctx, meaning, working, *output, counts);
     if (status != HU_OK) {

@@ -2,6 +2,8 @@
 
 #include <stdio.h>
 
+#include "ops/work.h"
+
 hu_status hu_evaluate_in_order(hu_context *ctx, const hu_meaning *meaning,
                                const hu_chosen_order *chosen, const hu_format *accumulator,
                                hu_tensor **output)
@@ -10,6 +12,7 @@ hu_status hu_evaluate_in_order(hu_context *ctx, const hu_meaning *meaning,
     if (chosen->is_exact || hu_shape_elements(&meaning->shape) == 0)
         return hu_evaluate(ctx, meaning, output, &unused);
     *output = NULL;
+    HU_TRY(hu_check_work(ctx, meaning));
     hu_fitted_order fitted;
     hu_status status =
         hu_fit_order(ctx, chosen, &meaning->sum, &meaning->shape, accumulator, &fitted);

@@ -42,6 +42,15 @@ hu_status hu_window_take_input(hu_context *ctx, hu_window *window, const hu_shap
     return HU_OK;
 }
 
+static hu_status check_steps(hu_context *ctx, const char *flag, const hu_value *value)
+{
+    for (int i = 0; i < value->count; i++)
+        if (value->numbers[i] > HU_LARGEST_STEP)
+            return hu_fail(ctx, HU_LIMIT, "--%s %" PRId64 " is over the limit of %" PRId64, flag,
+                           value->numbers[i], HU_LARGEST_STEP);
+    return HU_OK;
+}
+
 hu_status hu_window_numbers(hu_context *ctx, const hu_window *window, const char *flag,
                             const hu_value *value, int64_t *numbers)
 {
@@ -50,7 +59,7 @@ hu_status hu_window_numbers(hu_context *ctx, const hu_window *window, const char
                        value->count);
     for (int i = 0; i < window->rank; i++)
         numbers[i] = value->numbers[i % value->count];
-    return HU_OK;
+    return check_steps(ctx, flag, value);
 }
 
 static hu_status take_pads(hu_context *ctx, hu_window *window, const char *flag,
@@ -65,7 +74,7 @@ static hu_status take_pads(hu_context *ctx, hu_window *window, const char *flag,
         window->axes[i].pad_begin = given ? padding->numbers[i % padding->count] : 0;
         window->axes[i].pad_end = given ? padding->numbers[(rank + i) % padding->count] : 0;
     }
-    return HU_OK;
+    return check_steps(ctx, flag, padding);
 }
 
 static bool is_same(hu_padding padding)

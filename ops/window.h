@@ -8,7 +8,7 @@
 #include "oracle/base/text.h"
 #include "oracle/sum.h"
 
-#define HU_LARGEST_STEP INT64_C(0x7fffffff) /* of a kernel, stride, dilation or pad */
+#define HU_LARGEST_STEP INT64_C(0x7fffffff) /* of any number in a window's attributes */
 
 /* In the order of the words of HU_PADDING_ATTRIBUTE and HU_LAYOUT_ATTRIBUTE. */
 typedef enum hu_padding { HU_PAD_VALID, HU_PAD_SAME, HU_PAD_SAME_LOWER, HU_PAD_GIVEN } hu_padding;
@@ -17,12 +17,12 @@ typedef enum hu_layout { HU_CHANNELS_FIRST, HU_CHANNELS_LAST } hu_layout;
 #define HU_PADDING_ATTRIBUTE                                                                      \
     {                                                                                             \
         {"padding", "P[,P]|T,L,B,R|same|same_lower|valid", "zeros around the input"}, HU_NUMBERS, \
-            0, HU_LARGEST_STEP, "valid|same|same_lower", .defaults = {"0"},                       \
+            0, INT64_MAX, "valid|same|same_lower", .defaults = {"0"},                             \
     }
-#define HU_DILATION_ATTRIBUTE                                                       \
-    {                                                                               \
-        {"dilation", "D[,D]", "distance between the kernel's taps"}, HU_NUMBERS, 1, \
-            HU_LARGEST_STEP, .defaults = {"1"},                                     \
+#define HU_DILATION_ATTRIBUTE                                                                  \
+    {                                                                                          \
+        {"dilation", "D[,D]", "distance between the kernel's taps"}, HU_NUMBERS, 1, INT64_MAX, \
+            .defaults = {"1"},                                                                 \
     }
 #define HU_LAYOUT_ATTRIBUTE                                                                \
     {                                                                                      \
@@ -45,26 +45,26 @@ enum {
 /* clang-format off */
 #define HU_PADS_AND_DILATIONS                                                                      \
     [HU_WINDOW_PADS] = {{"pads", "P[,P...]", "padding before each axis, then after each"},         \
-                        HU_NUMBERS, 0, HU_LARGEST_STEP, .defaults = {"0"}},                        \
+                        HU_NUMBERS, 0, INT64_MAX, .defaults = {"0"}},                        \
     [HU_WINDOW_DILATIONS] = {{"dilations", "D[,D...]", "distance between the kernel's taps"},      \
-                             HU_NUMBERS, 1, HU_LARGEST_STEP, .defaults = {"1"}},                   \
+                             HU_NUMBERS, 1, INT64_MAX, .defaults = {"1"}},                   \
     [HU_WINDOW_AUTO_PAD] = {{"auto-pad", "valid|same_upper|same_lower|notset",                     \
                              "work out the padding; notset takes --pads"},                         \
                             HU_WORD, .words = "valid|same_upper|same_lower|notset",                \
                             .defaults = {"notset"}}
 #define HU_CONV_ATTRIBUTES                                                                         \
     [HU_WINDOW_KERNEL] = {{"kernel-shape", "K[,K...]", "size of the kernel, which w must have"},   \
-                          HU_NUMBERS, 1, HU_LARGEST_STEP},                                         \
+                          HU_NUMBERS, 1, INT64_MAX},                                         \
     [HU_WINDOW_STRIDES] = {{"strides", "S[,S...]", "distance between windows"},                    \
-                           HU_NUMBERS, 1, HU_LARGEST_STEP, .defaults = {"1"}},                     \
+                           HU_NUMBERS, 1, INT64_MAX, .defaults = {"1"}},                     \
     HU_PADS_AND_DILATIONS
 #define HU_GROUP_ATTRIBUTE                                                                         \
     {{"group", "G", "channel groups"}, HU_NUMBER, 1, HU_MAX_ELEMENTS, .defaults = {"1"}}
 #define HU_POOL_ATTRIBUTES                                                                         \
     [HU_WINDOW_KERNEL] = {{"kernel-shape", "K[,K...]", "size of the window (required)"},           \
-                          HU_NUMBERS, 1, HU_LARGEST_STEP},                                         \
+                          HU_NUMBERS, 1, INT64_MAX},                                         \
     [HU_WINDOW_STRIDES] = {{"strides", "S[,S...]|kernel", "distance between windows"},             \
-                           HU_NUMBERS, 1, HU_LARGEST_STEP, "kernel",                               \
+                           HU_NUMBERS, 1, INT64_MAX, "kernel",                               \
                            {"kernel", [HU_LIKE_ONNX] = "1"}},                                      \
     HU_PADS_AND_DILATIONS,                                                                         \
     [HU_WINDOW_CEIL_MODE] = {{"ceil-mode", NULL, "keep a last window that overhangs"},             \

@@ -6,6 +6,7 @@ sources += files(
   'base/names.c',
   'base/parallel.c',
   'base/parse.c',
+  'base/room.c',
   'base/text.c',
   'convert.c',
   'dtype.c',

@@ -6,6 +6,7 @@
 #include "audit/report.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/random.h"
+#include "oracle/base/room.h"
 
 enum { MOST_TERMS = 1 << 18, BYTES_PER_TERM = 1024 };
 enum { LEAST_SAMPLE = 64, MOST_SAMPLE = 1 << 14, SAMPLED_TERMS = 1 << 17, SAMPLED_SHARE = 4096 };
@@ -198,9 +199,8 @@ hu_status hu_explain_order(hu_context *ctx, const hu_evaluated *evaluated, const
     const hu_sum *sum = &evaluated->meaning->sum;
     const int64_t terms = hu_sum_terms(sum);
     /* A verdict is not to be lost for want of the memory to name its order. */
-    const size_t room = ctx->max_memory - atomic_load(&ctx->memory_in_use);
     if (result->cause_count == HU_MOST_CAUSES || !hu_sum_is_plain(sum) || terms == 0 ||
-        terms > MOST_TERMS || room / BYTES_PER_TERM < (size_t)terms + 1024)
+        terms > MOST_TERMS || !hu_has_room(ctx, (size_t)terms + 1024, BYTES_PER_TERM))
         return HU_OK;
     const hu_sum_case audited = hu_sum_case_of(ctx, evaluated, got, declaration);
     hu_catalogue catalogue = {0};

@@ -93,7 +93,7 @@ static bool is_final(const hu_findings *findings, const hu_layer *layer)
             is_last &= later->outputs.items[i] == HU_NONE ||
                        !layer->runner->dumped[later->outputs.items[i]];
     }
-    return is_last || (!is_read && hu_indices_hold(&graph->outputs, layer->value));
+    return is_last || (!is_read && graph->values[layer->value].is_output);
 }
 
 hu_status hu_portray_layer(hu_findings *findings, const hu_layer *layer,

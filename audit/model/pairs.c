@@ -66,7 +66,7 @@ static hu_status compare_two(hu_findings *findings, const hu_track *first, const
     const int value = findings->layers[pending->layers[0]].value;
     hu_tensor *a = first->local_given[value];
     hu_tensor *b = second->local_given[value];
-    const bool is_output = hu_indices_hold(&graph->outputs, value);
+    const bool is_output = graph->values[value].is_output;
     if ((pending->has_parted && !is_output) || a->dtype != b->dtype ||
         !hu_shape_equal(&a->shape, &b->shape))
         return HU_OK;

@@ -111,7 +111,7 @@ static hu_status fail_about_type(const hu_track *track, int value, hu_dtype foun
     const hu_graph_node *node = &graph->nodes[graph->values[value].producer];
     const char *theirs = hu_dtype_name(found);
     const bool both_float = hu_dtype_format(found) && hu_dtype_format(wanted);
-    const bool is_output = hu_indices_hold(&graph->outputs, value);
+    const bool is_output = graph->values[value].is_output;
     if (graph->file && both_float && hu_dtype_size(found) == 2 && hu_dtype_size(wanted) > 2)
         return hu_fail(graph->ctx, HU_INVALID,
                        "is %s, but the model's is %s; if that is meant, pass --precision %s%s%s",

@@ -5,12 +5,13 @@
 #include "oracle/base/parse.h"
 #include "oracle/base/text.h"
 
-enum { MOST_BRACES = 64, LONGEST_WITH_BRACES = 4096 };
+enum { MOST_BRACES = 64, LONGEST_WITH_BRACES = 4096, MOST_BYTES = 1 << 24 };
 
 typedef struct listing {
     hu_context *ctx;
     const json_t *variables;
     json_t *found;
+    size_t bytes; /* of their text */
 } listing;
 
 /* A text, and the contents of its first pair of braces that holds no other. */
@@ -23,9 +24,12 @@ typedef struct braced {
 
 static hu_status add(listing *work, json_t *alternative)
 {
+    work->bytes += json_string_length(alternative);
     HU_TRY(hu_json_check(work->ctx, json_array_append_new(work->found, alternative) == 0));
     if (json_array_size(work->found) > HU_MOST_COMBINATIONS)
         return hu_fail(work->ctx, HU_LIMIT, "has over %d alternatives", HU_MOST_COMBINATIONS);
+    if (work->bytes > MOST_BYTES)
+        return hu_fail(work->ctx, HU_LIMIT, "has over %d MiB of alternatives", MOST_BYTES >> 20);
     return HU_OK;
 }
 

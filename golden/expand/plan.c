@@ -5,9 +5,13 @@
 #include "golden/expand/draft.h"
 #include "golden/expand/suite.h"
 #include "oracle/base/memory.h"
+#include "oracle/base/room.h"
 #include "oracle/base/text.h"
 
 enum { DEEPEST = 16, MOST_KEYS = 64 };
+
+/* The bytes that Jansson takes for a planned case, and for each key of its combination. */
+enum { COST_OF_A_CASE = 4096, COST_OF_A_KEY = 256 };
 
 typedef struct planning {
     hu_context *ctx;
@@ -59,7 +63,8 @@ static hu_status list_choices(planning *work, const hu_op *op, const json_t *val
                            "the suite has over %d combinations: narrow its ranges, or split it",
                            HU_MOST_COMBINATIONS);
     }
-    return HU_OK;
+    return hu_check_room(work->ctx, *count + work->combinations,
+                         COST_OF_A_CASE + COST_OF_A_KEY * json_object_size(values));
 }
 
 /* Appends to `all` each way to take one alternative of each value. */
@@ -231,10 +236,12 @@ static hu_status check_group(hu_context *ctx, const json_t *group, int depth)
     const json_t *take = json_object_get(group, "take");
     const json_t *skips = json_object_get(group, "skip_invalid");
     const json_t *seed = json_object_get(group, "seed");
+    if (depth > DEEPEST)
+        return hu_fail(ctx, HU_LIMIT, "groups are nested more than %d deep", DEEPEST);
+    if (json_object_size(group) > MOST_KEYS || json_object_size(let) > MOST_KEYS)
+        return hu_fail(ctx, HU_LIMIT, "is over the limit of %d keys", MOST_KEYS);
     const char *problem =
         !json_is_object(group)                 ? "must be an object"
-        : depth > DEEPEST                      ? "groups are nested too deeply"
-        : json_object_size(group) > MOST_KEYS  ? "has too many keys"
         : cases && json_array_size(cases) == 0 ? "\"cases\" must be an array of groups"
         : let && !json_is_object(let)          ? "\"let\" must be an object"
         : take && json_integer_value(take) < 1 ? "\"take\" must be a whole number from 1"

@@ -1,7 +1,11 @@
 #include "io/dumps/json.h"
 
+#include "io/dumps/json_extent.h"
+
 hu_status hu_json_load(hu_context *ctx, const char *text, size_t length, json_t **root)
 {
+    *root = NULL;
+    HU_TRY(hu_check_json_extent(ctx, text, length));
     json_error_t error;
     *root = json_loadb(text, length, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, &error);
     if (*root)

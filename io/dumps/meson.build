@@ -6,6 +6,7 @@ sources += files(
   'folder_reader.c',
   'folder_writer.c',
   'json.c',
+  'json_extent.c',
   'listing.c',
   'polygraphy_reader.c',
   'polygraphy_writer.c',

@@ -9,14 +9,26 @@
 #include "io/input_file.h"
 #include "io/path.h"
 
+/* A pipe or a device may be endless, so it is read only if it starts as every writer starts a
+ * model. External data is never one. */
+static bool is_other_stream(const hu_input_file *file)
+{
+    return file->reader.size == HU_UNKNOWN_SIZE && file->head_size > 0 &&
+           file->head[0] != HU_MODEL_IR_VERSION << 3;
+}
+
 hu_status hu_map_onnx_file(hu_context *ctx, const char *path, hu_tensor **bytes)
 {
     hu_input_file file;
     HU_TRY(hu_input_open(ctx, path, &file));
-    const hu_status status =
-        hu_input_starts_with(&file, "version https://git-lfs.")
-            ? hu_fail(ctx, HU_INVALID, "is only a Git LFS pointer: fetch it with `git lfs pull`")
-            : hu_input_map(&file, bytes);
+    hu_status status;
+    if (hu_input_starts_with(&file, "version https://git-lfs."))
+        status =
+            hu_fail(ctx, HU_INVALID, "is only a Git LFS pointer: fetch it with `git lfs pull`");
+    else if (is_other_stream(&file))
+        status = hu_fail(ctx, HU_INVALID, "is not an ONNX model");
+    else
+        status = hu_input_map(&file, bytes);
     hu_input_close(&file);
     return status;
 }
@@ -122,13 +134,24 @@ static hu_status read_count(hu_context *ctx, hu_excerpt tensor, const char *key,
 
 static hu_status map_once(hu_onnx_file *file, const char *path, hu_tensor **holder)
 {
-    *holder = hu_tensor_list_find(&file->externals, path);
-    if (*holder)
+    hu_tensor_list *list = &file->externals;
+    const int known = hu_names_find(&file->places, path, strlen(path));
+    if (known >= 0) {
+        *holder = list->items[known].tensor;
         return HU_OK;
+    }
     HU_TRY(hu_map_onnx_file(file->ctx, path, holder));
-    const hu_status status = hu_tensor_list_add(file->ctx, &file->externals, path, *holder);
+    const hu_status status = hu_tensor_list_add(file->ctx, list, path, *holder);
     hu_tensor_free(*holder);
-    return status;
+    HU_TRY(status);
+    const size_t last = list->count - 1;
+    return hu_names_add(file->ctx, &file->places, list->items[last].name, (int)last);
+}
+
+void hu_onnx_file_close(hu_onnx_file *file)
+{
+    hu_names_free(file->ctx, &file->places);
+    hu_tensor_list_free(file->ctx, &file->externals);
 }
 
 static hu_status map_range(hu_onnx_file *file, hu_excerpt tensor, size_t size, hu_excerpt *data,

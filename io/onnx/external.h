@@ -6,13 +6,17 @@
 
 #include "io/onnx/schema.h"
 
-/* A file that holds tensors. Start with {ctx, path, bytes}, and free `externals`. */
+/* A file that holds tensors. Start with {ctx, path, bytes}, and close it. */
 typedef struct hu_onnx_file {
     hu_context *ctx;
     const char *path;
     hu_tensor *bytes;
     hu_tensor_list externals; /* those mapped so far, by their real paths */
+    hu_names places;          /* in that list */
+    uint64_t filled;          /* the bytes of the sparse tensors so far, with their zeros */
 } hu_onnx_file;
+
+void hu_onnx_file_close(hu_onnx_file *file);
 
 bool hu_is_external(hu_excerpt tensor);
 

@@ -63,7 +63,7 @@ hu_status hu_save_marked_model(const hu_graph *graph, const hu_indices *values,
 
     hu_encoder out = {.ctx = ctx};
     for (int i = 0; i < values->count; i++)
-        if (!hu_indices_hold(&graph->outputs, values->items[i]))
+        if (!graph->values[values->items[i]].is_output)
             hu_put_info(&out, HU_GRAPH_OUTPUT, graph->values[values->items[i]].name, &types[i]);
     const size_t added = out.size;
     const hu_field body = hu_find_field(model, HU_MODEL_GRAPH);

@@ -97,10 +97,9 @@ static hu_status declare(hu_context *ctx, hu_excerpt info, hu_graph_value *value
 }
 
 /* The graph's inputs or outputs. One that is listed twice counts once. */
-static hu_status read_ends(hu_graph *graph, hu_excerpt body, int number, hu_indices *ends)
+static hu_status read_ends(hu_graph *graph, hu_excerpt body, int number)
 {
     for (hu_field info; hu_next_numbered(&body, number, &info);) {
-        const int known = graph->value_count;
         int value;
         HU_TRY(hu_intern_excerpt(graph, hu_find_field(info.bytes, HU_INFO_NAME).bytes, &value));
         if (value == HU_NONE)
@@ -108,8 +107,7 @@ static hu_status read_ends(hu_graph *graph, hu_excerpt body, int number, hu_indi
                            number == HU_GRAPH_INPUT ? "input" : "output");
         HU_TRY(hu_check_cancelled(graph->ctx));
         HU_TRY(declare(graph->ctx, info.bytes, &graph->values[value]));
-        if (value >= known || !hu_indices_hold(ends, value))
-            HU_TRY(hu_indices_add(graph->ctx, ends, value));
+        HU_TRY((number == HU_GRAPH_INPUT ? hu_graph_add_input : hu_graph_add_output)(graph, value));
     }
     return HU_OK;
 }
@@ -147,17 +145,47 @@ static hu_status read_initializer(hu_onnx_file *file, const hu_field *field, hu_
     return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "initializer '%s'", value->name);
 }
 
+static size_t count_fields(hu_excerpt message, int number)
+{
+    size_t count = 0;
+    for (hu_field field; hu_next_numbered(&message, number, &field);)
+        count++;
+    return count;
+}
+
+/* A few bytes of the file become a few thousand in memory, so all are counted first. */
+static hu_status make_room(hu_graph *graph, hu_excerpt body)
+{
+    enum { MOST_MENTIONS = 1 << 23 };
+    size_t nodes = 0;
+    size_t mentions = 0;
+    for (hu_field field; nodes <= HU_MOST_NODES && hu_next_field(&body, &field);) {
+        const bool is_node = field.number == HU_GRAPH_NODE;
+        const size_t outputs = is_node ? count_fields(field.bytes, HU_NODE_OUTPUT) : 0;
+        if (outputs > HU_MOST_NODE_OUTPUTS)
+            return hu_fail(graph->ctx, HU_LIMIT, "node %zu is over the limit of %d outputs", nodes,
+                           HU_MOST_NODE_OUTPUTS);
+        nodes += is_node;
+        mentions += is_node ? outputs + count_fields(field.bytes, HU_NODE_INPUT) : 1;
+        if (mentions > MOST_MENTIONS)
+            return hu_fail(graph->ctx, HU_LIMIT,
+                           "the graph is over the limit of %d mentions of tensors", MOST_MENTIONS);
+    }
+    return hu_graph_reserve_nodes(graph, nodes);
+}
+
 static hu_status read_graph(hu_onnx_file *file, hu_excerpt model, hu_graph *graph)
 {
     const hu_excerpt body = hu_find_field(model, HU_MODEL_GRAPH).bytes;
     HU_TRY(read_opset(graph, model));
-    HU_TRY(read_ends(graph, body, HU_GRAPH_INPUT, &graph->inputs));
+    HU_TRY(make_room(graph, body));
+    HU_TRY(read_ends(graph, body, HU_GRAPH_INPUT));
     hu_excerpt rest = body;
     for (hu_field field; hu_next_field(&rest, &field);)
         if (field.number == HU_GRAPH_INITIALIZER || field.number == HU_GRAPH_SPARSE_INITIALIZER)
             HU_TRY(read_initializer(file, &field, graph));
     HU_TRY(hu_decode_nodes(file, model, graph));
-    HU_TRY(read_ends(graph, body, HU_GRAPH_OUTPUT, &graph->outputs));
+    HU_TRY(read_ends(graph, body, HU_GRAPH_OUTPUT));
     if (graph->outputs.count == 0)
         return hu_fail(graph->ctx, HU_INVALID, "the graph has no output");
     HU_TRY(read_value_infos(graph, body));
@@ -211,7 +239,7 @@ hu_status hu_read_model_bytes(const char *path, hu_graph *graph)
     HU_TRY(hu_check_message(ctx, model, &hu_model_schema, NULL));
     hu_onnx_file file = {ctx, path, graph->file};
     const hu_status status = read_graph(&file, model, graph);
-    hu_tensor_list_free(ctx, &file.externals);
+    hu_onnx_file_close(&file);
     return status;
 }
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "io/elements.h"
+#include "io/inflation.h"
 #include "io/onnx/onnx.h"
 #include "io/onnx/reader.h"
 #include "oracle/base/memory.h"
@@ -149,6 +150,15 @@ static hu_status scatter(hu_context *ctx, const hu_tensor *values, const hu_tens
     return HU_OK;
 }
 
+static hu_status make_dense(hu_onnx_file *file, hu_dtype dtype, const hu_shape *shape,
+                            hu_tensor **tensor)
+{
+    file->filled += (uint64_t)hu_shape_elements(shape) * hu_dtype_size(dtype);
+    HU_TRY(hu_check_inflation(file->ctx, "the sparse tensors", file->filled,
+                              hu_tensor_bytes(file->bytes)));
+    return hu_tensor_new(file->ctx, dtype, shape, tensor);
+}
+
 hu_status hu_decode_sparse_tensor(hu_onnx_file *file, hu_excerpt message, hu_tensor **tensor)
 {
     hu_shape shape;
@@ -160,7 +170,7 @@ hu_status hu_decode_sparse_tensor(hu_onnx_file *file, hu_excerpt message, hu_ten
     hu_status status =
         hu_decode_tensor(file, hu_find_field(message, HU_SPARSE_INDICES).bytes, &indices);
     if (status == HU_OK)
-        status = hu_tensor_new(file->ctx, values->dtype, &shape, tensor);
+        status = make_dense(file, values->dtype, &shape, tensor);
     if (status == HU_OK)
         status = scatter(file->ctx, values, indices, *tensor);
     if (status != HU_OK) {
@@ -187,7 +197,7 @@ hu_status hu_read_tensor_proto(hu_context *ctx, const char *path, hu_tensor *byt
     if (status == HU_OK)
         status = hu_tensor_list_add(ctx, list, name, tensor);
     hu_tensor_free(tensor);
-    hu_tensor_list_free(ctx, &file.externals);
+    hu_onnx_file_close(&file);
     hu_free(ctx, name);
     return status;
 }

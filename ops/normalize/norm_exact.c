@@ -7,6 +7,7 @@ enum { FIRST_PRECISION = 127 };
 
 void hu_exact_norm_init(hu_exact_norm *exact, const hu_row *row, const hu_norm *norm)
 {
+    exact->is_undecided = false;
     mpfr_inits2(hu_exact_precision(norm->has_float64), exact->total, exact->radicand, exact->root,
                 exact->numerator, exact->term, NULL);
     if (norm->statistics == HU_STATISTICS_GIVEN) {
@@ -73,13 +74,15 @@ static uint64_t round_irrational(hu_exact_norm *exact, double bias, const hu_for
 {
     uint64_t bits;
     bool is_certain = false;
-    for (mpfr_prec_t precision = FIRST_PRECISION; !is_certain; precision *= 2) {
+    for (mpfr_prec_t precision = FIRST_PRECISION; !is_certain && precision <= HU_MOST_ROW_BITS;
+         precision *= 2) {
         mpfr_t low, high;
         mpfr_inits2(precision, low, high, NULL);
         enclose(exact, bias, low, high);
         is_certain = hu_round_enclosure(format, low, high, true, &bits);
         mpfr_clears(low, high, NULL);
     }
+    exact->is_undecided |= !is_certain;
     return bits;
 }
 

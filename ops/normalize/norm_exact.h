@@ -12,7 +12,8 @@ typedef struct hu_exact_norm {
     mpfr_t radicand; /* n^2 * (variance + epsilon) */
     mpfr_t root;     /* its square root, if that is rational */
     bool is_rational;
-    mpfr_t numerator; /* scratch */
+    bool is_undecided; /* HU_MOST_ROW_BITS did not settle some result */
+    mpfr_t numerator;  /* scratch */
     mpfr_t term;
 } hu_exact_norm;
 

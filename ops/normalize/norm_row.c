@@ -129,8 +129,10 @@ static void settle(hu_row *row, hu_enclose_fn *enclose, hu_exact_fn *exactly)
     const bool encloses =
         hu_row_may_enclose(row) && standardizer_of(row, row->job->detail, &state.standardizer);
     hu_settle_row(row, encloses ? enclose : NULL, exactly, &state);
-    if (state.is_exact)
+    if (state.is_exact) {
+        row->is_undecided |= state.exact.is_undecided;
         hu_exact_norm_clear(&state.exact);
+    }
 }
 
 void hu_norm_row(hu_row *row)

@@ -37,6 +37,7 @@ typedef struct run {
     int64_t scratch_size;
     double *scratch;
     atomic_int_fast64_t counts[HU_TIERS];
+    atomic_bool is_undecided;
 } run;
 
 int64_t hu_row_length(const hu_shape *shape, unsigned along)
@@ -144,6 +145,8 @@ static void run_task(void *shared, int worker, int64_t task)
     }
     for (int tier = 0; tier < HU_TIERS; tier++)
         atomic_fetch_add(&r->counts[tier], row.counts.elements[tier]);
+    if (row.is_undecided)
+        r->is_undecided = true;
 }
 
 static void lay_out(run *r, int position, const hu_tensor *tensor)
@@ -189,6 +192,11 @@ static hu_status run_rows(hu_context *ctx, run *r)
     HU_TRY(hu_alloc_zeroed(ctx, (size_t)(workers * r->scratch_size), sizeof(double), &r->scratch));
     const hu_status status = hu_parallel(ctx, "evaluating", workers, tasks, run_task, r);
     hu_free(ctx, r->scratch);
+    if (status == HU_OK && r->is_undecided)
+        return hu_fail(
+            ctx, HU_LIMIT,
+            "an element lies so near a tie that %d bits of precision do not decide its rounding",
+            HU_MOST_ROW_BITS);
     return status;
 }
 

@@ -9,6 +9,9 @@
 
 enum { HU_ROW_OPERANDS = 4 };
 
+/* The most precision that is spent on one result. GMP aborts if it runs out of memory. */
+enum { HU_MOST_ROW_BITS = 1 << 16 };
+
 /* Each array has room for the length rounded up to HU_ROW_MULTIPLE. */
 typedef struct hu_row {
     const struct hu_row_job *job;
@@ -21,6 +24,7 @@ typedef struct hu_row {
     void *bits;            /* to fill if it does: the results as elements of the type */
     hu_dtype dtype;        /* of the output */
     hu_tier_counts counts; /* to add to */
+    bool is_undecided;     /* to set if HU_MOST_ROW_BITS do not settle a result */
 } hu_row;
 
 typedef struct hu_row_job {

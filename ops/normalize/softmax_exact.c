@@ -125,9 +125,10 @@ uint64_t hu_exact_softmax_at(hu_exact_softmax *exact, hu_row *row, int64_t j)
         return bits;
     }
     row->counts.elements[HU_TIER_MPFR]++;
-    mpfr_prec_t precision = FIRST_PRECISION;
-    while (!settle(exact, row, row->x[j], precision, &bits) && !hu_cancel_requested(row->ctx))
-        precision *= 2;
+    for (mpfr_prec_t precision = FIRST_PRECISION; precision <= HU_MOST_ROW_BITS; precision *= 2)
+        if (settle(exact, row, row->x[j], precision, &bits) || hu_cancel_requested(row->ctx))
+            return bits;
+    row->is_undecided = true;
     return bits;
 }
 

@@ -1,6 +1,7 @@
 /* Average pooling. */
 #include "ops/call.h"
 #include "ops/rivals/rivals.h"
+#include "ops/work.h"
 
 enum { KERNEL, STRIDE, PADDING, DILATION, CEIL_MODE, COUNT_INCLUDE_PAD, DIVISOR_OVERRIDE, LAYOUT };
 
@@ -18,14 +19,11 @@ static const hu_attribute onnx_attributes[] = {
 };
 
 static const hu_attribute attributes[] = {
-    [KERNEL] = {{"kernel", "K[,K]", "size of the window (required)"},
-                HU_NUMBERS,
-                1,
-                HU_LARGEST_STEP},
+    [KERNEL] = {{"kernel", "K[,K]", "size of the window (required)"}, HU_NUMBERS, 1, INT64_MAX},
     [STRIDE] = {{"stride", "S[,S]|kernel", "distance between windows"},
                 HU_NUMBERS,
                 1,
-                HU_LARGEST_STEP,
+                INT64_MAX,
                 "kernel",
                 {"kernel", [HU_LIKE_ONNX] = "1"}},
     [PADDING] = HU_PADDING_ATTRIBUTE,
@@ -87,7 +85,7 @@ static hu_status infer(hu_context *ctx, const hu_call *call, hu_meaning *meaning
         meaning->sum.divide_by_taps = false;
         meaning->sum.divisor = values[DIVISOR_OVERRIDE].numbers[0];
     }
-    return HU_OK;
+    return hu_check_overhang(ctx, meaning);
 }
 
 static hu_status infer_onnx(hu_context *ctx, const hu_call *call, hu_meaning *meaning)
@@ -96,7 +94,7 @@ static hu_status infer_onnx(hu_context *ctx, const hu_call *call, hu_meaning *me
     HU_TRY(hu_window_of_pool(ctx, call, meaning));
     describe_sum(call->inputs[0], &meaning->window,
                  call->attributes[ONNX_COUNT_INCLUDE_PAD].numbers[0], &meaning->sum);
-    return HU_OK;
+    return hu_check_overhang(ctx, meaning);
 }
 
 const hu_op hu_op_avg_pool2d = {

@@ -11,7 +11,7 @@ static const hu_attribute attributes[] = {
     [STRIDE] = {{"stride", "S[,S]", "distance between windows"},
                 HU_NUMBERS,
                 1,
-                HU_LARGEST_STEP,
+                INT64_MAX,
                 .defaults = {"1"}},
     [PADDING] = HU_PADDING_ATTRIBUTE,
     [DILATION] = HU_DILATION_ATTRIBUTE,

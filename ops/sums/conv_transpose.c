@@ -13,12 +13,12 @@ static const hu_attribute attributes[] = {
     [OUTPUT_PADDING] = {{"output-padding", "P[,P...]", "further outputs at the end of each axis"},
                         HU_NUMBERS,
                         0,
-                        HU_LARGEST_STEP,
+                        INT64_MAX,
                         .defaults = {"0"}},
     [OUTPUT_SHAPE] = {{"output-shape", "N[,N...]", "the output's lengths, in place of --pads"},
                       HU_NUMBERS,
                       0,
-                      HU_MAX_ELEMENTS},
+                      INT64_MAX},
 };
 
 /* The outputs before the pads are taken off. */

@@ -8,6 +8,7 @@
 
 #include "oracle/base/ambient.h"
 #include "oracle/base/memory.h"
+#include "oracle/base/room.h"
 
 static int available_cores(void)
 {
@@ -18,13 +19,6 @@ static int available_cores(void)
     return cores < 1 ? 1 : cores > HU_MAX_THREADS ? HU_MAX_THREADS : (int)cores;
 }
 
-static size_t physical_memory(void)
-{
-    const long pages = sysconf(_SC_PHYS_PAGES);
-    const long page_size = sysconf(_SC_PAGESIZE);
-    return pages > 0 && page_size > 0 ? (size_t)pages * (size_t)page_size : SIZE_MAX / 2;
-}
-
 hu_context *hu_context_new(const hu_allocator *allocator)
 {
     if (!allocator)
@@ -32,7 +26,7 @@ hu_context *hu_context_new(const hu_allocator *allocator)
     hu_context *ctx = allocator->allocate(allocator->user, sizeof *ctx);
     if (ctx)
         *ctx = (hu_context){.allocator = *allocator,
-                            .max_memory = physical_memory(),
+                            .max_memory = HU_MACHINES_MEMORY,
                             .threads = available_cores(),
                             .engine = HU_ENGINE_FAST};
     return ctx;

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "oracle/base/ambient.h"
+#include "oracle/base/room.h"
 
 #if defined(__SANITIZE_ADDRESS__)
 #include <sanitizer/asan_interface.h>
@@ -44,24 +45,13 @@ static void system_release(void *user, void *memory)
 
 const hu_allocator hu_system_allocator = {system_allocate, system_release, NULL};
 
-static double mebibytes(double bytes)
-{
-    return bytes / (1 << 20);
-}
-
 hu_status hu_alloc(hu_context *ctx, size_t count, size_t size, void *pointer)
 {
     char *memory = NULL;
     memcpy(pointer, &memory, sizeof memory);
 
-    const size_t in_use = atomic_load(&ctx->memory_in_use);
-    size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2 ||
-        in_use + bytes > ctx->max_memory)
-        return hu_fail(ctx, HU_LIMIT,
-                       "this needs at least %.1f MiB, over the limit of %.1f MiB (--max-memory)",
-                       mebibytes((double)count * (double)size + (double)in_use),
-                       mebibytes((double)ctx->max_memory));
+    HU_TRY(hu_check_room(ctx, count, size));
+    const size_t bytes = count * size;
 
     char *block;
     /* Guarding the floating-point environment costs several times what malloc does. */

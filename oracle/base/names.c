@@ -9,10 +9,10 @@ typedef struct hu_name_slot {
     int number;
 } slot;
 
-/* FNV-1a. */
-static size_t hash(const char *name, size_t length)
+/* FNV-1a, salted with the table's address so that no file can be made of names that collide. */
+static size_t hash(const hu_names *names, const char *name, size_t length)
 {
-    uint64_t state = UINT64_C(0xcbf29ce484222325);
+    uint64_t state = UINT64_C(0xcbf29ce484222325) ^ (uintptr_t)names->slots;
     for (size_t i = 0; i < length; i++)
         state = (state ^ (unsigned char)name[i]) * UINT64_C(0x100000001b3);
     return (size_t)(state ^ state >> 32);
@@ -21,7 +21,7 @@ static size_t hash(const char *name, size_t length)
 /* The name's slot, or the free one where it belongs. The capacity is a power of two. */
 static slot *slot_for(const hu_names *names, const char *name, size_t length)
 {
-    for (size_t at = hash(name, length);; at++) {
+    for (size_t at = hash(names, name, length);; at++) {
         slot *found = &names->slots[at & (names->capacity - 1)];
         if (!found->name || (strncmp(found->name, name, length) == 0 && !found->name[length]))
             return found;

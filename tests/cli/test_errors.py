@@ -28,7 +28,6 @@ BAD_USAGE = [
     (f"{CONV} --stride 1,2,3", "--stride takes 1 or 2 numbers"),
     (f"{CONV} --padding 1,2,3", "--padding takes 1, 2 or 4 numbers"),
     (f"{CONV} --padding -1", "--padding: -1 is too small"),
-    (f"{CONV} --padding 2147483648", "--padding: 2147483648 is too large"),
     (f"{CONV} --padding full", "--padding: 'full' is not one of valid|same|same_lower"),
     (f"{CONV} --dilation 4", "the kernel spans 9 along the height"),
     (f"{CONV} --groups 3", "4 output channels do not divide into 3 groups"),
@@ -81,6 +80,7 @@ CANNOT_BE_DONE = [
     ("eval -o y.npy max_pool2d normal:4", "'max_pool2d' is not an operator"),
     ("eval -o y.npy lstm normal:4", "'lstm' is not an operator that halfulp has"),
     (f"{CONV} --padding 2000000000", "over the limit"),
+    (f"{CONV} --padding 2147483648", "--padding 2147483648 is over the limit"),
     (f"{CONV} --padding 1000 --max-memory 10M", "--max-memory"),
     (f"{SLICE} --index {'None,' * 15}", "over the limit of 16 axes"),
 ]

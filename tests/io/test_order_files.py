@@ -126,7 +126,7 @@ def test_errors_name_the_file_and_leave_no_output(halfulp):
         (b"", "is empty"),
         (whole[:-9].encode(), "is truncated"),
         (whole.encode("utf-16"), "JSON in UTF-8"),
-        (b"[" * 100_000, "not valid JSON"),
+        (b"[" * 100 + b"?", "not valid JSON"),
         (b"[1]", "is not an order file"),
     ]:
         (halfulp.folder / "bad.json").write_bytes(content)
