@@ -6,6 +6,7 @@
 #include "api/golden_check.h"
 #include "api/ordering.h"
 #include "api/runners.h"
+#include "api/shell_words.h"
 #include "audit/model/layers.h"
 #include "golden/formats.h"
 #include "io/dumps/conform.h"
@@ -27,38 +28,6 @@ typedef struct trial {
     hu_breach breach;
 } trial;
 
-/* For a POSIX shell; what cannot be shown on one line takes the $'...' of bash and zsh. */
-static void add_word(hu_text *command, const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./:,=@%";
-    hu_text clean = {.ctx = command->ctx};
-    hu_text_append_clean(&clean, word);
-    const bool is_shown = strcmp(hu_text_string(&clean), word) == 0;
-    hu_text_free(&clean);
-    const bool is_plain = word[0] && word[strspn(word, plain)] == '\0';
-    hu_text_printf(command, " %s", is_plain ? "" : is_shown ? "'" : "$'");
-    for (const char *c = word; *c; c++) {
-        if (!is_shown && !strchr(plain, *c))
-            hu_text_printf(command, "\\%03o", (unsigned char)*c);
-        else if (*c == '\'')
-            hu_text_printf(command, "'\\''");
-        else
-            hu_text_printf(command, "%c", *c);
-    }
-    hu_text_printf(command, "%s", is_plain ? "" : "'");
-}
-
-/* A value that starts with '-' would be taken for a flag. */
-static void add_flag(hu_text *command, const char *flag, const char *value)
-{
-    hu_text_printf(command, " %s", flag);
-    const size_t space = command->length;
-    add_word(command, value);
-    if (value[0] == '-' && command->status == HU_OK)
-        command->data[space] = '=';
-}
-
 /* With a leading "./" where a character could be taken for a flag, a label or a type. */
 static hu_status case_path(hu_context *ctx, const char *root, const char *name, hu_path *path)
 {
@@ -77,7 +46,7 @@ static hu_status add_alias(trial *at, const char *alias, const char *name)
     hu_text_printf(&pair, "%s=%s", alias, name);
     const hu_status status =
         pair.status == HU_OK ? hu_job_set(at->job, "map", pair.data) : pair.status;
-    add_flag(&at->checked->command, "--map", hu_text_string(&pair));
+    hu_add_shell_flag(&at->checked->command, "--map", hu_text_string(&pair));
     hu_text_free(&pair);
     return status;
 }
@@ -100,7 +69,7 @@ static hu_status add_input(trial *at, const json_t *listed, int value)
         hu_text_printf(&word, "%s=", name);
     hu_status status = hu_listed_source(at->ctx, at->folder.text, listed, &word);
     if (status == HU_OK) {
-        add_word(&at->checked->command, word.data);
+        hu_add_shell_word(&at->checked->command, word.data);
         status = hu_job_add_input_source(at->job, word.data);
     }
     hu_text_free(&word);
@@ -118,7 +87,7 @@ static hu_status start_job(trial *at)
     else
         HU_TRY(hu_join_path(at->ctx, at->folder.text, HU_CASE_MODEL, &subject));
     hu_text_printf(&at->checked->command, "halfulp audit");
-    add_word(&at->checked->command, subject.text);
+    hu_add_shell_word(&at->checked->command, subject.text);
     HU_TRY(hu_job_new(at->ctx, subject.text, &at->job));
     const json_t *inputs = json_object_get(at->description, "inputs");
     int cursor = 0;
@@ -329,7 +298,7 @@ static hu_status try_exact_order(trial *at, bool *fails)
     if (status == HU_OK)
         status = audit_again(at, &ordering, fails);
     if (*fails)
-        add_flag(&at->checked->command, "--order", order.data);
+        hu_add_shell_flag(&at->checked->command, "--order", order.data);
     hu_ordering_free(at->ctx, &ordering);
     hu_text_free(&order);
     /* The node may be no sum. */
@@ -442,7 +411,7 @@ static hu_status run(trial *at, const hu_check_request *request, hu_text *source
         hu_set_error(ctx, "%s does not exist", at->results.text);
         return give_up(at, HU_CASE_MISSING);
     }
-    add_flag(&at->checked->command, "--got", source->data);
+    hu_add_shell_flag(&at->checked->command, "--got", source->data);
     hu_case_status failure;
     const hu_status status = read_and_judge(at, source->data, &failure);
     return status == HU_OK ? conclude(at) : status == HU_CANCELLED ? status : give_up(at, failure);

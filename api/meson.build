@@ -24,6 +24,7 @@ sources += files(
   'ordering.c',
   'pictures.c',
   'runners.c',
+  'shell_words.c',
   'slots.c',
   'sources.c',
   'study_element.c',

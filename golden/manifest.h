@@ -1,22 +1,14 @@
-/* The manifest of a suite's folder, and the choice of some of its cases. docs/golden.md has the
- * format. */
+/* The manifest of a suite's folder. docs/golden.md has the format. */
 #ifndef HU_GOLDEN_MANIFEST_H
 #define HU_GOLDEN_MANIFEST_H
 
 #include "golden/case.h"
+#include "golden/choice.h"
 
 #define HU_MANIFEST "manifest.json"
 #define HU_LACKS_SHARDS "the folder lacks %d of the suite's shards (--shard names one that it has)"
 
 enum { HU_MOST_SHARDS = 100000 };
-
-/* What --shard and --only leave. All zeros leave everything. */
-typedef struct hu_case_choice {
-    int shard; /* from 1 */
-    int shards;
-    char *const *patterns;
-    size_t pattern_count;
-} hu_case_choice;
 
 /* Start with all zeros, and free it even on failure. */
 typedef struct hu_manifest {
@@ -34,15 +26,6 @@ void hu_manifest_free(hu_manifest *manifest);
 
 /* How many of the missing shards may hold a case that is chosen. */
 int hu_lacking_shards(const hu_manifest *manifest, const hu_case_choice *choice);
-
-/* A new array of the entries that are chosen. A pattern that matches no case is an error. */
-hu_status hu_choose_cases(hu_context *ctx, const json_t *cases, const hu_case_choice *choice,
-                          json_t **chosen);
-
-/* Whether a glob matches the case's name, with or without "test_", or its operator, type or kind of
- * data. */
-bool hu_case_matches(const json_t *entry, const char *pattern);
-bool hu_any_case_matches(const json_t *cases, const char *pattern);
 
 /* Fails unless each of the entry's files in `case_folder` has its SHA-256. Errors name the file. */
 hu_status hu_check_case_hashes(hu_context *ctx, const char *case_folder, const json_t *entry);

@@ -4,6 +4,7 @@ sources += files(
   'check.c',
   'check_markup.c',
   'check_report.c',
+  'choice.c',
   'data/drawing.c',
   'data/functions.c',
   'data/steer.c',

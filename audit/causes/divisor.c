@@ -1,44 +1,30 @@
 /* The divisor that each output of a pool, a mean or a sum really used. */
+#include "audit/causes/divisor.h"
+
 #include <inttypes.h>
 #include <math.h>
 
-#include "audit/causes/inferred.h"
-#include "audit/causes/places.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/fast/survey.h"
 #include "oracle/terms.h"
 
-enum { SCREENED = 32, WITNESSES = 64, MOST_LISTED = 6, MOST_CLAUSES = 3 };
+enum { SCREENED = 32, WITNESSES = 64 };
 
-/* The divisors within `reach` of `ratio` put the output within its bound. */
-typedef struct quotient {
-    double ratio; /* the exact sum over what was got */
-    float reach;  /* negative if none does, infinite if all do */
-    int32_t right;
-} quotient;
-
-typedef struct span {
-    double low;
-    double high;
-} span;
-
-typedef struct inquiry {
-    const hu_suspect *suspect;
-    hu_sum_case audited;
-    hu_bound bound;
-    int64_t count;
-    quotient *quotients;
-    int32_t *used;  /* 0 where it is the right one, or not known */
-    int32_t common; /* the divisor of every output, or 0 */
-    bool is_fitted; /* that one is known from the errors' sizes, and not from their bounds */
-    int64_t explained;
-    span *spans; /* for each position of the window */
-    uint8_t *marks;
-} inquiry;
+int64_t hu_window_positions(const hu_sum *sum, int64_t *inner)
+{
+    int64_t positions = 1;
+    *inner = 1;
+    if (sum->window_count == 0)
+        return 1;
+    for (int axis = sum->windows->output_axis; axis < sum->output_rank; axis++)
+        *(axis <= sum->windows[sum->window_count - 1].output_axis ? &positions : inner) *=
+            sum->output_axes[axis].extent;
+    return positions;
+}
 
 /* Whether the ratios of a few outputs are near other whole numbers more often than by chance. */
-static bool is_promising(const inquiry *work)
+static bool is_promising(const hu_divisor_inquiry *work)
 {
     const hu_sum_case *audited = &work->audited;
     int64_t picked[SCREENED];
@@ -56,13 +42,14 @@ static bool is_promising(const inquiry *work)
 }
 
 /* But for underflow, the bound times the divisor is the same for every divisor above 1. */
-static void note_quotient(const inquiry *work, int64_t index, hu_facts facts, bool is_plain)
+static void note_quotient(const hu_divisor_inquiry *work, int64_t index, hu_facts facts,
+                          bool is_plain)
 {
     const double got = hu_case_got(&work->audited, index);
     const double right = facts.divisor;
     const double ratio = facts.exact / got * right;
-    quotient *found = &work->quotients[index];
-    *found = (quotient){ratio, -1, (int32_t)right};
+    hu_quotient *found = &work->quotients[index];
+    *found = (hu_quotient){ratio, -1, (int32_t)right};
     if (!is_plain || !isfinite(ratio) || !isfinite(got)) {
         found->ratio = right;
         found->reach = work->suspect->result->failing[index] ? -1 : INFINITY;
@@ -76,7 +63,7 @@ static void note_quotient(const inquiry *work, int64_t index, hu_facts facts, bo
                 0x1p-51 * fabs(ratio));
 }
 
-static void note_examined(const inquiry *work, int64_t index)
+static void note_examined(const hu_divisor_inquiry *work, int64_t index)
 {
     const hu_examined element = hu_examine(&work->audited, index, false);
     note_quotient(work, index, element.facts, element.special == 0 && !element.facts.scale);
@@ -99,7 +86,7 @@ static void note_surveyed(void *shared, int worker, const hu_surveyed *outputs)
     }
 }
 
-static hu_status find_quotients(inquiry *work)
+static hu_status find_quotients(hu_divisor_inquiry *work)
 {
     const hu_sum_case *audited = &work->audited;
     work->bound = hu_bound_for_inputs(&audited->declared,
@@ -109,17 +96,18 @@ static hu_status find_quotients(inquiry *work)
     return hu_survey_closely(audited->ctx, audited->sum, note_surveyed, work);
 }
 
-static const span every_divisor = {1, INT32_MAX};
+static const hu_divisor_span every_divisor = {1, INT32_MAX};
 
-static span narrowed(span allowed, const quotient *by)
+static hu_divisor_span narrowed(hu_divisor_span allowed, const hu_quotient *by)
 {
     const double low = by->ratio - by->reach;
     const double high = by->ratio + by->reach;
-    return (span){low > allowed.low ? low : allowed.low, high < allowed.high ? high : allowed.high};
+    return (hu_divisor_span){low > allowed.low ? low : allowed.low,
+                             high < allowed.high ? high : allowed.high};
 }
 
 /* The one whole number in it, or 0. */
-static int32_t only_divisor(span allowed)
+static int32_t only_divisor(hu_divisor_span allowed)
 {
     if (allowed.low > allowed.high)
         return 0;
@@ -129,7 +117,7 @@ static int32_t only_divisor(span allowed)
 
 /* In a long mean the bounds leave several divisors open. One that is next to the right one is taken
  * if it leaves an eighth of the error at most. */
-static int32_t fit_neighbour(const inquiry *work, span allowed)
+static int32_t fit_neighbour(const hu_divisor_inquiry *work, hu_divisor_span allowed)
 {
     const int32_t right = work->quotients->right;
     for (int32_t divisor = right - 1; divisor <= right + 1; divisor += 2) {
@@ -137,7 +125,7 @@ static int32_t fit_neighbour(const inquiry *work, span allowed)
             continue;
         double before = 0;
         double after = 0;
-        for (const quotient *q = work->quotients; q < work->quotients + work->count; q++) {
+        for (const hu_quotient *q = work->quotients; q < work->quotients + work->count; q++) {
             const double weight = 1 / ((double)q->reach * q->reach);
             before += weight * (q->ratio - right) * (q->ratio - right);
             after += weight * (q->ratio - divisor) * (q->ratio - divisor);
@@ -148,22 +136,9 @@ static int32_t fit_neighbour(const inquiry *work, span allowed)
     return 0;
 }
 
-/* The outputs are [outer][positions][inner], where a position is one of the window's. */
-static int64_t count_positions(const hu_sum *sum, int64_t *inner)
+static void assign(hu_divisor_inquiry *work, int64_t index, int32_t shared)
 {
-    int64_t positions = 1;
-    *inner = 1;
-    if (sum->window_count == 0)
-        return 1;
-    for (int axis = sum->windows->output_axis; axis < sum->output_rank; axis++)
-        *(axis <= sum->windows[sum->window_count - 1].output_axis ? &positions : inner) *=
-            sum->output_axes[axis].extent;
-    return positions;
-}
-
-static void assign(inquiry *work, int64_t index, int32_t shared)
-{
-    const quotient *own = &work->quotients[index];
+    const hu_quotient *own = &work->quotients[index];
     const bool fails = work->suspect->result->failing[index];
     const int32_t divisor = shared || !fails ? shared : only_divisor(narrowed(every_divisor, own));
     work->used[index] = divisor == own->right ? 0 : divisor;
@@ -172,12 +147,12 @@ static void assign(inquiry *work, int64_t index, int32_t shared)
 
 /* An output takes the divisor that all outputs pin down together; failing that, the one of all
  * those at its position; failing that, its own. */
-static hu_status pin_divisors(inquiry *work)
+static hu_status pin_divisors(hu_divisor_inquiry *work)
 {
     int64_t inner;
-    const int64_t positions = count_positions(work->audited.sum, &inner);
+    const int64_t positions = hu_window_positions(work->audited.sum, &inner);
     HU_TRY(hu_alloc(work->audited.ctx, (size_t)positions, sizeof *work->spans, &work->spans));
-    span all = every_divisor;
+    hu_divisor_span all = every_divisor;
     for (int64_t p = 0; p < positions; p++)
         work->spans[p] = every_divisor;
     for (int64_t i = 0, p = 0; i < work->count; p = p + 1 < positions ? p + 1 : 0) {
@@ -200,23 +175,14 @@ static hu_status pin_divisors(inquiry *work)
     return HU_OK;
 }
 
-/* The first few distinct numbers, largest first. */
-typedef struct numbers {
-    int count;
-    bool has_more;
-    int32_t items[MOST_LISTED];
-    int32_t least;
-    int32_t most;
-} numbers;
-
-static void add_number(numbers *list, int32_t number)
+void hu_list_divisor(hu_divisor_list *list, int32_t number)
 {
     for (int i = 0; i < list->count; i++)
         if (list->items[i] == number)
             return;
     list->least = list->count == 0 || number < list->least ? number : list->least;
     list->most = number > list->most ? number : list->most;
-    list->has_more |= list->count == MOST_LISTED;
+    list->has_more |= list->count == HU_MOST_LISTED_DIVISORS;
     if (list->has_more)
         return;
     int place = list->count++;
@@ -227,14 +193,14 @@ static void add_number(numbers *list, int32_t number)
 
 /* Whether chance cannot have brought the ratios so near to whole numbers. Outputs with the same
  * value and divisor are one witness, and round values are weak ones. */
-static bool is_beyond_chance(const inquiry *work)
+static bool is_beyond_chance(const hu_divisor_inquiry *work)
 {
     const hu_sum_case *audited = &work->audited;
     const double roundoff = hu_unit_roundoff(audited->declared.output);
     int64_t picked[WITNESSES];
     const int count = hu_pick_failing(work->suspect, WITNESSES, picked);
     int witnesses = 0;
-    numbers divisors = {0};
+    hu_divisor_list divisors = {0};
     double nearness = 0;
     double sizes = 0;
     double last_bit = INFINITY;
@@ -250,7 +216,7 @@ static bool is_beyond_chance(const inquiry *work)
         if (!is_new)
             continue;
         picked[witnesses++] = index;
-        add_number(&divisors, divisor);
+        hu_list_divisor(&divisors, divisor);
         nearness -= log(2 * fmax(fabs(work->quotients[index].ratio - divisor), roundoff * divisor));
         nearness -= 1.5;
         sizes += log(fabs(got));
@@ -267,7 +233,7 @@ static bool is_beyond_chance(const inquiry *work)
 
 /* Without a common divisor, the outputs that have their own are within their bounds by how it was
  * found, and the others are judged with those set right. */
-static hu_status confirm(const inquiry *work, bool *passes)
+static hu_status confirm(const hu_divisor_inquiry *work, bool *passes)
 {
     const hu_suspect *suspect = work->suspect;
     hu_result trial = {0};
@@ -292,114 +258,7 @@ static hu_status confirm(const inquiry *work, bool *passes)
     return status;
 }
 
-static void render_numbers(const numbers *list, hu_text *text)
-{
-    if (list->has_more)
-        hu_text_printf(text, "numbers from %d to %d", list->least, list->most);
-    for (int i = 0; i < list->count && !list->has_more; i++)
-        hu_text_printf(text, "%s%d",
-                       i == 0                ? ""
-                       : i + 1 < list->count ? ", "
-                                             : " or ",
-                       list->items[i]);
-}
-
-/* The outputs that were divided by one number, or for 0 by any that is wrong. */
-typedef struct clause {
-    numbers used;
-    numbers right;
-    hu_places places;
-} clause;
-
-static hu_status find_clause(const inquiry *work, int32_t divisor, clause *found)
-{
-    *found = (clause){{0}};
-    for (int64_t i = 0; i < work->count; i++) {
-        work->marks[i] = work->used[i] && (!divisor || work->used[i] == divisor);
-        if (work->marks[i]) {
-            add_number(&found->used, work->used[i]);
-            add_number(&found->right, work->quotients[i].right);
-        }
-    }
-    return hu_find_places(work->audited.ctx, work->suspect->evaluated->meaning, work->marks,
-                          &found->places);
-}
-
-static void render_clause(const inquiry *work, const clause *said, bool is_first, hu_text *text)
-{
-    const hu_places *places = &said->places;
-    if (places->marked == work->count)
-        hu_text_printf(text, "%s was divided", work->count > 1 ? "every output" : "the output");
-    else if (places->marked == places->size)
-        hu_text_printf(text, is_first ? "the outputs in %s were divided" : ", and those in %s",
-                       places->text);
-    else
-        hu_text_printf(text, "%" PRId64 " of the %" PRId64 " outputs%s%s %s divided",
-                       places->marked, places->size, places->text[0] ? " in " : "", places->text,
-                       places->marked > 1 ? "were" : "was");
-    hu_text_printf(text, " by ");
-    render_numbers(&said->used, text);
-}
-
-/* One clause for each divisor, where there are few and each has a region to itself. */
-static hu_status render_divisors(const inquiry *work, hu_text *text)
-{
-    clause all;
-    clause each[MOST_CLAUSES];
-    HU_TRY(find_clause(work, 0, &all));
-    bool splits = all.used.count > 1 && all.used.count <= MOST_CLAUSES && all.right.count == 1;
-    for (int i = 0; i < all.used.count && splits; i++) {
-        HU_TRY(find_clause(work, all.used.items[i], &each[i]));
-        splits = each[i].places.marked == each[i].places.size;
-    }
-    for (int i = 0; i < (splits ? all.used.count : 1); i++)
-        render_clause(work, splits ? &each[i] : &all, i == 0, text);
-    hu_text_printf(text, ", not by ");
-    render_numbers(&all.right, text);
-    return HU_OK;
-}
-
-static int64_t real_elements(const hu_sum *sum, int64_t output)
-{
-    const hu_element element = hu_element_at(sum, output);
-    int64_t count = 1;
-    for (int w = 0; w < sum->window_count; w++) {
-        hu_sum_window unpadded = sum->windows[w];
-        unpadded.counted_begin = 0;
-        unpadded.counted_end = unpadded.length;
-        count *= hu_counted_taps(sum, &unpadded, element.positions[w]);
-    }
-    return count;
-}
-
-/* Says what the divisors count, where that is plain. */
-static void render_reading(const inquiry *work, hu_text *text)
-{
-    const hu_sum *sum = work->audited.sum;
-    int64_t inner;
-    const int64_t positions = count_positions(sum, &inner);
-    bool counts_real = sum->window_count > 0;
-    bool counts_all = true;
-    for (int64_t p = 0; p < positions; p++)
-        work->spans[p].low = 0;
-    for (int64_t i = 0; i < work->count && (counts_real || counts_all); i++) {
-        if (!work->used[i])
-            continue;
-        double *real = &work->spans[i / inner % positions].low;
-        *real = *real == 0 && counts_real ? (double)real_elements(sum, i) : *real;
-        counts_real &= work->used[i] == *real;
-        counts_all &= work->used[i] == hu_sum_terms(sum);
-    }
-    if (counts_all)
-        hu_text_printf(text, ": that counts %s",
-                       sum->window_count > 0 ? "the whole window" : "the terms, as a mean does");
-    else if (counts_real)
-        hu_text_printf(text, ": that counts only their real elements, and no padding");
-    else if (!sum->divide_by_taps && work->common == sum->divisor - 1)
-        hu_text_printf(text, ": that is n - 1 for n");
-}
-
-static hu_status inquire(inquiry *work)
+static hu_status inquire(hu_divisor_inquiry *work)
 {
     hu_context *ctx = work->audited.ctx;
     const int64_t failing = work->suspect->result->outside_bound;
@@ -417,8 +276,7 @@ static hu_status inquire(inquiry *work)
         return HU_OK;
 
     hu_text text = {.ctx = ctx};
-    const hu_status status = render_divisors(work, &text);
-    render_reading(work, &text);
+    const hu_status status = hu_render_divisors(work, &text);
     if (work->explained < failing)
         hu_text_printf(&text, ". That accounts for only %" PRId64 " of the %" PRId64 " that fail",
                        work->explained, failing);
@@ -432,7 +290,7 @@ static hu_status inquire(inquiry *work)
 
 hu_status hu_infer_divisors(const hu_suspect *suspect)
 {
-    inquiry work = {
+    hu_divisor_inquiry work = {
         suspect,
         hu_sum_case_of(suspect->ctx, suspect->evaluated, suspect->got, suspect->declaration),
         .count = suspect->result->comparison.elements};

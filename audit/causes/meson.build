@@ -3,6 +3,7 @@ sources += files(
   'convention_screen.c',
   'convention_text.c',
   'divisor.c',
+  'divisor_text.c',
   'explain.c',
   'inferred.c',
   'order.c',
