@@ -104,6 +104,23 @@ import('pkgconfig').generate(
   libraries: ['-L${libdir}', '-lhalfulp'],
 )
 
+# A cross build that has no emulator goes without it.
+if meson.can_run_host_binaries()
+  custom_target(
+    'halfulp.1',
+    output: 'halfulp.1',
+    command: executable(
+      'man_page',
+      'cli/man_page.c',
+      objects: program.extract_objects(cli_tables),
+      dependencies: core_dependency,
+    ),
+    capture: true,
+    install: true,
+    install_dir: get_option('mandir') / 'man1',
+  )
+endif
+
 executable('example_mean', 'golden/examples/mean.c', include_directories: includes, link_with: library)
 
 cmocka = dependency('cmocka', required: get_option('tests'))

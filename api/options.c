@@ -74,6 +74,15 @@ static hu_status set_image_channels(hu_job *job, const char *value)
     return hu_parse_image_channels(job->ctx, value, &job->source_options.image_channels);
 }
 
+static hu_status set_image_layout(hu_job *job, const char *value)
+{
+    int layout;
+    HU_TRY(hu_parse_choice(job->ctx, value, "nchw|nhwc", &layout));
+    job->has_layout = true;
+    job->source_options.channels_last = layout == HU_CHANNELS_LAST;
+    return HU_OK;
+}
+
 hu_status hu_replace_string(hu_context *ctx, const char *value, char **string)
 {
     char *copy;
@@ -260,13 +269,17 @@ static const setting settings[] = {
      NULL,
      set_sample},
     {"job",
-     {"map", "NAME=TENSOR", "a name in the files is this tensor of the model"},
+     {"map", "NAME=TENSOR", "a name in the files is this tensor of the model; may be repeated"},
      NULL,
      set_map},
     {"job",
      {"outputs", "N", "how many of an operator's outputs; 1 unless given"},
      NULL,
      set_outputs},
+    {"model",
+     {"layout", "nchw|nhwc", "of a model's images; its inputs' shapes decide unless given"},
+     NULL,
+     set_image_layout},
     {"eval", {"all", NULL, "also write every intermediate tensor"}, NULL, set_all},
     {"eval",
      {"save-inputs", "FILE", "write the inputs too; .json is Polygraphy's"},
@@ -380,11 +393,18 @@ const hu_option *hu_option_at(const char *group, size_t index)
                : NULL;
 }
 
+/* `job` is NULL where only the context can be set. */
+static bool applies(const setting *known, const hu_job *job)
+{
+    return job ? hu_job_is_model(job) || strcmp(known->group, "model") != 0
+               : known->set_context != NULL;
+}
+
 static hu_status fail_unknown(hu_context *ctx, hu_job *job, const char *name)
 {
     hu_suggestion slip = {.typed = name};
     for (size_t i = 0; i < HU_COUNT(settings); i++)
-        if (job || settings[i].set_context)
+        if (applies(&settings[i], job))
             hu_suggest(&slip, settings[i].option.name);
     const hu_op *op = job ? hu_job_open_node(job)->op : NULL;
     for (int i = 0; op && i < op->attribute_count; i++)
@@ -398,36 +418,22 @@ static hu_status fail_unknown(hu_context *ctx, hu_job *job, const char *name)
                    slip.best ? "?" : "");
 }
 
-/* An operator has this as an attribute of its own. */
-static hu_status set_image_layout(hu_job *job, const char *value)
-{
-    static const hu_attribute attribute = HU_LAYOUT_ATTRIBUTE;
-    hu_value layout = {0};
-    HU_TRY(hu_value_parse(job->ctx, &attribute, value, &layout));
-    job->has_layout = true;
-    job->source_options.channels_last = layout.word == HU_CHANNELS_LAST;
-    return HU_OK;
-}
-
-/* `job` is NULL where only the context can be set. */
 static hu_status set(hu_context *ctx, hu_job *job, const char *name, const char *value)
 {
     if (!name || !value)
         return hu_fail(ctx, HU_INVALID, "an option needs a name and a value, not NULL");
-    for (const setting *known = settings; known < settings + HU_COUNT(settings); known++) {
-        if (!hu_same_name(name, known->option.name) || (!job && !known->set_context))
-            continue;
-        const hu_status status =
-            known->set_context ? known->set_context(ctx, value) : known->set_job(job, value);
-        return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "--%s", known->option.name);
-    }
     hu_node *node = job ? hu_job_open_node(job) : NULL;
     const int attribute = node && node->op ? hu_op_attribute_named(node->op, name) : -1;
     if (attribute >= 0)
         return hu_value_parse(ctx, &node->op->attributes[attribute], value,
                               &node->attributes[attribute]);
-    if (job && hu_job_is_model(job) && hu_same_name(name, "layout"))
-        return set_image_layout(job, value);
+    for (const setting *known = settings; known < settings + HU_COUNT(settings); known++) {
+        if (!hu_same_name(name, known->option.name) || !applies(known, job))
+            continue;
+        const hu_status status =
+            known->set_context ? known->set_context(ctx, value) : known->set_job(job, value);
+        return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "--%s", known->option.name);
+    }
     return fail_unknown(ctx, job, name);
 }
 

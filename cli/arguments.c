@@ -25,8 +25,9 @@ static bool is_flag(const char *word)
 /* Flags may come before the operator that they belong to, so any word may be its name. */
 static const hu_option *known_option(int argc, char **argv, const char *name)
 {
-    static const char *const groups[] = {"context", "job",  "eval",        "audit",       "gpu",
-                                         "orders",  "mark", "golden make", "golden check"};
+    static const char *const groups[] = {"context",     "job",         "model",  "eval",
+                                         "audit",       "gpu",         "orders", "mark",
+                                         "golden make", "golden check"};
     static const hu_option with_value = {.value = "FILE"};
     if (strcmp(name, "output") == 0 || strcmp(name, "got") == 0)
         return &with_value;

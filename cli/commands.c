@@ -38,6 +38,8 @@ static hu_status set_flags(invocation *call, hu_job *job)
             if (owns(command_at(c), given->name))
                 return usage_error(call, "--%s belongs to %s, not to %s", given->name,
                                    command_at(c)->name, call->command->name);
+        if (find_option("reveal", given->name))
+            return usage_error(call, "%s has no option --%s", call->command->name, given->name);
         const hu_status status = job ? hu_job_set(job, given->name, given->value)
                                      : hu_context_set(call->context, given->name, given->value);
         if (status != HU_OK)
@@ -246,8 +248,8 @@ static const hu_option model_flag = {"output", "MODEL", "or -o: the model to wri
 static const hu_option got_flag = {"got", "[LABEL=]FILE",
                                    "a result or a dump of layers; may be repeated"};
 
-static const hu_option self_test_flag = {"self-test", NULL,
-                                         "instead, check our own kernels bit for bit"};
+static const hu_option self_test_flag = {
+    "self-test", NULL, "in place of a SUBJECT, check halfulp's kernels bit for bit"};
 
 static const command commands[] = {
     {.name = "eval",
@@ -269,7 +271,7 @@ static const command commands[] = {
      .run = run_audit},
     {.name = "gpu",
      .usage = "SUBJECT [INPUT...]",
-     .summary = "run it on the GPU, and judge that",
+     .summary = "run on the GPU, and judge the outputs",
      .example = "conv2d normal:8x64x56x56 normal:64x64x3x3 --padding 1",
      .takes_subject = true,
      .judges = true,

@@ -1,1 +1,2 @@
-cli_sources = files('arguments.c', 'commands.c', 'golden.c', 'help.c', 'main.c', 'terminal.c')
+cli_tables = files('arguments.c', 'commands.c', 'golden.c', 'help_text.c')
+cli_sources = cli_tables + files('help.c', 'main.c', 'terminal.c')

@@ -39,6 +39,12 @@ def test_the_example_builds_and_runs_against_the_installed_copy(installed, tmp_p
     assert "conv2d" in output_of(program, "ops")
 
 
+def test_the_man_page_is_installed_beside_the_program(installed):
+    (program,) = installed.rglob("bin/*")
+    page = program.parents[1] / "share/man/man1/halfulp.1"
+    assert page.read_text().startswith(".TH HALFULP 1")
+
+
 def test_the_library_exports_the_header_and_nothing_else(installed):
     (header,) = installed.rglob("halfulp.h")
     (library,) = installed.rglob("libhalfulp.so")

@@ -23,6 +23,7 @@ BAD_USAGE = [
     (f"{CONV} --kernel 3", "conv2d has no option --kernel"),
     (f"{CONV} --got y.npy", "--got belongs to audit"),
     (f"{CONV} --precision tf32", "--precision belongs to audit"),
+    (f"{CONV} --other-rows=3", "eval has no option --other-rows"),
     (f"{CONV} --stride 0", "--stride: 0 is too small"),
     (f"{CONV} --stride 1.5", "--stride: '1.5' is not a list"),
     (f"{CONV} --stride 1,2,3", "--stride takes 1 or 2 numbers"),
