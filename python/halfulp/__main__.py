@@ -1,20 +1,18 @@
 """The `halfulp` command, and `python -m halfulp`."""
 
-import importlib
 import os
 import signal
 import sys
 
 from halfulp import _native
 
-# Commands that are written in Python: each is a module with `main(arguments) -> int`.
-_OWN_COMMANDS = ("survey",)
-
 
 def main() -> int:
     arguments = sys.argv[1:]
-    if arguments and arguments[0] in _OWN_COMMANDS:
-        return int(importlib.import_module(f"halfulp.{arguments[0]}").main(arguments[1:]))
+    if arguments[:1] == ["survey"]:
+        from halfulp.survey._command import run_command
+
+        return run_command(arguments[1:])
     # The program starts with the signals as its shell left them, not as Python sets them.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)

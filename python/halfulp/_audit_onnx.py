@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
-from halfulp import runners
 from halfulp._binding import add_results, bind
 from halfulp._commands import judge, mark
 from halfulp._errors import InvalidError
 from halfulp._job import Path
 from halfulp._report import Report
 from halfulp.runners._arguments import feeds_of
+from halfulp.runners._choice import Choice, dumps, labelled
 
 
 @contextmanager
@@ -50,7 +50,7 @@ def audit_onnx(
     model: Path | bytes | Any,
     /,
     *inputs: Any,
-    runner: runners.Choice = "onnxruntime",
+    runner: Choice = "onnxruntime",
     only: str | Sequence[str] | None = None,
     got: Any = None,
     page: bool | None = None,
@@ -64,14 +64,14 @@ def audit_onnx(
     `runner` is a name, a `halfulp.runners.Runner`, a function `(path, inputs) -> outputs`, or a
     list or dictionary of those. The other arguments are those of `halfulp.audit`.
     """
-    chosen = runners.labelled(runner)
+    chosen = labelled(runner)
     with _as_file(model) as path:
         bound = bind("audit", path, inputs, options)
         feeds = feeds_of(path, inputs, options)
         with _marked(path, only) as marked:
             for name, run in chosen.items():
-                as_is = runners.dumps(run, name, path, feeds)
-                layers = runners.dumps(run, name, marked, feeds)
+                as_is = dumps(run, name, path, feeds)
+                layers = dumps(run, name, marked, feeds)
                 add_results(bound, {f"{name}/layers": layers, f"{name}/as-is": as_is})
         if got is not None:
             add_results(bound, got)

@@ -8,11 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from halfulp._arrays import TYPE_NAMES, View, view_of
-from halfulp._descriptors import operators, options
+from halfulp._descriptors import operators, options, own_name, refuse_foreign
 from halfulp._errors import InvalidError
 from halfulp._job import Job, Path
-
-COMMANDS = ("eval", "audit", "gpu", "mark", "orders", "reveal")
 
 # Python's numbers have no width, and take the type of the arrays beside them. These inputs are not
 # data, and have types of their own.
@@ -64,13 +62,6 @@ def view_of_literal(value: Any, dtype: str | None) -> View:
     if not np.array_equal(converted, array):
         raise InvalidError(f"{dtype} does not hold {value!r:.60}")
     return view_of(converted)
-
-
-@cache
-def _foreign_options(command: str) -> dict[str, str]:
-    """The options of other commands, which a job would take and ignore."""
-    owners = {name: other for other in reversed(COMMANDS) for name in options(other)}
-    return {name: other for name, other in owners.items() if name not in options(command)}
 
 
 @cache
@@ -188,10 +179,8 @@ def sort_arguments(
 
 def bind(command: str, subject: Path, inputs: Sequence[Any], keywords: dict[str, Any]) -> Bound:
     """A job with its options and inputs. An operator's inputs may be among the keywords."""
-    foreign = _foreign_options(command)
-    for name in keywords:
-        if owner := foreign.get(name.lower().replace("-", "_")):
-            raise InvalidError(f"{name}= belongs to {owner}, not to {command}")
+    refuse_foreign(command, keywords)
+    subject = own_name(subject)
     if not isinstance(subject, str) or subject not in operators():
         return _bind_model(Job(subject, **keywords), inputs)
     operands, flags = sort_arguments(subject, inputs, keywords)
@@ -202,7 +191,7 @@ def _add_member(bound: Bound, value: Any, label: str, name: str | None, sample: 
     if not is_literal(value):
         bound.job.add_got(value, label, name, sample)
         return
-    if bound.job.operator:
+    if bound.job._operator:
         dtype = bound.job.shape().outputs[0].dtype
     else:
         outputs = bound.job.describe().outputs
@@ -228,7 +217,7 @@ def _add_result(bound: Bound, result: Any, label: str | None) -> None:
     elif isinstance(result, Mapping):
         _add_dump(bound, result, label, 0)
     elif isinstance(result, list | tuple) and not is_literal(result):
-        if bound.job.operator and len(result) > 1:
+        if bound.job._operator and len(result) > 1:
             bound.job.set("outputs", len(result))
         _add_dump(bound, {f"output_{i}": item for i, item in enumerate(result)}, label, 0)
     else:
@@ -238,8 +227,8 @@ def _add_result(bound: Bound, result: Any, label: str | None) -> None:
 def _is_dump(job: Job, got: Mapping[str, Any]) -> bool:
     """A dictionary of arrays is a model's dump, by tensor. An operator's is by label, unless its
     keys are the names of several of its outputs."""
-    if job.operator:
-        return len(got) > 1 and all(key in job.operator["outputs"] for key in got)
+    if job._operator:
+        return len(got) > 1 and all(key in job._operator["outputs"] for key in got)
     nested = (*_SOURCES, Mapping, list, tuple)
     return all(is_literal(value) or not isinstance(value, nested) for value in got.values())
 
@@ -249,7 +238,7 @@ def add_results(bound: Bound, got: Any) -> None:
     if not isinstance(got, Mapping):
         _add_result(bound, got, None)
     elif _is_dump(bound.job, got):
-        if bound.job.operator:
+        if bound.job._operator:
             bound.job.set("outputs", len(got))
         _add_result(bound, got, None)
     else:

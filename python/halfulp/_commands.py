@@ -10,7 +10,7 @@ import numpy as np
 from halfulp import _native
 from halfulp._arrays import array_of, view_of, view_of_tensor, wrap
 from halfulp._binding import Bound, add_results, bind, is_samples
-from halfulp._job import Job, Path, new_context, source_of
+from halfulp._job import Path, new_context, source_of
 from halfulp._options import encode
 from halfulp._report import Report, report_of
 
@@ -40,10 +40,10 @@ def evaluate(subject: Path, /, *inputs: Any, **options: Any) -> Any:
     """
     if len(inputs) == 1 and is_samples(inputs[0]):
         return [evaluate(subject, sample, **options) for sample in inputs[0]]
-    if isinstance(subject, str) and subject == "split" and options.get("outputs") is None:
+    if isinstance(subject, str) and subject.lower() == "split" and options.get("outputs") is None:
         options["outputs"] = _count_parts(inputs, options)
     job, like, _ = bind("eval", subject, inputs, options)
-    if job.operator and options.get("outputs") is None:
+    if job._operator and options.get("outputs") is None:
         job.compute()
         return job.output(None, like)
     listed = job.eval().outputs
@@ -51,7 +51,7 @@ def evaluate(subject: Path, /, *inputs: Any, **options: Any) -> Any:
     if samples > 1:
         return [evaluate(subject, *inputs, **{**options, "sample": i}) for i in range(samples)]
     outputs = {item.name: job.output(item.name, like) for item in listed}
-    return tuple(outputs.values()) if job.operator else outputs
+    return tuple(outputs.values()) if job._operator else outputs
 
 
 def audit(
@@ -76,7 +76,7 @@ def audit(
     if got is not None:
         add_results(bound, got)
     if runner is not None:
-        from halfulp.runners import results
+        from halfulp.runners._choice import results
 
         for label, result in results(runner, subject, inputs, options).items():
             add_results(bound, {label: result})
@@ -89,11 +89,12 @@ def judge(bound: Bound, page: bool | None) -> Report:
     return bound.job.audit()
 
 
-def gpu(subject: Path, /, *inputs: Any, page: bool = True, **options: Any) -> Report:
+def gpu(subject: Path, /, *inputs: Any, page: bool | None = None, **options: Any) -> Report:
     """Runs an operator or a model on an NVIDIA GPU in each way that it can be computed there, and
-    judges every result. The keywords are the flags of `halfulp gpu`."""
+    judges every result. `page=False` leaves `report.html` empty. The other keywords are the flags
+    of `halfulp gpu`."""
     job = bind("gpu", subject, inputs, options).job
-    if page:
+    if page or page is None:
         job.want_page()
     return job.gpu()
 
@@ -112,9 +113,9 @@ def shape(subject: object, /, *inputs: Any, **options: Any) -> Any:
     return bind("shape", subject, inputs, options).job.shape()
 
 
-def describe(subject: Path, /) -> Report:
+def describe(subject: Path, /, **options: Any) -> Report:
     """The `inputs` and `outputs` that an operator or a model declares."""
-    return Job(subject).describe()
+    return bind("describe", subject, (), options).job.describe()
 
 
 def mark(model: Path, output: Path, /, **options: Any) -> Report:
@@ -122,16 +123,16 @@ def mark(model: Path, output: Path, /, **options: Any) -> Report:
     return bind("mark", model, (), options).job.mark(output)
 
 
-def load(source: Path, /) -> Any:
+def load(source: Path, /, **options: Any) -> Any:
     """The one tensor of a file, or a generated one such as "normal:2x3", as a NumPy array."""
-    tensor = _native.tensor_load(new_context({}), encode(source_of(source)))
+    tensor = _native.tensor_load(new_context(options), encode(source_of(source)))
     array, code = view_of_tensor(tensor)
     return array_of((array.copy(), code))  # the file may be mapped
 
 
-def diff(first: Any, second: Any, /, **settings: Any) -> Report:
+def diff(first: Any, second: Any, /, **options: Any) -> Report:
     """ULP distances between two arrays, two files, or two dictionaries of arrays."""
-    context = new_context(settings)
+    context = new_context(options)
     if isinstance(first, str | os.PathLike) and isinstance(second, str | os.PathLike):
         return report_of(_native.diff(context, encode(source_of(first)), encode(source_of(second))))
 

@@ -7,15 +7,17 @@ from typing import Any, TypeAlias
 
 from halfulp import _native
 from halfulp._arrays import View, array_of, view_of, view_of_tensor, wrap
-from halfulp._descriptors import operators, options
+from halfulp._descriptors import JOB_COMMANDS, operators, options, own_name
 from halfulp._errors import CancelledError, Error, InvalidError
-from halfulp._options import encode, texts_of
+from halfulp._options import encode, values_of
 from halfulp._report import Report, report_of
 
 Path: TypeAlias = str | os.PathLike[str]
 Progress: TypeAlias = Callable[[str, float], object]
 
 _SUBJECTS = (str, os.PathLike, type(None))
+_OPERATOR_GROUPS = ("context", "job", *JOB_COMMANDS)
+_MODEL_GROUPS = (*_OPERATOR_GROUPS, "model")
 
 
 def source_of(source: Path) -> str:
@@ -33,8 +35,8 @@ def _optional(text: Path | None) -> bytes | None:
 def new_context(settings: dict[str, Any]) -> "_native.Context":
     context = _native.context_new()
     for name, value in settings.items():
-        for text in texts_of(name, value, may_repeat=False):
-            _native.context_set(context, encode(name), encode(text))
+        for text in values_of(name, value, False, ["context"]):
+            _native.context_set(context, encode(name), text)
     return context
 
 
@@ -52,9 +54,10 @@ class Job:
         "_context",
         "_handle",
         "_judged",
+        "_open_node",
+        "_operator",
         "_tensors",
         "_was_interrupted",
-        "operator",
         "progress",
     )
 
@@ -65,7 +68,8 @@ class Job:
             raise TypeError(
                 f"expected an operator's name or a model's path, not {type(subject).__name__}"
             )
-        self.operator = operators().get(subject) if isinstance(subject, str) else None
+        self._operator = operators().get(own_name(subject)) if isinstance(subject, str) else None
+        self._open_node = self._operator["name"] if self._operator else ""  # whose flags are set
         self.progress = progress
         self._was_interrupted = False
         self._judged = 0  # elements, of the results that are arrays
@@ -74,24 +78,24 @@ class Job:
         early = {name: settings.pop(name) for name in options("context") if name in settings}
         self._context = new_context(early)
         source = None if subject is None else encode(source_of(subject))
-        self._handle = _native.job_new(self._context, source, bool(source) and not self.operator)
+        self._handle = _native.job_new(self._context, source, bool(source) and not self._operator)
         for name, value in settings.items():
             self.set(name, value)
 
     def set(self, name: str, value: object) -> None:
         """Sets an option, as in `set("stride", (2, 1))`. None leaves it as it is."""
-        is_own = self.operator is not None and name in options(self.operator["name"])
-        for text in texts_of(name, value, may_repeat=not is_own):
-            _native.job_set(self._handle, encode(name), encode(text))
+        groups = (self._open_node, *(_OPERATOR_GROUPS if self._operator else _MODEL_GROUPS))
+        for text in values_of(name, value, name not in options(self._open_node), groups):
+            _native.job_set(self._handle, encode(name), text)
 
     def add_node(self, op: str, output: str, /, *inputs: str | None, **flags: object) -> None:
         """Appends an operator that makes `output` from earlier outputs or the model's inputs."""
         _native.job_add_node(
             self._handle, encode(op), encode(output), tuple(map(_optional, inputs))
         )
+        self._open_node = own_name(op)
         for name, value in flags.items():
-            for text in texts_of(name, value, may_repeat=False):
-                _native.job_set(self._handle, encode(name), encode(text))
+            self.set(name, value)
 
     def _wrap(self, view: View) -> "_native.Tensor":
         tensor = wrap(self._context, view)
@@ -134,7 +138,7 @@ class Job:
         self._judged += view[0].size
 
     def want_page(self) -> None:
-        """Gives the reports of `audit` and `gpu` a page."""
+        """Gives the reports of `audit`, `gpu` and `orders` a page."""
         _native.job_want_page(self._handle)
 
     def cancel(self) -> None:
@@ -181,6 +185,10 @@ class Job:
     def gpu(self) -> Report:
         """Runs the job on the GPU in each way that it can be computed there, and judges that."""
         return self._run("gpu")
+
+    def orders(self) -> Report:
+        """What reordering does to one element of a sum."""
+        return self._run("orders")
 
     def shape(self) -> Report:
         """Output shapes and padding, with the arithmetic."""

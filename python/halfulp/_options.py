@@ -2,12 +2,13 @@
 
 import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from halfulp._arrays import to_numpy
+from halfulp._descriptors import is_option
 
 
 def encode(text: "str | os.PathLike[str]") -> bytes:
@@ -70,3 +71,10 @@ def texts_of(name: str, value: Any, may_repeat: bool) -> list[str]:
     if isinstance(value, set | frozenset):
         value = sorted(value)
     return [",".join([_item_text(name, item) for item in value])]
+
+
+def values_of(name: str, value: Any, may_repeat: bool, groups: Iterable[str]) -> list[bytes]:
+    """What to set the option to, in turn. None and [] set nothing, but a name that is in none of
+    the `groups` still goes to the library, which refuses it."""
+    texts = texts_of(name, value, may_repeat)
+    return [encode(text) for text in texts] if texts or is_option(name, groups) else [b""]

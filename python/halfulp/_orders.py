@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any
 
-from halfulp._binding import _foreign_options, bind
-from halfulp._descriptors import operators
-from halfulp._errors import InvalidError
+from halfulp._binding import bind
+from halfulp._descriptors import operators, own_name, refuse_foreign
 from halfulp._job import Job
 from halfulp._report import Report
 
@@ -16,7 +15,7 @@ _MOST_DRAWN_UNASKED = 100_000
 
 
 def _is_subject(value: object) -> bool:
-    if isinstance(value, str) and value in operators():
+    if isinstance(value, str) and own_name(value) in operators():
         return True
     if not isinstance(value, str | os.PathLike):
         return False
@@ -50,9 +49,7 @@ def orders(subject: Any, /, *inputs: Any, page: bool | None = None, **options: A
     if _is_subject(subject):
         job = bind("orders", subject, inputs, options).job
     else:
-        for name, owner in _foreign_options("orders").items():
-            if name in options:
-                raise InvalidError(f"{name}= belongs to {owner}, not to orders")
+        refuse_foreign("orders", options)
         job = Job("numbers", **options)
         for part in _parts((subject, *inputs)):
             job.add_input(part)
@@ -60,4 +57,4 @@ def orders(subject: Any, /, *inputs: Any, page: bool | None = None, **options: A
             count += part.numel() if callable(size) else size
     if page or (page is None and count <= _MOST_DRAWN_UNASKED):
         job.want_page()
-    return job._run("orders")
+    return job.orders()

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from halfulp import _native
 from halfulp._arrays import BFLOAT16, TYPE_NAMES, View, _view_of_memory, array_of, view_of
+from halfulp._descriptors import refuse_foreign
 from halfulp._errors import Error, FileError, InvalidError
 from halfulp._job import Job, Path, new_context
 from halfulp._options import texts_of
@@ -236,6 +237,7 @@ def reveal(
     if n is not None:
         rows = None if rows is None else _positive("rows", rows)
         shapes = _shapes_for_length(operator, _positive("n", n), rows, options)
+    refuse_foreign("reveal", options)
     job = Job("matmul" if operator == "dot" else operator or "reduce_sum", **options)
     if shapes is not None:
         name, like = _type_and_kind(dtype)

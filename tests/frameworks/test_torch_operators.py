@@ -107,7 +107,7 @@ ATTENTION_FAULTS = {
 @pytest.mark.parametrize("fault", ATTENTION_FAULTS)
 @pytest.mark.parametrize("most_scores", [1 << 22, 120], ids=["whole", "in parts"])
 def test_faulty_attention_fails(fault, dtype, most_scores, monkeypatch):
-    monkeypatch.setattr(hu.torch.rules.attention, "MOST_SCORES", most_scores)
+    monkeypatch.setattr(hu.torch._rules.attention, "MOST_SCORES", most_scores)
     r = Maker(dtype)
     q, k, v, mask = r(2, 4, 12, 16), r(2, 2, 20, 16), r(2, 2, 20, 16), r(2, 1, 12, 20)
     with hu.torch.audit(threads=1) as honest:

@@ -241,7 +241,7 @@ def test_python_makes_verifies_and_checks(halfulp):
     assert len(hu.golden.check(folder, halfulp.folder / "cases", only=["ReduceSum"]).cases) == 6
     (halfulp.folder / "none").mkdir()
     assert not hu.golden.check(folder, halfulp.folder / "none")
-    with pytest.raises(TypeError, match="format"):
+    with pytest.raises(hu.InvalidError, match="format= belongs to golden make"):
         hu.golden.verify(folder, format="npy")
     with pytest.raises(hu.InvalidError, match="core or full"):
         hu.golden.make("cor", folder)

@@ -12,6 +12,7 @@ import halfulp as hu
 import ml_dtypes
 import numpy as np
 import pytest
+from support.program import ROOT
 
 random = np.random.default_rng(0)
 X = random.standard_normal((1, 4, 7, 6), dtype=np.float32)
@@ -149,11 +150,27 @@ def test_errors_have_the_librarys_message(halfulp, words, call, kinds):
     assert all(isinstance(error, kind) for kind in kinds)
 
 
+def test_none_leaves_any_known_option_as_it_is():
+    unset = dict.fromkeys(["threads", "like", "Out-Dtype", "order", "stride", "layout"])
+    assert np.array_equal(hu.conv2d(X, W, **unset), hu.conv2d(X, W))
+    assert np.array_equal(hu.evaluate("Conv", X, W, strides=None), hu.conv2d(X, W))
+    assert hu.describe(ROOT / "golden/examples/model/model.onnx", layout=None, map={}, threads=1)
+
+
 @pytest.mark.parametrize(
     ("call", "kind", "message"),
     [
         (lambda: hu.relu(X, Precision="tf32"), ValueError, "belongs to audit"),
         (lambda: hu.relu(X, html="a.html"), ValueError, "belongs to audit"),
+        (lambda: hu.conv2d(X, W, strides=None), hu.InvalidError, "did you mean --stride?"),
+        (lambda: hu.relu(X, layout=None), hu.InvalidError, "relu has no option --layout$"),
+        (lambda: hu.audit("relu", X, got=X, alow=[]), hu.InvalidError, "no option --alow"),
+        (lambda: hu.audit("relu", X, got=X, precison={}), hu.InvalidError, "no option --precison"),
+        (lambda: hu.diff(X, X, thread=None), hu.InvalidError, "no option --thread"),
+        (lambda: hu.load("normal:2", thread=None), hu.InvalidError, "no option --thread"),
+        (lambda: hu.Job(None).add_node("relu", "y", "x", axis=None), hu.InvalidError, "--axis"),
+        (lambda: hu.golden.verify("cases", onyl=[]), hu.InvalidError, "no option --onyl"),
+        (lambda: hu.reveal(np.sum, 4, html="a.html"), hu.InvalidError, "belongs to audit"),
         (lambda: hu.relu("normal:4000x4000", max_memory="1M"), hu.LimitError, "over the limit"),
         (lambda: hu.conv2d(X, W, stride=1.5), ValueError, "stride"),
         (lambda: hu.conv2d(X, W, padding=[(1, 1), (1, 1)]), TypeError, "padding= cannot take"),

@@ -125,6 +125,7 @@ def test_the_text_and_the_exit_codes(tmp_path):
         (["abacus"], 2, "there is no runner 'abacus', only onnxruntime"),
         (["nowhere:run"], 2, "No module named 'nowhere'"),
         (["numpy", "--timeout", "nan"], 2, "timeout"),
+        (["numpy", "--json=true", "--engine", "slow"], 2, "--engine: 'slow' is not"),
         (["numpy", "-o", "."], 2, "is not empty"),
         (["tvm"], 3, "pip install 'halfulp[tvm]'"),
     ],
@@ -134,3 +135,4 @@ def test_errors(tmp_path, arguments, code, words):
     done = command(tmp_path, "survey", *arguments, "--json")
     assert done.returncode == code
     assert words in json.loads(done.stdout)["error"]["message"]
+    assert words in done.stderr

@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from halfulp._arrays import to_numpy
-from halfulp._descriptors import operators
+from halfulp._descriptors import operators, own_name
 from halfulp._errors import Error
 from halfulp._job import Path
 from halfulp._shared import Shared
@@ -56,7 +56,7 @@ class Runner:
         """An array, or a tuple of them with `outputs=`."""
         self._import(self.name)
         with self._refusing(operator):
-            call = call_of(operator, inputs, options)
+            call = call_of(own_name(operator), inputs, options)
             results = self._run_call(call)
         return results[0] if call.outputs == 1 else tuple(results)
 
@@ -66,7 +66,7 @@ class Runner:
         with self._refusing("the model"):
             return self._run_file(os.fspath(model), arrays)
 
-    def load(self) -> None:
+    def _load(self) -> None:
         """Imports all that `run_model` needs."""
         raise NotImplementedError
 
@@ -115,7 +115,7 @@ class Runner:
 class _Eager(Runner):
     """Takes one operator at a time, so a model is run node by node."""
 
-    def load(self) -> None:
+    def _load(self) -> None:
         self._import(f"._{self.name}")
         self._import("._from_onnx")
 
@@ -159,7 +159,7 @@ class _OfModels(Runner):
 
     opset: int | None = None
 
-    def load(self) -> None:
+    def _load(self) -> None:
         self._import(f"._{self.name}")
 
     def _run(self, call: Call) -> list[Any]:

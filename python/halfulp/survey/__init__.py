@@ -19,7 +19,7 @@ from halfulp._report import Report
 from halfulp.survey._findings import case_of, report_of
 from halfulp.survey._isolation import Worker
 
-__all__ = ["main", "run"]
+__all__ = ["run"]
 
 
 def _new_folder(path: str | os.PathLike[str]) -> Path:
@@ -59,32 +59,38 @@ def run(
     *,
     inputs: Sequence[str | os.PathLike[str]] = (),
     only: str | Sequence[str] | None = None,
-    shard: str | None = None,
+    shard: str | tuple[int, int] | None = None,
     output: str | os.PathLike[str] | None = None,
     timeout: float = 60,
+    engine: str | None = None,
+    threads: int | None = None,
+    max_memory: int | str | None = None,
     progress: Callable[[str, float], object] | None = None,
 ) -> Report:
     """`runner` is a framework's name, or MODULE:NAME of a Runner or of a function
     `(path, inputs) -> outputs`. `suite` is what `golden make` takes, with `inputs` for a model. The
     cases and the results are kept in `output`, if it is given. A case may take `timeout` seconds.
+    `engine`, `threads` and `max_memory` are halfulp's, not the framework's.
     """
     if not isinstance(runner, str):
         raise TypeError("the runner lives in another process, so name it: 'MODULE:FUNCTION'")
     if not (math.isfinite(timeout) and 0 < timeout <= 1e6):
         raise InvalidError(f"the timeout is a number of seconds up to a million, not {timeout}")
+    options: dict[str, Any] = {"engine": engine, "threads": threads, "max_memory": max_memory}
+    options["progress"] = progress
     with ExitStack() as stack:
         worker = Worker(runner, timeout)
         stack.callback(worker.stop)
         about = worker.start()
         folder = _new_folder(output or stack.enter_context(tempfile.TemporaryDirectory()))
         cases, results = folder / "cases", folder / "results"
-        golden.make(suite, cases, *inputs, only=only, shard=shard, progress=progress)
+        golden.make(suite, cases, *inputs, only=only, shard=shard, **options)
         (manifest,) = cases.glob("manifest*.json")  # a shard's has its number
         entries = json.loads(manifest.read_bytes())["cases"]
         results.mkdir()
         answers = _run_cases(worker, [entry["name"] for entry in entries], cases, results, progress)
         worker.stop()
-        checks = golden.check(cases, results, progress=progress).to_dict()["cases"]
+        checks = golden.check(cases, results, **options).to_dict()["cases"]
     checked = {case["name"]: case if output else {**case, "command": None} for case in checks}
     return report_of(
         {
@@ -95,9 +101,3 @@ def run(
         },
         [case_of(entry, checked[entry["name"]], answers[entry["name"]]) for entry in entries],
     )
-
-
-def main(arguments: Sequence[str]) -> int:
-    from halfulp.survey._command import run_command
-
-    return run_command(arguments)

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 from typing import NoReturn
 
+from halfulp._descriptors import options
 from halfulp._errors import Error, InvalidError
 from halfulp.runners import NAMES
 from halfulp.survey import run
@@ -36,6 +37,8 @@ def _parser() -> _Parser:
     add("--shard", metavar="I/N", help="one of N parts of the suite")
     add("-o", "--output", metavar="DIR", help="keep the cases and the results in this new folder")
     add("--timeout", metavar="SECONDS", type=float, default=60, help="for a case; 60 unless given")
+    for option in options("context").values():
+        add(f"--{option.keyword.replace('_', '-')}", metavar=option.value, help=option.help)
     add("--json", action="store_true", help="print one JSON object, for errors too")
     return parser
 
@@ -45,21 +48,22 @@ def _show_progress(stage: str, done: float) -> None:
 
 
 def run_command(arguments: Sequence[str]) -> int:
+    arguments = [word for word in arguments if word != "--json=false"]
+    arguments = ["--json" if word == "--json=true" else word for word in arguments]
     wants_json = "--json" in arguments
     is_watched = sys.stderr.isatty()
     # So that the worker and the temporary folder go too.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        options = vars(_parser().parse_args(arguments))
-        del options["json"]
-        if ":" in options["runner"]:
+        given = vars(_parser().parse_args(arguments))
+        del given["json"]
+        if ":" in given["runner"]:
             sys.path.append(os.getcwd())
-        report = run(**options, progress=_show_progress if is_watched else None)
+        report = run(**given, progress=_show_progress if is_watched else None)
     except Error as error:
         if wants_json:
             print(json.dumps({"schema": 1, "error": {"code": error.code, "message": str(error)}}))
-        else:
-            print(f"halfulp: {error}", file=sys.stderr)
+        print(f"halfulp: {error}", file=sys.stderr)
         return 2 if error.code in ("invalid", "io") else 3
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

@@ -17,22 +17,23 @@ from halfulp import runners
 from halfulp._arrays import BFLOAT16, view_of
 from halfulp._commands import describe, load
 from halfulp._errors import Error, InvalidError
+from halfulp.runners._choice import dumps, labelled
 
 
 def _load_runner(name: str) -> tuple[Callable[..., Any], dict[str, Any]]:
     if ":" not in name:
         runner = runners.get(name)
-        runner.load()
+        runner._load()
         return runner, {"title": runner.title, "version": runner.version}
     module, _, attribute = name.partition(":")
     try:
         found = getattr(importlib.import_module(module), attribute)
-        (own,) = runners.labelled([found]).values()
+        (own,) = labelled([found]).values()
     except Exception as error:
         raise InvalidError(f"the runner {name} cannot be loaded: {error}") from error
     if not isinstance(own, runners.Runner):
         return own, {"title": name, "version": None}
-    own.load()
+    own._load()
     return own, {"title": f"{name}, {own.title}", "version": own.version}
 
 
@@ -45,7 +46,7 @@ def _run_case(runner: Callable[..., Any], case: Path) -> dict[Path, Any]:
     files = {}
     for folder in sorted(case.glob("test_data_set_*")):
         feed = {name: load(folder / f"input_{i}.pb") for i, name in enumerate(names)}
-        (outputs,) = runners.dumps(runner, "runner", model, [feed])
+        (outputs,) = dumps(runner, "runner", model, [feed])
         for i, output in enumerate(declared.outputs):
             array, code = view_of(outputs[output.name])
             words = array.view("V2") if code == BFLOAT16 else array

@@ -12,8 +12,8 @@ from halfulp._report import Report
 
 from ._findings import VERDICTS
 from ._formula import Formula, Settled, Term, cast
+from ._rules import Check, Reading
 from ._switches import Permission
-from .rules import Check, Reading
 
 
 @dataclass

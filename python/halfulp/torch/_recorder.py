@@ -14,9 +14,9 @@ from halfulp._errors import Error
 from ._judge import Judge, Ruling
 from ._place import Places
 from ._report import TorchReport
+from ._rules import UnjudgedError
 from ._tensors import describe, tensors_in
 from ._use import Use
-from .rules import UnjudgedError
 
 # The library's keys that name its own graph, or measure along it.
 _DROPPED = ("label", "sample", "node", "tensor", "operator", "error")

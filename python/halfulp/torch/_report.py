@@ -24,6 +24,8 @@ class TorchReport(Report):
     `passed`, like the report's truth, needs both.
     """
 
+    __module__ = "halfulp.torch"
+
     def __init__(self) -> None:
         self._findings = Findings()
 

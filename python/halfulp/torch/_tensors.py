@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from ._formula import type_name
-from .rules import Items
+from ._rules import Items
 
 _TYPES = {"float64", "float32", "float16", "bfloat16", "bool"}
 _TYPES |= {f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)}

@@ -7,9 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from ._rules import NESTED_RULES, RULES, Call, Check, UnjudgedError, checks_of
 from ._switches import Permission, permission
 from ._tensors import describe, obstacle, on_cpu, tensors_in
-from .rules import NESTED_RULES, RULES, Call, Check, UnjudgedError, checks_of
 
 _IDLE = {
     "allocation": "empty empty_like empty_strided empty_permuted new_empty new_empty_strided "
