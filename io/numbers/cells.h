@@ -48,4 +48,11 @@ bool hu_unwrap_list(hu_text *text, bool may_be_part);
 /* Sets the delimiter of `start`, which is before the first row that counts. */
 hu_status hu_find_delimiter(hu_context *ctx, const hu_column_options *options, hu_cells *start);
 
+enum { HU_EVERY_COLUMN = -1 };
+
+/* Refuses a row called Total or the like, unless the options name its line. `rows` is in the first
+ * row of data. */
+hu_status hu_check_totals(hu_context *ctx, const hu_column_options *options, hu_cells rows,
+                          int64_t column);
+
 #endif

@@ -6,7 +6,7 @@
 #include "oracle/base/integers.h"
 #include "oracle/base/parse.h"
 
-enum { EVERY_COLUMN = -1, SEARCHED_ROWS = 50, SURVEYED_COLUMNS = 4096, LISTED_COLUMNS = 12 };
+enum { SEARCHED_ROWS = 50, SURVEYED_COLUMNS = 4096, LISTED_COLUMNS = 12 };
 
 typedef struct sheet {
     hu_context *ctx;
@@ -195,7 +195,7 @@ static hu_status find_only_column(sheet *s)
         }
     }
     if (rows_seen == 1 && !s->header.in_row && facts_of(s->data).numbers > 1)
-        s->column = EVERY_COLUMN;
+        s->column = HU_EVERY_COLUMN;
     else if (count != 1)
         return fail_listing(s, has_numbers, "has numbers in several columns");
     return HU_OK;
@@ -207,7 +207,7 @@ static hu_status find_column(sheet *s)
     int64_t position;
     const char *rest = wanted;
     if (s->is_typed || s->is_list || (wanted && strcmp(wanted, "all") == 0)) {
-        s->column = EVERY_COLUMN;
+        s->column = HU_EVERY_COLUMN;
     } else if (!wanted) {
         return find_only_column(s);
     } else if (hu_scan_integer(&rest, &position) && !*rest && position >= 1 &&
@@ -273,14 +273,14 @@ static hu_status read_row(sheet *s, hu_cells *row, hu_numbers *numbers)
     bool has_number = false;
     for (hu_cell cell; hu_next_cell(row, &cell); column++) {
         width = cell.length > 0 ? column + 1 : width;
-        if ((column != s->column && s->column != EVERY_COLUMN) || hu_is_blank(cell))
+        if ((column != s->column && s->column != HU_EVERY_COLUMN) || hu_is_blank(cell))
             continue;
         HU_TRY(numbers ? add_cell(s, cell, row->line, numbers) : weigh_cell(s, cell, row->line));
         s->last_row = start;
         has_number = true;
     }
     s->blanks += numbers && !has_number && width > 0;
-    if (s->column != EVERY_COLUMN &&
+    if (s->column != HU_EVERY_COLUMN &&
         (width > s->width || (row->delimiter == ' ' && width < s->width)))
         return hu_fail(s->ctx, HU_INVALID,
                        "line %" PRId64 " has %" PRId64 " cell%s where %" PRId64 " %s expected; see "
@@ -345,6 +345,22 @@ static bool is_year(hu_cell cell)
            (memcmp(cell.text, "19", 2) == 0 || memcmp(cell.text, "20", 2) == 0);
 }
 
+/* "0,1,2", perhaps after an empty cell, is how pandas heads columns that have no names. */
+static bool counts_columns(hu_cells row)
+{
+    int64_t count = 0;
+    for (hu_cell cell; hu_next_cell(&row, &cell);) {
+        const char *rest = cell.text;
+        int64_t number;
+        if (count == 0 && cell.length == 0)
+            continue;
+        if (!hu_scan_integer(&rest, &number) || rest != cell.text + cell.length ||
+            number != count++)
+            return false;
+    }
+    return count > 0;
+}
+
 /* A header may be a number that is mistyped, and a number may be a header. */
 static hu_status check_first_row(const sheet *s)
 {
@@ -356,8 +372,11 @@ static hu_status check_first_row(const sheet *s)
         return fail_cell(s, name, s->header.line);
     hu_cells second = s->data;
     const hu_cell first = cell_at(s->data, column);
-    if (s->header.in_row || !is_year(first) || !hu_next_row(&second) ||
-        cell_at(second, column).length == strspn(cell_at(second, column).text, "0123456789"))
+    const bool may_be_heading = is_year(first) || (s->width > 1 && counts_columns(s->data));
+    if (s->header.in_row || !may_be_heading || !hu_next_row(&second))
+        return HU_OK;
+    const hu_cell below = cell_at(second, s->column == HU_EVERY_COLUMN ? s->width - 1 : column);
+    if (below.length <= strspn(below.text, "0123456789"))
         return HU_OK;
     return hu_fail(s->ctx, HU_INVALID,
                    "line %" PRId64 ": '%s' may be a heading or a number; give --lines %" PRId64
@@ -365,30 +384,12 @@ static hu_status check_first_row(const sheet *s)
                    s->data.line, hu_cell_text(first).text, s->data.line + 1, s->data.line);
 }
 
-static hu_status check_last_row(const sheet *s)
-{
-    static const char *const totals[] = {"total",  "totals", "grand total", "subtotal",
-                                         "sum",    "summe",  "gesamt",      "somme",
-                                         "totale", "suma",   "mean",        "average"};
-    hu_cells row = s->last_row;
-    for (hu_cell cell; s->options->last_line == 0 && hu_next_cell(&row, &cell);) {
-        cell.length -= cell.length > 0 && cell.text[cell.length - 1] == ':';
-        for (size_t i = 0; i < HU_COUNT(totals); i++)
-            if (hu_cell_is(cell, totals[i]) && row.line > s->data.line)
-                return hu_fail(s->ctx, HU_INVALID,
-                               "line %" PRId64 " says '%s'; give --lines :%" PRId64
-                               " to leave it out, or --lines :%" PRId64 " to add it",
-                               row.line, hu_cell_text(cell).text, row.line - 1, row.line);
-    }
-    return HU_OK;
-}
-
 static void note_reading(const sheet *s, const char *name, hu_text *notes)
 {
     hu_text_append_clean(notes, name);
     hu_text_printf(notes, ": ");
     const hu_cell heading = cell_at(s->header, s->column);
-    if (heading.length > 0 || (s->width > 1 && s->column != EVERY_COLUMN)) {
+    if (heading.length > 0 || (s->width > 1 && s->column != HU_EVERY_COLUMN)) {
         hu_text_printf(notes, "column %" PRId64 "%s", s->column + 1, heading.length ? " (" : "");
         if (heading.length > 0)
             hu_text_quote(notes, hu_cell_text(heading).text);
@@ -446,7 +447,7 @@ static hu_status read_sheet(sheet *s, const hu_bytes *file, hu_text *text, hu_nu
     HU_TRY(check_first_row(s));
     HU_TRY(find_decimal_mark(s));
     HU_TRY(read_rows(s, numbers));
-    return s->last_row.line > 0 ? check_last_row(s)
+    return s->last_row.line > 0 ? hu_check_totals(s->ctx, s->options, s->data, s->column)
                                 : hu_fail(s->ctx, HU_INVALID, "that column holds no numbers");
 }
 

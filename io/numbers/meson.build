@@ -1,1 +1,9 @@
-sources += files('cells.c', 'column.c', 'delimiter.c', 'encoding.c', 'printed.c', 'spelling.c')
+sources += files(
+  'cells.c',
+  'column.c',
+  'delimiter.c',
+  'encoding.c',
+  'printed.c',
+  'spelling.c',
+  'totals.c',
+)

@@ -53,6 +53,10 @@ def saved(halfulp, contents):
         ("1234.5 -0.25\n7\n", "--column all"),
         ("1234,5\n-0,25\n7,0\n", "--decimal comma"),
         ("name,2024\na,1234.5\nb,-0.25\nc,7\n", "--column 2024"),
+        ("sex,value\nTotal,1234.5\nTotal,-0.25\nTotal,7\n", ""),
+        ("name,value\nTotal,1234.5\nb,-0.25\nTotal,7\n", "--lines 2:4"),
+        ("name,value\ntotal_loss,1234.5\nSubtotal,\nmean,-0.25\nc,7\n", ""),
+        (",0,1\n0,0.5,1234.5\n1,0.5,-0.25\n2,0.5,7\n", "--column 3 --lines 2:"),
         ("name,2024\na,1234.5\nb,-0.25\nc,7\nTotal,1241.25\n", "--lines 2:4"),
     ],
 )
@@ -96,6 +100,13 @@ def test_standard_input_and_typed_lists(halfulp):
         (TABLE + "d,12%\n", "line 5: '12%' is not a number"),
         ("1.5x\n2\n3\n", "line 1: '1.5x' is not a number"),
         (TABLE + "Total,1241.25\n", "--lines :4 to leave it out"),
+        (TABLE + "Mean:,413.75\n", "--lines :4 to leave it out"),
+        (TABLE + "Subtotal,1241.25\nd,1\n", "line 5 says 'Subtotal', and would be added"),
+        (TABLE + "Q1 total,1241.25\nd,1\nTotal,1242.25\n", "line 5 says 'Q1 total'"),
+        ("name,value\nTotal,3.5\na,1.5\nb,2\n", "--lines 3: to leave it out"),
+        ("version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 12\n", "git lfs pull"),
+        ("<html>\n<h1>\n404\n", "HTML or XML page"),
+        ('{\n "a": [\n  1.5,\n  2.5\n ]\n}', "numpy.save"),
         ("name,2024\na,1.5\n", "'2024' may be a heading or a number"),
         ("name,value\na,about 3\nb,2\n", "line 2: 'about 3' is not a number"),
         ("value\n#DIV/0!\n2\n", "line 2: '#DIV/0!' is not a number"),
@@ -106,3 +117,15 @@ def test_standard_input_and_typed_lists(halfulp):
 )
 def test_what_is_in_doubt_is_refused(halfulp, contents, message):
     assert message in halfulp.error("orders", saved(halfulp, contents))
+
+
+def test_leaving_out_the_total_does_not_let_subtotals_in(halfulp):
+    name = saved(halfulp, TABLE + "Subtotal,1241.25\nd,1\nTotal,1242.25\n")
+    assert "line 5 says 'Subtotal'" in halfulp.error("orders", name, "--lines", "2:6")
+
+
+@pytest.mark.parametrize("contents", [",0,1\n0,0.5,1.5\n1,2.5,3.5\n", "0,1,2\n0.5,1.5,2.5\n"])
+@pytest.mark.parametrize("column", ["3", "all"])
+def test_the_numbers_that_pandas_heads_columns_with_are_not_added(halfulp, contents, column):
+    line = halfulp.error("orders", saved(halfulp, contents), "--column", column)
+    assert "may be a heading or a number; give --lines 2:" in line
