@@ -1,6 +1,7 @@
 #include "api/bind.h"
 
 #include "api/names.h"
+#include "ops/slips.h"
 #include "ops/sweep.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
@@ -232,7 +233,10 @@ hu_status hu_job_bind(hu_job *job, hu_bind_options options, hu_bound_job *bound)
                            &bound->given));
     hu_bound_sample(bound, 0);
     hu_meaning meaning;
-    return is_model ? HU_OK : hu_bound_meaning(bound, 0, &meaning);
+    const hu_status status = is_model ? HU_OK : hu_bound_meaning(bound, 0, &meaning);
+    if (status == HU_INVALID)
+        hu_advise_on_shape(job->ctx, &bound->single.nodes->node, bound->inputs, 0);
+    return status;
 }
 
 void hu_bound_sample(hu_bound_job *bound, int sample)

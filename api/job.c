@@ -1,20 +1,28 @@
 /* Making a job, and handing it inputs and results. */
 #include "api/job.h"
 
+#include <errno.h>
 #include <sys/stat.h>
 
 #include "api/entry.h"
 #include "io/onnx/onnx.h"
+#include "io/path.h"
 #include "oracle/base/memory.h"
 
+/* The ONNX Model Zoo's folders name the file after the network. */
 static hu_status read_case_folder(hu_job *job, const char *folder)
 {
-    hu_text path = {.ctx = job->ctx};
-    hu_text_printf(&path, "%s%smodel.onnx", folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
-    const hu_status status =
-        path.status != HU_OK ? path.status : hu_read_model(path.data, &job->model);
-    hu_text_free(&path);
-    HU_TRY(status);
+    hu_path path;
+    hu_path name;
+    HU_TRY(hu_join_path(job->ctx, folder, "model.onnx", &path));
+    struct stat about;
+    if (lstat(path.text, &about) != 0 && errno == ENOENT) {
+        if (!hu_find_only_name(folder, "onnx", &name))
+            return hu_fail(job->ctx, HU_INVALID,
+                           "%s: is a folder without model.onnx: give the model's file", folder);
+        HU_TRY(hu_join_path(job->ctx, folder, name.text, &path));
+    }
+    HU_TRY(hu_read_model(path.text, &job->model));
     /* As a source, so that no character of its name means anything. */
     hu_text source = {.ctx = job->ctx};
     hu_text_printf(&source, "%s%s", strchr("./", folder[0]) ? "" : "./", folder);
@@ -29,11 +37,13 @@ static hu_status take_subject(hu_job *job, const char *subject)
     if (job->is_list)
         return HU_OK;
     struct stat about;
-    const bool exists = stat(subject, &about) == 0;
-    if (hu_op_named(subject) || (!exists && !strpbrk(subject, "./")))
+    hu_path near;
+    if (hu_op_named(subject) ||
+        (stat(subject, &about) != 0 && !strpbrk(subject, "./") && !hu_is_standard_input(subject) &&
+         !hu_find_near_name(subject, &near)))
         return hu_find_op(job->ctx, subject, &job->node.op);
-    return exists && S_ISDIR(about.st_mode) ? read_case_folder(job, subject)
-                                            : hu_read_model(subject, &job->model);
+    return hu_is_folder(subject) ? read_case_folder(job, subject)
+                                 : hu_read_model(subject, &job->model);
 }
 
 static hu_status make_job(hu_context *ctx, const char *subject, hu_job **job)

@@ -406,6 +406,10 @@ static hu_status fail_unknown(hu_context *ctx, hu_job *job, const char *name)
     for (size_t i = 0; i < HU_COUNT(settings); i++)
         if (applies(&settings[i], job))
             hu_suggest(&slip, settings[i].option.name);
+    static const char *const callers_own[] = {"output", "got", "json", "help"};
+    for (size_t i = 0; i < HU_COUNT(callers_own); i++)
+        if (!hu_same_name(name, callers_own[i]))
+            hu_suggest(&slip, callers_own[i]);
     const hu_op *op = job ? hu_job_open_node(job)->op : NULL;
     for (int i = 0; op && i < op->attribute_count; i++)
         hu_suggest(&slip, op->attributes[i].option.name);

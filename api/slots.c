@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "io/dumps/conform.h"
+#include "ops/slips.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parse.h"
 
@@ -97,8 +98,12 @@ hu_status hu_fail_about_slots(const hu_slots *slots, const char *problem, const 
         hu_render_type(&value_of(slots, slot)->declared, &names);
         hu_text_printf(&names, ")");
     }
-    hu_set_error(job->ctx, "'%s' %s: %s takes %s%s", name, problem, op ? op->name : "the model",
-                 names.length > 0 ? names.data : "none", op && op->repeats_input ? ", ..." : "");
+    if (op && op->repeats_input)
+        hu_text_printf(&names, ", ...");
+    if (op && hu_op_attribute_named(op, name) >= 0)
+        hu_text_printf(&names, "; did you mean the flag --%s?", name);
+    hu_set_error(job->ctx, "'%s' %s: %s takes %s", name, problem, op ? op->name : "the model",
+                 names.length > 0 ? names.data : "none");
     hu_text_free(&names);
     return HU_INVALID;
 }
@@ -121,13 +126,25 @@ hu_status hu_slot_source_options(const hu_slots *slots, int slot, hu_source_opti
     return HU_OK;
 }
 
-static const char *advice_for(const hu_type *type, const hu_tensor *tensor)
+static bool is_allowed(hu_tensor *view, const void *type)
 {
-    if (type->has_dtype && type->dtype != tensor->dtype)
-        return hu_dtype_format(type->dtype)
-                   ? "; convert it with astype, or end a generated input in that type"
-                   : "; that type does not hold its values (for an image, try --image-scale none)";
-    return type->shape.rank == tensor->shape.rank + 1 ? "; is a batch axis missing?" : "";
+    return hu_type_allows(type, &view->shape);
+}
+
+static void advise(const hu_job *job, const hu_type *type, const hu_tensor *tensor, hu_text *text)
+{
+    const char *wanted = hu_dtype_name(type->dtype);
+    if (type->has_dtype && type->dtype != tensor->dtype && hu_dtype_format(type->dtype))
+        hu_text_printf(text, "; convert it with astype('%s'), or end a generated input in :%s",
+                       wanted, wanted);
+    else if (type->has_dtype && type->dtype != tensor->dtype)
+        hu_text_printf(
+            text, "; that type does not hold its values (for an image, try --image-scale none)");
+    const char *remedy =
+        hu_type_allows(type, &tensor->shape) ? NULL : hu_shape_remedy(tensor, is_allowed, type);
+    if (remedy)
+        hu_text_printf(text, "; %s%s", remedy,
+                       job->has_layout ? ", or for an image leave out --layout" : "");
 }
 
 hu_status hu_slot_accept(const hu_slots *slots, int slot, const hu_named_tensor *found,
@@ -144,10 +161,10 @@ hu_status hu_slot_accept(const hu_slots *slots, int slot, const hu_named_tensor 
         return HU_OK;
     hu_text declared = {.ctx = ctx};
     hu_render_type(type, &declared);
-    hu_set_error(ctx, "the input %s is %s %s, but the model takes %s%s",
+    advise(slots->job, type, given, &declared);
+    hu_set_error(ctx, "the input %s is %s %s, but the model takes %s",
                  hu_slot_name(slots, slot).text, hu_dtype_name(given->dtype),
-                 hu_shape_text(&given->shape).text, hu_text_string(&declared),
-                 advice_for(type, given));
+                 hu_shape_text(&given->shape).text, hu_text_string(&declared));
     hu_text_free(&declared);
     return HU_INVALID;
 }

@@ -20,8 +20,9 @@ typedef struct hu_study_subject {
     hu_sweep sweep;
 } hu_study_subject;
 
-/* Each sets the study's subject, which points into this one. Free it even on failure. */
-hu_status hu_study_numbers(const hu_job *job, hu_study_subject *subject, hu_study *study);
+/* Each sets the study's subject, which points into this one. Free it even on failure. A list
+ * whose first file holds a model becomes a job of that model. */
+hu_status hu_study_numbers(hu_job *job, hu_study_subject *subject, hu_study *study);
 hu_status hu_study_element(hu_job *job, hu_study_subject *subject, hu_study *study);
 
 #endif

@@ -167,7 +167,7 @@ static hu_status make(const hu_suite *suite, const char *folder, hu_report **rep
     const hu_case_choice choice = choice_of(suite);
     if (!folder)
         return hu_fail(suite->ctx, HU_INVALID, "the cases need a folder, not NULL");
-    if (!hu_is_suite(suite->subject))
+    if (!hu_is_suite(suite->subject, suite->for_model.count > 0))
         return hu_make_model_cases(suite, folder, &choice, report);
     if (suite->for_model.count > 0)
         return hu_fail(suite->ctx, HU_INVALID, "%s is a suite, and only a model takes %s '%s'",

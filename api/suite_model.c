@@ -67,7 +67,8 @@ static hu_status build(const hu_case_source *self, const json_t *plan, hu_golden
 {
     modelling *work = self->user;
     *is_skipped = false;
-    HU_TRY(hu_read_model(work->job->model.path, &golden->graph));
+    golden->graph.file = hu_tensor_retain(work->job->model.file);
+    HU_TRY(hu_read_model_bytes(work->job->model.path, &golden->graph));
     HU_TRY(start_case(work, (int)json_integer_value(json_object_get(plan, "sample")), golden));
     HU_TRY(hu_finish_case(golden));
     HU_TRY(hu_json_set(golden->graph.ctx, golden->entry, "dtype",
@@ -100,7 +101,8 @@ static hu_status plan(const hu_suite *suite, modelling *work, hu_case_source *so
 {
     hu_context *ctx = suite->ctx;
     hu_path path; /* "./" keeps a file from being taken for an operator */
-    snprintf(path.text, sizeof path.text, "%s%s", strpbrk(suite->subject, "./") ? "" : "./",
+    snprintf(path.text, sizeof path.text, "%s%s",
+             strpbrk(suite->subject, "./") || hu_is_standard_input(suite->subject) ? "" : "./",
              suite->subject);
     HU_TRY(hu_job_new(ctx, path.text, &work->job));
     const hu_tensor *file = work->job->model.file;

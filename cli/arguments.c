@@ -22,6 +22,14 @@ static bool is_flag(const char *word)
            strncasecmp(word + 1, "inf", 3) != 0 && strcasecmp(word + 1, "nan") != 0;
 }
 
+/* As a word processor or a web page makes of "--". */
+static bool has_long_dash(const char *word)
+{
+    const size_t length = strlen("\u2013");
+    return (strncmp(word, "\u2013", length) == 0 || strncmp(word, "\u2014", length) == 0) &&
+           isalpha((unsigned char)word[length]) && strncasecmp(word + length, "inf", 3) != 0;
+}
+
 /* Flags may come before the operator that they belong to, so any word may be its name. */
 static const hu_option *known_option(int argc, char **argv, const char *name)
 {
@@ -89,6 +97,8 @@ bool arguments_parse(int argc, char **argv, arguments *parsed)
             flags_ended = true;
             continue;
         }
+        if (!flags_ended && has_long_dash(argv[i]))
+            note_problem(parsed, "there is no flag ", argv[i], "; type its two dashes again");
         if (flags_ended || !is_flag(argv[i])) {
             parsed->words[parsed->word_count++] = argv[i];
             continue;
@@ -103,6 +113,8 @@ bool arguments_parse(int argc, char **argv, arguments *parsed)
                  (strcasecmp(argv[i + 1], "true") == 0 || strcasecmp(argv[i + 1], "false") == 0))
             note_problem(parsed, "--", given.name,
                          " is a switch: write =true or =false, with no space");
+        else if (!given.value && !option && i + 1 < argc && isdigit((unsigned char)argv[i + 1][0]))
+            given.value = argv[++i]; /* or it might be taken for the operator */
         else if (!given.value && (!option || !option->value))
             given.value = "true"; /* the library reports a name that it does not know */
         else if (!given.value && i + 1 < argc && strncmp(argv[i + 1], "--", 2) != 0)

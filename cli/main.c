@@ -32,6 +32,16 @@ static int print_error(const invocation *call, hu_status status)
     return status == HU_INVALID || status == HU_IO ? BAD_INPUT : CANNOT_BE_DONE;
 }
 
+/* The word may be a slip, or an operator or a model that came first. */
+static hu_status fail_command(invocation *call, const char *word)
+{
+    char names[128] = "";
+    for (size_t i = 0; command_at(i); i++)
+        snprintf(names + strlen(names), sizeof names - strlen(names), "%s%s", i > 0 ? ", " : "",
+                 command_at(i)->name);
+    return usage_error(call, "there is no command '%.100s'; start with one of %s", word, names);
+}
+
 static int run(invocation *call)
 {
     const arguments *given = call->given;
@@ -53,9 +63,7 @@ static int run(invocation *call)
     if (!words[0])
         return print_error(call, usage_error(call, "name a command; `halfulp --help` lists them"));
     if (!chosen)
-        return print_error(
-            call, usage_error(call, "there is no command '%.100s'; `halfulp --help` lists them",
-                              words[0]));
+        return print_error(call, fail_command(call, words[0]));
 
     call->command = chosen;
     terminal_attach(call->context);

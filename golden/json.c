@@ -4,6 +4,7 @@
 
 #include "golden/sha256.h"
 #include "io/dumps/json.h"
+#include "io/foreign.h"
 #include "io/input_file.h"
 #include "oracle/base/memory.h"
 
@@ -36,10 +37,10 @@ hu_status hu_read_versioned(hu_context *ctx, const char *path, const char *key, 
     hu_bytes bytes = {0};
     *root = NULL;
     HU_TRY(hu_input_open(ctx, path, &file));
-    /* A device may be endless. */
-    hu_status status = memchr(file.head, 0, file.head_size)
-                           ? hu_fail(ctx, HU_INVALID, "is no %s, which is JSON in UTF-8", key)
-                           : hu_input_read_all(&file, &bytes);
+    /* Before all is read, since a device may be endless. */
+    hu_status status = hu_refuse_foreign(ctx, file.head, file.head_size, HU_WANT_JSON);
+    if (status == HU_OK)
+        status = hu_input_read_all(&file, &bytes);
     hu_input_close(&file);
     if (status == HU_OK) {
         const size_t mark = bytes.size >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;

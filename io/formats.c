@@ -7,6 +7,7 @@
 #include "io/dumps/polygraphy.h"
 #include "io/dumps/safetensors.h"
 #include "io/elements.h"
+#include "io/foreign.h"
 #include "io/image.h"
 #include "io/npy.h"
 #include "io/npz.h"
@@ -14,28 +15,10 @@
 #include "io/path.h"
 
 #define FORMATS "a .npy, .npz, safetensors, TensorProto, Polygraphy JSON, PNG or JPEG file"
-#define PICKLE \
-    "a Python pickle, which only Python can read: load it, and write the array with numpy.save"
 
-/* Files that people are likely to try, with what to do about them. */
-static const struct {
-    const char *signature;
-    const char *description;
-} unread[] = {
-    {"version https://git-lfs", "a Git LFS pointer, not the data: fetch that with 'git lfs pull'"},
-    {"\x80\x02\x8a\x0a", PICKLE}, /* from torch.save, before it wrote zip archives */
-    {"\x80\x04\x95", PICKLE},
-    {"\x80\x05\x95", PICKLE},
-    {"\x89HDF\r\n", "an HDF5 file, which is not read: write the array with numpy.save"},
-    {"\x1f\x8b\x08", "compressed with gzip: unpack it first"},
-};
-
-static const char *describe_unread(const hu_input_file *file)
+static hu_status refuse_foreign(const hu_input_file *file, hu_wanted_file wanted)
 {
-    for (size_t i = 0; i < HU_COUNT(unread); i++)
-        if (hu_input_starts_with(file, unread[i].signature))
-            return unread[i].description;
-    return NULL;
+    return hu_refuse_foreign(file->ctx, file->head, file->head_size, wanted);
 }
 
 static hu_status unrecognised(hu_context *ctx, const hu_input_file *file,
@@ -43,13 +26,12 @@ static hu_status unrecognised(hu_context *ctx, const hu_input_file *file,
 {
     if (file->head_size == 0)
         return hu_fail(ctx, HU_INVALID, "the file is empty");
-    if (describe_unread(file))
-        return hu_fail(ctx, HU_INVALID, "is %s", describe_unread(file));
-    if (hu_has_ending(source->path, "json"))
-        return hu_fail(ctx, HU_INVALID, "%s",
-                       hu_input_starts_with(file, "\xff\xfe")
-                           ? "is UTF-16 text: save it as UTF-8"
-                           : "is not valid JSON: it does not start with [ or {");
+    if (hu_has_ending(source->path, "json")) {
+        HU_TRY(refuse_foreign(file, HU_WANT_JSON));
+        return hu_fail(ctx, HU_INVALID, "is not valid JSON: it does not start with [ or {");
+    }
+    HU_TRY(refuse_foreign(file, hu_has_ending(source->path, HU_RAW_ENDINGS) ? HU_WANT_RAW
+                                                                            : HU_WANT_TENSOR));
     if (source->in_folder && !hu_has_ending(source->path, HU_RAW_ENDINGS))
         return hu_fail(ctx, HU_INVALID,
                        "is not " FORMATS ": move it out of the folder, or if it is raw data, have "
@@ -68,13 +50,14 @@ static hu_status read_raw(hu_context *ctx, hu_input_file *file, const hu_file_so
     HU_TRY(hu_read_elements(ctx, &file->reader, 0, &packing, &extent, tensor));
     if (*tensor)
         return HU_OK;
-    if (hu_input_starts_with(file, unread[0].signature))
-        return unrecognised(ctx, file, source);
+    HU_TRY(refuse_foreign(file, HU_WANT_RAW));
     return hu_fail(ctx, HU_INVALID, "has %s%" PRId64 " bytes, but %s %s needs %" PRId64 "%s",
                    extent.or_more ? "at least " : "", extent.found, hu_dtype_name(source->dtype),
                    hu_shape_text(&source->shape).text, extent.needed,
                    hu_input_starts_with(file, HU_NPY_SIGNATURE)
                        ? "; it is a .npy file, so leave out the type and shape"
+                   : source->dtype == HU_FLOAT32 && extent.found == 2 * extent.needed
+                       ? "; if it was saved as float64, convert it with astype('float32')"
                        : "");
 }
 
@@ -98,10 +81,11 @@ static hu_status read_binding(hu_context *ctx, hu_input_file *file, const char *
 static hu_status read_untyped(hu_context *ctx, hu_input_file *file, const hu_file_source *source,
                               hu_tensor_list *list)
 {
-    if (!source->takes_untyped || hu_input_starts_with(file, unread[0].signature) ||
-        (!source->in_folder &&
-         (source->has_dtype || file->head_size == 0 || describe_unread(file))))
+    if (!source->takes_untyped ||
+        (!source->in_folder && (source->has_dtype || file->head_size == 0)))
         return unrecognised(ctx, file, source);
+    if (!source->in_folder)
+        HU_TRY(refuse_foreign(file, HU_WANT_RAW));
     hu_tensor *bytes;
     HU_TRY(hu_input_map(file, &bytes));
     HU_TRY(hu_tensor_list_give(ctx, list, "", bytes));
@@ -114,9 +98,37 @@ static hu_status read_untyped(hu_context *ctx, hu_input_file *file, const hu_fil
 static bool may_be_proto(const hu_input_file *file)
 {
     const unsigned char first = file->head[0];
-    return file->head_size > 0 && !describe_unread(file) &&
-           (file->reader.size != HU_UNKNOWN_SIZE || first == 0x08 || first == 0x0a ||
-            first == 0x10);
+    return file->head_size > 0 && (file->reader.size != HU_UNKNOWN_SIZE || first == 0x08 ||
+                                   first == 0x0a || first == 0x10);
+}
+
+static hu_status take_model(hu_context *ctx, const hu_file_source *source, hu_tensor *bytes)
+{
+    if (!source->model)
+        return hu_fail(ctx, HU_INVALID,
+                       "is an ONNX model, not a tensor: name it before its inputs");
+    *source->model = hu_tensor_retain(bytes);
+    return HU_OK;
+}
+
+static hu_status not_a_tensor_proto(const hu_input_file *file)
+{
+    HU_TRY(refuse_foreign(file, HU_WANT_RAW));
+    return hu_fail(file->ctx, HU_INVALID,
+                   "is not an ONNX TensorProto: it is truncated or damaged, or holds a sequence, a "
+                   "map or another kind of message");
+}
+
+/* An archive of other things fails at its first member. */
+static hu_status read_zip(hu_context *ctx, hu_input_file *file, const char *path,
+                          hu_tensor_list *list)
+{
+    const hu_status status = hu_read_npz(ctx, file, list);
+    if (status == HU_INVALID && hu_has_ending(path, "xlsx|xlsm|ods"))
+        return hu_fail(ctx, status, "is a spreadsheet: save it as CSV, for `halfulp orders`");
+    if (status == HU_INVALID && hu_has_ending(path, "zip"))
+        return hu_fail(ctx, status, "%s; unpack it, and give the file that is meant", ctx->error);
+    return status;
 }
 
 /* The formats that are read in place. */
@@ -133,11 +145,9 @@ static hu_status read_mapped(hu_context *ctx, hu_input_file *file, const hu_file
     else if (hu_is_tensor_proto(bytes))
         status = hu_read_tensor_proto(ctx, source->path, bytes, list);
     else if (hu_is_model_proto(bytes))
-        status = hu_fail(ctx, HU_INVALID, "is an ONNX model, not a tensor");
+        status = take_model(ctx, source, bytes);
     else if (hu_has_ending(source->path, "pb"))
-        status = hu_fail(ctx, HU_INVALID,
-                         "is not an ONNX TensorProto: it is truncated or damaged, or holds a "
-                         "sequence, a map or another kind of message");
+        status = not_a_tensor_proto(file);
     else
         status = unrecognised(ctx, file, source);
     hu_tensor_free(bytes);
@@ -165,7 +175,7 @@ static hu_status read_sample(hu_context *ctx, hu_input_file *file, const hu_file
     else if (hu_input_starts_with(file, "\xff\xd8\xff"))
         HU_TRY(hu_read_image(ctx, file, hu_decode_jpeg, options, &tensor));
     else if (hu_input_starts_with(file, "PK\x03\x04") || hu_input_starts_with(file, "PK\x05\x06"))
-        return hu_read_npz(ctx, file, list);
+        return read_zip(ctx, file, source->path, list);
     else if (hu_is_safetensors(file) || (!named_raw && may_be_proto(file)))
         return read_mapped(ctx, file, source, list);
     else
@@ -208,20 +218,25 @@ static void name_words(const hu_input_file *file, hu_dtype dtype, const hu_dump 
                 batch->tensors.items[i].tensor->dtype = dtype;
 }
 
+hu_status hu_read_open_file(hu_input_file *file, const hu_file_source *source,
+                            const hu_source_options *options, hu_dump *dump)
+{
+    HU_TRY(read_content(file->ctx, file, source, options, dump));
+    if (source->has_dtype && (source->dtype == HU_BFLOAT16 || source->dtype == HU_FLOAT16))
+        name_words(file, source->dtype, dump);
+    return HU_OK;
+}
+
 hu_status hu_read_file(hu_context *ctx, const hu_file_source *source,
                        const hu_source_options *options, hu_dump *dump)
 {
     hu_input_file file;
     hu_status status = hu_input_open(ctx, source->path, &file);
     if (status == HU_OK) {
-        status = read_content(ctx, &file, source, options, dump);
+        status = hu_read_open_file(&file, source, options, dump);
         hu_input_close(&file);
     }
-    if (status != HU_OK)
-        return hu_fail_within(ctx, status, "%s", source->path);
-    if (source->has_dtype && (source->dtype == HU_BFLOAT16 || source->dtype == HU_FLOAT16))
-        name_words(&file, source->dtype, dump);
-    return HU_OK;
+    return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "%s", source->path);
 }
 
 static hu_status check_dtype(hu_context *ctx, const hu_file_source *source, const hu_dump *dump)

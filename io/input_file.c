@@ -7,17 +7,26 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/path.h"
 #include "oracle/base/memory.h"
 
 enum { LONGEST_READ = 1 << 24, FIRST_CAPACITY = 1 << 16 };
 
 static hu_status system_failure(hu_context *ctx, int error)
 {
-    if (error == ENOENT || error == ENOTDIR)
-        return hu_fail(ctx, HU_IO, "no such file");
     if (error == EISDIR)
         return hu_fail(ctx, HU_INVALID, "is a folder, not a file");
     return hu_fail(ctx, HU_IO, "cannot be read: %s", strerror(error));
+}
+
+static hu_status fail_missing(hu_context *ctx, const char *path)
+{
+    hu_path near;
+    if (strncmp(path, "~/", 2) == 0 || strncmp(path, "./~/", 4) == 0)
+        return hu_fail(ctx, HU_IO, "no such file; ~ was not expanded, so write the path in full");
+    return hu_find_near_name(path, &near)
+               ? hu_fail(ctx, HU_IO, "no such file; did you mean %s?", near.text)
+               : hu_fail(ctx, HU_IO, "no such file");
 }
 
 static hu_status read_descriptor(hu_input_file *file, unsigned char *buffer, size_t size,
@@ -59,13 +68,28 @@ static hu_status inspect(hu_input_file *file)
     /* Files that the kernel makes up as they are read claim a size of zero. */
     if (S_ISREG(about.st_mode) && about.st_size >= (off_t)file->head_size)
         file->reader.size = about.st_size;
+    if (hu_input_starts_with(file, "version https://git-lfs"))
+        return hu_fail(file->ctx, HU_INVALID,
+                       "is only a Git LFS pointer: fetch the file itself with `git lfs pull`");
     return HU_OK;
+}
+
+/* A socket, which ssh may hand a program for standard input, cannot be opened again. */
+static int open_path(const char *path)
+{
+    path = hu_is_standard_input(path) ? "/dev/stdin" : path;
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+    return descriptor < 0 && errno == ENXIO && strcmp(path, "/dev/stdin") == 0
+               ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+               : descriptor;
 }
 
 hu_status hu_input_open(hu_context *ctx, const char *path, hu_input_file *file)
 {
     *file = (hu_input_file){.reader = {read_file, HU_UNKNOWN_SIZE}, .ctx = ctx};
-    while ((file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY)) < 0) {
+    while ((file->descriptor = open_path(path)) < 0) {
+        if (errno == ENOENT || errno == ENOTDIR)
+            return fail_missing(ctx, path);
         if (errno != EINTR)
             return system_failure(ctx, errno);
         HU_TRY(hu_check_cancelled(ctx));

@@ -22,7 +22,7 @@ typedef struct hu_bytes {
     size_t size;
 } hu_bytes;
 
-/* Needs no closing after a failure. */
+/* "-" is standard input, and a Git LFS pointer is an error. Needs no closing after a failure. */
 hu_status hu_input_open(hu_context *ctx, const char *path, hu_input_file *file);
 void hu_input_close(hu_input_file *file);
 

@@ -20,7 +20,11 @@ static hu_status parse_lengths(hu_context *ctx, const char *text, hu_shape *shap
     /* Only brackets allow no lengths or a last comma: "2x" is likelier an unset shell variable. */
     while (!*closing || strcmp(cursor, closing) != 0) {
         int64_t length;
-        if (!hu_scan_integer(&cursor, &length) || length < 0)
+        const bool has_digits = strspn(cursor, "0123456789") > 0;
+        const bool found = hu_scan_integer(&cursor, &length);
+        if (has_digits && !found)
+            return hu_fail(ctx, HU_LIMIT, "the shape is over the limit of 2^48 elements");
+        if (!found || length < 0)
             return not_a_shape(ctx, text);
         if (shape->rank == HU_MAX_RANK)
             return hu_fail(ctx, HU_LIMIT, "the shape is over the limit of %d axes", HU_MAX_RANK);

@@ -1,5 +1,6 @@
 sources += files(
   'elements.c',
+  'foreign.c',
   'formats.c',
   'generate.c',
   'image.c',

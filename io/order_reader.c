@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "io/dumps/json.h"
+#include "io/foreign.h"
 #include "io/input_file.h"
 #include "io/order_file.h"
 #include "io/order_notation.h"
@@ -246,12 +247,10 @@ hu_status hu_read_order(hu_context *ctx, const char *path, hu_stored_order **sto
     hu_input_file file;
     HU_TRY(hu_input_open(ctx, path, &file));
     hu_tensor *bytes = NULL;
-    hu_status status = HU_OK;
-    if (file.head_size == 0)
-        status = hu_fail(ctx, HU_INVALID, "is empty");
-    else if (memchr(file.head, 0, file.head_size))
-        status = hu_fail(ctx, HU_INVALID, "is not an order file, which is JSON in UTF-8");
-    else
+    hu_status status = file.head_size == 0
+                           ? hu_fail(ctx, HU_INVALID, "is empty")
+                           : hu_refuse_foreign(ctx, file.head, file.head_size, HU_WANT_JSON);
+    if (status == HU_OK)
         status = hu_input_map(&file, &bytes);
     hu_input_close(&file);
     if (status == HU_OK)

@@ -1,7 +1,9 @@
 #include "io/path.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 #include "oracle/base/parse.h"
@@ -36,4 +38,43 @@ bool hu_is_folder(const char *path)
 {
     struct stat about;
     return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+bool hu_is_standard_input(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+/* Whether just one entry that is not hidden matches. */
+static bool find_name(const char *folder, bool (*matches)(const char *name, const char *pattern),
+                      const char *pattern, hu_path *name)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return false;
+    int found = 0;
+    for (const struct dirent *entry; found < 2 && (entry = readdir(listing));)
+        if (entry->d_name[0] != '.' && matches(entry->d_name, pattern) && found++ == 0)
+            snprintf(name->text, sizeof name->text, "%s", entry->d_name);
+    closedir(listing);
+    return found == 1;
+}
+
+static bool is_near(const char *name, const char *typed)
+{
+    const size_t length = strlen(typed);
+    return strncasecmp(name, typed, length) == 0 && strcmp(name, typed) != 0 &&
+           (!name[length] || hu_path_ending(name) == name + length + 1);
+}
+
+bool hu_find_near_name(const char *path, hu_path *name)
+{
+    hu_path folder;
+    snprintf(folder.text, sizeof folder.text, "%.*s.", (int)hu_folder_length(path), path);
+    return find_name(folder.text, is_near, hu_base_name(path), name);
+}
+
+bool hu_find_only_name(const char *folder, const char *ending, hu_path *name)
+{
+    return find_name(folder, hu_has_ending, ending, name);
 }

@@ -30,4 +30,14 @@ bool hu_has_ending(const char *path, const char *endings);
 
 bool hu_is_folder(const char *path);
 
+/* "-", which "./" makes a file's name. */
+bool hu_is_standard_input(const char *path);
+
+/* For a path that does not exist: the name beside it that differs only in case, or has an ending
+ * more. */
+bool hu_find_near_name(const char *path, hu_path *name);
+
+/* The name of the folder's only entry that has the ending. */
+bool hu_find_only_name(const char *folder, const char *ending, hu_path *name);
+
 #endif

@@ -69,17 +69,20 @@ hu_status hu_check_output_path(hu_context *ctx, const char *path)
     return chosen == FOLDER ? hu_check_folder_writable(ctx, path) : hu_check_writable(ctx, path);
 }
 
-static hu_status check_fit(hu_context *ctx, const char *path, format chosen, size_t samples,
+/* A path without an ending, as a pipe has, takes several tensors as an archive. */
+static hu_status check_fit(hu_context *ctx, const char *path, format *chosen, size_t samples,
                            size_t tensors)
 {
-    if (samples == 0 || (tensors == 0 && chosen < POLYGRAPHY))
+    if (*chosen == NPY && tensors > 1 && !*hu_path_ending(path))
+        *chosen = NPZ;
+    if (samples == 0 || (tensors == 0 && *chosen < POLYGRAPHY))
         return hu_fail(ctx, HU_INVALID, "%s: there is no tensor to write", path);
-    if (samples > 1 && chosen < POLYGRAPHY)
+    if (samples > 1 && *chosen < POLYGRAPHY)
         return hu_fail(ctx, HU_INVALID,
                        "%s: holds one sample, but there are %zu: choose one with --sample N, or "
                        "write a .json file or a folder (a path that ends in /)",
                        path, samples);
-    if (tensors > 1 && chosen < NPZ)
+    if (tensors > 1 && *chosen < NPZ)
         return hu_fail(ctx, HU_INVALID, "%s: %zu tensors need a file that ends in .npz", path,
                        tensors);
     return HU_OK;
@@ -89,14 +92,14 @@ hu_status hu_check_output_fits(hu_context *ctx, const char *path, size_t samples
 {
     format chosen;
     HU_TRY(choose_format(ctx, path, &chosen));
-    return check_fit(ctx, path, chosen, samples, tensors);
+    return check_fit(ctx, path, &chosen, samples, tensors);
 }
 
 hu_status hu_save_dump(hu_context *ctx, const char *path, const hu_dump *dump, hu_side side)
 {
     saving job = {.dump = dump, .side = side};
     HU_TRY(choose_format(ctx, path, &job.format));
-    HU_TRY(check_fit(ctx, path, job.format, dump->count,
+    HU_TRY(check_fit(ctx, path, &job.format, dump->count,
                      dump->count > 0 ? dump->batches->tensors.count : 0));
     if (job.format == FOLDER)
         return hu_save_folder(ctx, path, dump, side);

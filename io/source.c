@@ -6,6 +6,7 @@
 
 #include "io/formats.h"
 #include "io/generate.h"
+#include "io/path.h"
 #include "io/typed.h"
 #include "oracle/base/memory.h"
 #include "oracle/convert.h"
@@ -20,7 +21,7 @@ static bool exists(const char *text, size_t length)
     memcpy(path, text, length);
     path[length] = '\0';
     struct stat about;
-    return lstat(path, &about) == 0;
+    return hu_is_standard_input(path) || lstat(path, &about) == 0;
 }
 
 /* The length of the longest existing path in `PATH[:TYPE[:SHAPE]]`, or 0. */
@@ -45,6 +46,9 @@ size_t hu_source_name_length(const char *argument)
 {
     const size_t length = strcspn(argument, "=");
     if (!argument[length] || forces_path(argument) || existing_path_length(argument) > length)
+        return 0;
+    /* A file that is missing from a folder such as "lr=0.1". */
+    if (hu_folder_length(argument) > length && exists(argument, hu_folder_length(argument)))
         return 0;
     const size_t kind_length = hu_recipe_kind_length(argument);
     const bool in_arguments =

@@ -22,7 +22,8 @@ static hu_status parse_real(hu_context *ctx, const char *text, double *value)
     const char *cursor = text;
     float number;
     if (!scan_real(&cursor, &number) || *cursor)
-        return hu_fail(ctx, HU_INVALID, "'%s' is not a number", text);
+        return hu_fail(ctx, HU_INVALID, "'%s' is not a number%s", text,
+                       *cursor == ',' ? "; give one, with a decimal point" : "");
     *value = number;
     return HU_OK;
 }
@@ -43,7 +44,8 @@ static hu_status parse_tensor(hu_context *ctx, const char *text, hu_tensor **ten
         hu_skip_spaces(&cursor);
         if (!found || *cursor++ != (i + 1 < shape.dims[0] ? ',' : '\0')) {
             hu_tensor_free(*tensor);
-            return hu_fail(ctx, HU_INVALID, "'%s' is not a list of numbers", text);
+            return hu_fail(ctx, HU_INVALID, "'%s' is not a list of numbers%s", text,
+                           whole ? " that int64 holds" : "");
         }
     }
     return HU_OK;

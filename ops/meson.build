@@ -8,6 +8,7 @@ sources += files(
   'ordered.c',
   'registry.c',
   'schedule.c',
+  'slips.c',
   'sweep.c',
   'window.c',
   'work.c',

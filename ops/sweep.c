@@ -1,6 +1,7 @@
 #include "ops/sweep.h"
 
 #include "ops/ordered.h"
+#include "ops/slips.h"
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 
@@ -114,6 +115,13 @@ hu_status hu_sweep_meaning(const hu_sweep *sweep, int output, hu_meaning *meanin
                          output, meaning);
 }
 
+static bool reads_graph_input(const hu_graph *graph, const hu_graph_node *node)
+{
+    const int first = node->inputs.count > 0 ? node->inputs.items[0] : HU_NONE;
+    return first != HU_NONE && graph->values[first].producer == HU_NONE &&
+           !graph->values[first].constant;
+}
+
 static hu_status compute(hu_sweep *sweep, int output)
 {
     hu_context *ctx = sweep->graph->ctx;
@@ -159,6 +167,8 @@ hu_status hu_sweep_node(hu_sweep *sweep, int number)
             continue;
         }
         const hu_status status = compute(sweep, i);
+        if (status == HU_INVALID && reads_graph_input(sweep->graph, node))
+            hu_advise_on_shape(ctx, &node->node, sweep->inputs, i);
         if (sweep->keeps_going &&
             (status == HU_INVALID || status == HU_UNSUPPORTED || status == HU_LIMIT))
             sweep->refusal = status;

@@ -35,7 +35,10 @@ hu_status hu_window_take_input(hu_context *ctx, hu_window *window, const hu_shap
         return hu_fail(ctx, HU_INVALID, "x has the shape %s, but needs the %d axes [N,%s%s%s]%s",
                        hu_shape_text(input).text, window->rank + 2, first ? "C," : "", spatial,
                        first ? "" : ",C",
-                       input->rank == window->rank + 1 ? "; add a batch axis, as in x[None]" : "");
+                       input->rank == window->rank + 1 ? "; add a batch axis, as in x[None]"
+                       : input->rank == window->rank + 3 && input->dims[0] == 1
+                           ? "; drop the first axis, as in x[0]"
+                           : "");
     }
     for (int i = 0; i < window->rank; i++)
         window->axes[i].length = input->dims[hu_first_spatial_axis(window) + i];

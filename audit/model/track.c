@@ -122,8 +122,9 @@ static hu_status fail_about_type(const hu_track *track, int value, hu_dtype foun
                        hu_dtype_name(wanted));
     if (both_float && !node->missing && node->node.op->kind != HU_KIND_MOVE)
         return hu_fail(graph->ctx, HU_INVALID,
-                       "is %s, but the output is %s; if that is meant, pass --out-dtype %s", theirs,
-                       hu_dtype_name(wanted), theirs);
+                       "is %s, but the output is %s; if that is meant, pass --out-dtype %s, and if "
+                       "not, save it and the inputs with the type that was computed in",
+                       theirs, hu_dtype_name(wanted), theirs);
     return hu_fail(graph->ctx, HU_INVALID,
                    "is %s, but the output is %s, and --out-dtype cannot make it that", theirs,
                    hu_dtype_name(wanted));

@@ -16,16 +16,14 @@ static bool is_built_in(const char *subject)
     return strcmp(subject, "core") == 0 || strcmp(subject, "full") == 0;
 }
 
-/* A pipe can be read only once, and no model comes through one. */
-bool hu_is_suite(const char *subject)
+/* A pipe can be read only once, so its inputs must show that it holds a model. */
+bool hu_is_suite(const char *subject, bool has_inputs)
 {
     struct stat about;
     if (is_built_in(subject) || hu_has_ending(subject, "json"))
         return true;
-    if (stat(subject, &about) != 0)
-        return !hu_has_ending(subject, "onnx");
-    if (!S_ISREG(about.st_mode))
-        return !S_ISDIR(about.st_mode);
+    if (stat(subject, &about) != 0 || !S_ISREG(about.st_mode))
+        return !has_inputs && !hu_has_ending(subject, "onnx") && !hu_is_folder(subject);
     FILE *file = fopen(subject, "rbe");
     int first = ' ';
     while (file && first != 0 && strchr(" \t\r\n\xef\xbb\xbf", first))
@@ -58,7 +56,8 @@ static hu_status load(hu_context *ctx, const char *subject, json_t **suite)
 {
     if (is_built_in(subject))
         return load_built_in(ctx, subject, suite);
-    if (!strpbrk(subject, "./") && access(subject, F_OK) != 0 && errno == ENOENT)
+    if (!strpbrk(subject, "./") && !hu_is_standard_input(subject) && access(subject, F_OK) != 0 &&
+        errno == ENOENT)
         return hu_fail(ctx, HU_INVALID, "is neither a file nor a built-in suite: core or full");
     return hu_read_versioned(ctx, subject, "suite", SUITE_VERSION, suite);
 }

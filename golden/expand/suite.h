@@ -5,7 +5,7 @@
 #include "golden/case.h"
 
 /* Whether `subject` is a built-in suite, or a file that is meant as a suite and not as a model. */
-bool hu_is_suite(const char *subject);
+bool hu_is_suite(const char *subject, bool has_inputs);
 
 /* Reads it, and checks its version. Errors do not name it. */
 hu_status hu_load_suite(hu_context *ctx, const char *subject, json_t **suite);

@@ -1,5 +1,7 @@
 #include "io/dumps/file_name.h"
 
+#include <strings.h>
+
 #include "io/path.h"
 #include "oracle/base/parse.h"
 
@@ -13,7 +15,7 @@ bool hu_is_numbered(const char *name, const char *prefix, const char *suffix)
         return false;
     const char *number = name + strlen(prefix);
     const size_t digits = strspn(number, DIGITS);
-    return digits > 0 && strcmp(number + digits, suffix) == 0;
+    return digits > 0 && strcasecmp(number + digits, suffix) == 0;
 }
 
 hu_side hu_case_file_side(const char *name)
@@ -37,7 +39,7 @@ static bool parse_shape_and_type(const char *text, hu_binding_name *binding)
             *text++ != '.')
             return false;
     const size_t length = strcspn(text, ".");
-    if (length == 0 || length >= sizeof binding->type || strcmp(text + length, ".raw") != 0)
+    if (length == 0 || length >= sizeof binding->type || strcasecmp(text + length, ".raw") != 0)
         return false;
     memcpy(binding->type, text, length);
     binding->type[length] = '\0';

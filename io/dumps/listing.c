@@ -18,7 +18,7 @@ static bool is_no_tensor(const char *name)
     int index;
     return name[0] == '.' || hu_has_ending(name, OTHER_ENDINGS) ||
            hu_find_choice(name, OTHER_NAMES, &index) ||
-           (hu_has_ending(name, "data") && strstr(name, ".onnx."));
+           (hu_has_ending(name, "data") && strcasestr(name, ".onnx."));
 }
 
 static int compare_names(const void *a, const void *b)

@@ -12,6 +12,7 @@
 #include "oracle/base/memory.h"
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define SAVE_LISTS "write plain lists of numbers with numpy.save, which keeps their type"
 
 enum { MARK_SIZE = sizeof BYTE_ORDER_MARK - 1 };
 
@@ -176,7 +177,7 @@ static hu_status read_array(const document *file, const json_t *array, hu_tensor
     if (!close)
         return hu_fail(ctx, HU_INVALID,
                        "is not an array as Polygraphy saves one; JSON is read as --save-inputs, "
-                       "--save-outputs and polygraphy.json.save_json write it");
+                       "--save-outputs and polygraphy.json.save_json write it; " SAVE_LISTS);
     const char *text = file->start + offset;
     const hu_status status = read_base64(ctx, text, (size_t)(close - text), tensor);
     hu_input_release(file->bytes, text, close);
@@ -187,9 +188,10 @@ static hu_status read_batch(const document *file, json_t *arrays, const char *ru
                             hu_dump *dump)
 {
     if (!json_is_object(arrays))
-        return hu_fail(file->ctx, HU_INVALID,
-                       "is JSON, but not Polygraphy's: iteration %zu has no arrays by name",
-                       sample);
+        return hu_fail(
+            file->ctx, HU_INVALID,
+            "is JSON, but not Polygraphy's: iteration %zu has no arrays by name; " SAVE_LISTS,
+            sample);
     hu_batch *batch;
     HU_TRY(hu_dump_add(file->ctx, dump, runner, (int)sample, &batch));
     hu_tensor_list *list = &batch->tensors;

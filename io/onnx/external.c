@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "io/foreign.h"
 #include "io/input_file.h"
 #include "io/path.h"
 
@@ -17,18 +18,18 @@ static bool is_other_stream(const hu_input_file *file)
            file->head[0] != HU_MODEL_IR_VERSION << 3;
 }
 
+static hu_status refuse_stream(const hu_input_file *file)
+{
+    HU_TRY(hu_refuse_foreign(file->ctx, file->head, file->head_size, HU_WANT_MODEL));
+    return hu_fail(file->ctx, HU_INVALID, "is not an ONNX model");
+}
+
 hu_status hu_map_onnx_file(hu_context *ctx, const char *path, hu_tensor **bytes)
 {
     hu_input_file file;
     HU_TRY(hu_input_open(ctx, path, &file));
-    hu_status status;
-    if (hu_input_starts_with(&file, "version https://git-lfs."))
-        status =
-            hu_fail(ctx, HU_INVALID, "is only a Git LFS pointer: fetch it with `git lfs pull`");
-    else if (is_other_stream(&file))
-        status = hu_fail(ctx, HU_INVALID, "is not an ONNX model");
-    else
-        status = hu_input_map(&file, bytes);
+    const hu_status status =
+        is_other_stream(&file) ? refuse_stream(&file) : hu_input_map(&file, bytes);
     hu_input_close(&file);
     return status;
 }
@@ -101,7 +102,9 @@ static hu_status locate(hu_context *ctx, const char *path, hu_excerpt location,
     struct stat about;
     if (!resolve_beside(path, location, found) || stat(found, &about) != 0)
         return errno == ENOENT || errno == ENOTDIR
-                   ? hu_fail(ctx, HU_IO, "no such file in the model's folder")
+                   ? hu_fail(ctx, HU_IO,
+                             "no such file in the model's folder: copy it there under that name, "
+                             "and give the model by its path")
                    : hu_fail(ctx, HU_IO, "cannot be read: %s", strerror(errno));
     if (!is_in_folder(path, found))
         return hu_fail(ctx, HU_INVALID,

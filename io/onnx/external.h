@@ -31,7 +31,7 @@ hu_status hu_map_external(hu_onnx_file *file, hu_excerpt tensor, size_t size, hu
 /* Appends the bytes of each file that a model's tensors lie in, under its path from the model. */
 hu_status hu_list_external_files(const hu_graph *graph, hu_tensor_list *files);
 
-/* Maps a whole file, and refuses what Git LFS leaves in place of one. Errors do not name it. */
+/* Maps a whole file. Errors do not name it. */
 hu_status hu_map_onnx_file(hu_context *ctx, const char *path, hu_tensor **bytes);
 
 #endif

@@ -1,6 +1,7 @@
 /* ModelProto and GraphProto: the opset, and the values with their types and constants. */
 #include <inttypes.h>
 
+#include "io/foreign.h"
 #include "io/onnx/onnx.h"
 #include "io/onnx/reader.h"
 #include "oracle/base/memory.h"
@@ -192,39 +193,19 @@ static hu_status read_graph(hu_onnx_file *file, hu_excerpt model, hu_graph *grap
     return hu_graph_finish(graph);
 }
 
-static bool has_at(hu_excerpt file, size_t offset, const char *text)
-{
-    return offset + strlen(text) <= file.size &&
-           memcmp(file.data + offset, text, strlen(text)) == 0;
-}
-
 static hu_status refuse_other_file(hu_context *ctx, const hu_tensor *bytes)
 {
-    static const struct {
-        size_t offset;
-        const char *signature;
-        const char *kind;
-    } others[] = {{0, "PK\3\4", "a zip archive, such as a PyTorch checkpoint or a .npz file"},
-                  {0, "\x93NUMPY", "a NumPy array"},
-                  {0, "\x1f\x8b", "compressed with gzip"},
-                  {0, "\x89HDF", "an HDF5 file"},
-                  {0, "GGUF", "a GGUF file"},
-                  {0, "ftrt", "a TensorRT engine"},
-                  {0, "<", "HTML or XML"},
-                  {4, "ORTM", "in ONNX Runtime's own format"},
-                  {4, "TFL3", "a TensorFlow Lite model"},
-                  {8, "{\"", "a safetensors file"}};
     const hu_excerpt file = hu_excerpt_of_bytes(bytes);
     if (file.size == 0)
         return hu_fail(ctx, HU_INVALID, "is empty");
-    for (size_t i = 0; i < HU_COUNT(others); i++)
-        if (has_at(file, others[i].offset, others[i].signature))
-            return hu_fail(ctx, HU_INVALID, "is not an ONNX model: it is %s", others[i].kind);
+    HU_TRY(hu_refuse_foreign(ctx, file.data, file.size, HU_WANT_MODEL));
     if (hu_is_tensor_proto(bytes))
-        return hu_fail(ctx, HU_INVALID, "is an ONNX tensor, not a model");
+        return hu_fail(ctx, HU_INVALID,
+                       "is an ONNX tensor, not a model: name an operator or a model before it");
     /* Every writer starts a model with its IR version. */
     if (file.data[0] != HU_MODEL_IR_VERSION << 3)
-        return hu_fail(ctx, HU_INVALID, "is not an ONNX model");
+        return hu_fail(ctx, HU_INVALID,
+                       "is not an ONNX model: export the model to ONNX from its framework");
     HU_TRY(hu_check_message(ctx, file, &hu_model_schema, NULL));
     return hu_fail(ctx, HU_INVALID, "has no graph: it is cut short, or is not an ONNX model");
 }

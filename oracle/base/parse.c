@@ -42,15 +42,29 @@ static hu_status check_range(hu_context *ctx, int64_t value, int64_t low, int64_
     return HU_OK;
 }
 
+/* For where hu_scan_integer found nothing: fails if that is because the number does not fit. */
+static hu_status check_overflow(hu_context *ctx, const char *text, int64_t low, int64_t high)
+{
+    const bool is_negative = *text == '-';
+    const size_t sign = is_negative || *text == '+';
+    const size_t digits = strspn(text + sign, "0123456789");
+    if (digits == 0)
+        return HU_OK;
+    return hu_fail(ctx, HU_INVALID, "%.*s is too %s is %" PRId64, (int)(sign + digits), text,
+                   is_negative ? "small: the least" : "large: the most", is_negative ? low : high);
+}
+
 hu_status hu_parse_integer(hu_context *ctx, const char *text, int64_t low, int64_t high,
                            int64_t *value)
 {
     const char *cursor = text;
     hu_skip_spaces(&cursor);
     const bool found = hu_scan_integer(&cursor, value);
+    if (!found)
+        HU_TRY(check_overflow(ctx, cursor, low, high));
     hu_skip_spaces(&cursor);
     if (!found || *cursor)
-        return hu_fail(ctx, HU_INVALID, "'%s' is not a whole number that fits 64 bits", text);
+        return hu_fail(ctx, HU_INVALID, "'%s' is not a whole number", text);
     return check_range(ctx, *value, low, high);
 }
 
@@ -63,7 +77,11 @@ hu_status hu_parse_integer_list(hu_context *ctx, const char *text, int64_t low, 
     cursor += strlen(closing);
     hu_skip_spaces(&cursor);
     *count = 0;
-    for (int64_t value; hu_scan_integer(&cursor, &value);) {
+    for (int64_t value;;) {
+        if (!hu_scan_integer(&cursor, &value)) {
+            HU_TRY(check_overflow(ctx, cursor, low, high));
+            break;
+        }
         HU_TRY(check_range(ctx, value, low, high));
         if (*count == capacity)
             return hu_fail(ctx, HU_INVALID, "'%s' has more than %d numbers", text, capacity);
@@ -144,22 +162,28 @@ hu_status hu_parse_size(hu_context *ctx, const char *text, size_t *bytes)
 
 enum { LONGEST_NAME = 63 };
 
-/* Levenshtein's distance, one row at a time. */
+/* Levenshtein's distance, in which two neighbours that are swapped count once. */
 static size_t edit_distance(const char *typed, const char *candidate)
 {
     const size_t length = strlen(typed);
-    int64_t row[LONGEST_NAME + 1];
+    int64_t rows[3][LONGEST_NAME + 1] = {{0}};
     for (size_t j = 0; j <= length; j++)
-        row[j] = (int64_t)j;
-    for (; *candidate; candidate++) {
-        int64_t diagonal = row[0]++;
-        for (size_t j = 1; j <= length; j++) {
-            const int64_t replace = diagonal + (fold(typed[j - 1]) != fold(*candidate));
-            diagonal = row[j];
-            row[j] = hu_min(replace, hu_min(row[j], row[j - 1]) + 1);
+        rows[0][j] = (int64_t)j;
+    size_t i = 0;
+    for (; candidate[i]; i++) {
+        const int64_t *older = rows[(i + 2) % 3];
+        const int64_t *old = rows[i % 3];
+        int64_t *row = rows[(i + 1) % 3];
+        row[0] = old[0] + 1;
+        for (size_t j = 0; j < length; j++) {
+            const int64_t replace = old[j] + (fold(typed[j]) != fold(candidate[i]));
+            row[j + 1] = hu_min(replace, hu_min(old[j + 1], row[j]) + 1);
+            if (i > 0 && j > 0 && fold(typed[j]) == fold(candidate[i - 1]) &&
+                fold(typed[j - 1]) == fold(candidate[i]))
+                row[j + 1] = hu_min(row[j + 1], older[j - 1] + 1);
         }
     }
-    return (size_t)row[length];
+    return (size_t)rows[i % 3][length];
 }
 
 void hu_suggest(hu_suggestion *suggestion, const char *candidate)

@@ -72,7 +72,7 @@ def test_inputs_go_by_name_else_by_position(halfulp, inputs):
         (["normal:1x3"] * 3, "is one input too many"),
         (["c=normal:1x3"], "'c' is not an input"),
         (["normal:1x4"], "the input a is float32 [1,4], but the model takes float32 [batch,3]"),
-        (["normal:3"], "is a batch axis missing?"),
+        (["normal:3"], "add a batch axis, as in x[None]"),
         (["normal:1x3:float64"], "convert it with astype"),
         (["normal:2x3", "normal:5x3"], "node 'n_y': sub: b [5,3] does not broadcast"),
         (["--stride=2"], "a model has no option --stride"),

@@ -125,7 +125,7 @@ def test_errors_name_the_file_and_leave_no_output(halfulp):
     for content, message in [
         (b"", "is empty"),
         (whole[:-9].encode(), "is truncated"),
-        (whole.encode("utf-16"), "JSON in UTF-8"),
+        (whole.encode("utf-16"), "save it as UTF-8"),
         (b"[" * 100 + b"?", "not valid JSON"),
         (b"[1]", "is not an order file"),
     ]:
