@@ -7,7 +7,6 @@ sources += files(
   'inflation.c',
   'input_file.c',
   'jpeg_reader.c',
-  'literal.c',
   'npy.c',
   'npy_header.c',
   'npz_reader.c',

@@ -77,19 +77,6 @@ static hu_status prepare_uniform(hu_context *ctx, const arguments *given, hu_rec
     return HU_OK;
 }
 
-/* Whether the type holds every whole number from `first` to `last`. */
-static bool holds(hu_dtype dtype, hu_int128 first, hu_int128 last)
-{
-    const hu_format *format = hu_dtype_format(dtype);
-    if (format) {
-        const hu_int128 reach = (hu_int128)1 << format->precision;
-        return -reach <= first && last <= reach;
-    }
-    const hu_int128 values = dtype == HU_BOOL ? 2 : (hu_int128)1 << (8 * hu_dtype_size(dtype));
-    const hu_int128 least = hu_dtype_is_signed_integer(dtype) ? -values / 2 : 0;
-    return least <= first && last < least + values;
-}
-
 static hu_status prepare_int(hu_context *ctx, const arguments *given, hu_recipe *recipe)
 {
     hu_int128 low = 0;
@@ -99,24 +86,11 @@ static hu_status prepare_int(hu_context *ctx, const arguments *given, hu_recipe 
     HU_TRY(hu_parse_whole(ctx, given->text[given->count - 1], &high));
     if (low >= high)
         return empty_range(ctx);
-    if (!holds(recipe->dtype, low, high - 1))
+    if (!hu_holds_wholes(recipe->dtype, low, high - 1))
         return hu_fail(ctx, HU_INVALID, "%s does not hold every whole number of the range",
                        hu_dtype_name(recipe->dtype));
     recipe->integers.low = low;
     recipe->integers.count = high - low;
-    return HU_OK;
-}
-
-hu_status hu_parse_element(hu_context *ctx, const char *text, hu_dtype dtype, uint64_t *bits)
-{
-    const hu_format *format = hu_dtype_format(dtype);
-    if (format)
-        return hu_parse_real(ctx, text, format, bits);
-    hu_int128 value;
-    HU_TRY(hu_parse_whole(ctx, text, &value));
-    if (!holds(dtype, value, value))
-        return hu_fail(ctx, HU_INVALID, "%s does not hold %s", hu_dtype_name(dtype), text);
-    *bits = (uint64_t)value;
     return HU_OK;
 }
 

@@ -2,7 +2,7 @@
 #ifndef HU_IO_RECIPE_H
 #define HU_IO_RECIPE_H
 
-#include "io/literal.h"
+#include "oracle/literal.h"
 
 typedef enum hu_recipe_kind {
     HU_RECIPE_NORMAL,
@@ -35,8 +35,5 @@ typedef struct hu_recipe {
 size_t hu_recipe_kind_length(const char *text);
 
 hu_status hu_parse_recipe(hu_context *ctx, const char *text, hu_recipe *recipe);
-
-/* A number's bits: rounded once to a float type, while any other type must hold it. */
-hu_status hu_parse_element(hu_context *ctx, const char *text, hu_dtype dtype, uint64_t *bits);
 
 #endif

@@ -1,8 +1,8 @@
 #include "io/typed.h"
 
-#include "io/recipe.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parse.h"
+#include "oracle/literal.h"
 
 typedef struct reader {
     hu_context *ctx;

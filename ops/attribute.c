@@ -56,8 +56,13 @@ static hu_status parse(hu_context *ctx, const hu_attribute *attribute, const cha
 {
     if (attribute->kind == HU_STRING)
         return hu_copy_string(ctx, text, strlen(text), &value->string);
-    if (attribute->kind == HU_REAL)
-        return parse_real(ctx, text, &value->real);
+    if (attribute->kind == HU_REAL) {
+        HU_TRY(parse_real(ctx, text, &value->real));
+        /* A --value stands for an element, whose type is not known yet. */
+        return strcmp(attribute->option.name, "value") == 0
+                   ? hu_copy_string(ctx, text, strlen(text), &value->string)
+                   : HU_OK;
+    }
     if (attribute->kind == HU_TENSOR)
         return parse_tensor(ctx, text, &value->tensor);
     if (attribute->kind == HU_IGNORED)

@@ -31,6 +31,7 @@ sources += files(
   'fast/wide.c',
   'fast/worker.c',
   'format.c',
+  'literal.c',
   'order.c',
   'orders/build.c',
   'orders/catalogue.c',

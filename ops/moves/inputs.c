@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "oracle/literal.h"
+
 hu_status hu_needed_numbers(hu_context *ctx, const hu_call *call, int attribute, int input,
                             hu_value *numbers)
 {
@@ -80,6 +82,11 @@ hu_status hu_fill_value(hu_context *ctx, const hu_call *call, int attribute, uin
 {
     const double value = call->attributes[attribute].real;
     const hu_dtype dtype = call->inputs[0]->dtype;
+    const char *typed = call->attributes[attribute].string;
+    if (typed) {
+        const hu_status status = hu_parse_element(ctx, typed, dtype, bits);
+        return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "--value");
+    }
     if (hu_dtype_format(dtype)) {
         *bits = hu_encode(hu_dtype_format(dtype), value);
         return HU_OK;

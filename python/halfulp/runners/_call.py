@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from halfulp._commands import load
 from halfulp._errors import UnsupportedError
 
 # The value with which a flag changes nothing, where that is not "false".
@@ -86,6 +87,8 @@ class Call:
             return tensor.item()
         if text is None:
             return None
+        if flag == "value":  # an element, rounded once to its type
+            return np.asarray(load(f"const({text}):scalar:{self.dtype}")).item()
         return self.real(flag) if self.is_float else int(text, 0)
 
     def each(self, name: str, count: int) -> list[int]:

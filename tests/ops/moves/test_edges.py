@@ -98,7 +98,7 @@ def test_views_take_no_memory(halfulp):
         ("pad", [FIVE], {"pads": (INT64_MIN, INT64_MAX)}, "over the limit of 2^48"),
         ("pad", [FIVE], {"pads": (-3, -3)}, "crop more than axis 0"),
         ("pad", [FIVE], {"pads": (-5, 1), "mode": "edge"}, "no element left to pad with"),
-        ("pad", [np.uint8([1])], {"pads": (1, 1), "value": 256}, "which uint8 cannot hold"),
+        ("pad", [np.uint8([1])], {"pads": (1, 1), "value": 256}, "uint8 does not hold 256"),
         ("pad", [FIVE, ints(1, 1), np.float64(1)], {}, "constant_value is float64"),
         ("pad", [FIVE, ints(1, 1), floats()], {}, "needs to be a single value"),
         ("where", [X, X, X], {}, "needs to be bool"),

@@ -1,4 +1,4 @@
-#include "io/literal.h"
+#include "oracle/literal.h"
 
 #include <mpfr.h>
 
@@ -111,4 +111,29 @@ hu_status hu_parse_whole(hu_context *ctx, const char *text, hu_int128 *value)
             return HU_OK;
     }
     return hu_fail(ctx, HU_INVALID, "'%s' is not a whole number that fits 64 bits", text);
+}
+
+bool hu_holds_wholes(hu_dtype dtype, hu_int128 first, hu_int128 last)
+{
+    const hu_format *format = hu_dtype_format(dtype);
+    if (format) {
+        const hu_int128 reach = (hu_int128)1 << format->precision;
+        return -reach <= first && last <= reach;
+    }
+    const hu_int128 values = dtype == HU_BOOL ? 2 : (hu_int128)1 << (8 * hu_dtype_size(dtype));
+    const hu_int128 least = hu_dtype_is_signed_integer(dtype) ? -values / 2 : 0;
+    return least <= first && last < least + values;
+}
+
+hu_status hu_parse_element(hu_context *ctx, const char *text, hu_dtype dtype, uint64_t *bits)
+{
+    const hu_format *format = hu_dtype_format(dtype);
+    if (format)
+        return hu_parse_real(ctx, text, format, bits);
+    hu_int128 value;
+    HU_TRY(hu_parse_whole(ctx, text, &value));
+    if (!hu_holds_wholes(dtype, value, value))
+        return hu_fail(ctx, HU_INVALID, "%s does not hold %s", hu_dtype_name(dtype), text);
+    *bits = (uint64_t)value;
+    return HU_OK;
 }
