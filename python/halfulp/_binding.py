@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from halfulp._arrays import TYPE_NAMES, View, view_of
+from halfulp import _native
+from halfulp._arrays import TYPE_NAMES, View, view_of, view_of_tensor
 from halfulp._descriptors import operators, options, own_name, refuse_foreign
 from halfulp._errors import InvalidError
-from halfulp._job import Job, Path
+from halfulp._job import Job, Path, new_context
 
 # Python's numbers have no width, and take the type of the arrays beside them. These inputs are not
 # data, and have types of their own.
@@ -43,10 +44,29 @@ def _is_array(value: object) -> bool:
     return hasattr(value, "dtype") and not isinstance(value, str)
 
 
+def _view_of_long_integers(value: Any, dtype: str | None) -> View:
+    """NumPy would round them to float64 or make objects, so the library reads their digits."""
+    items = np.array(value, object)
+    dtype = dtype or ("int64" if all(isinstance(item, int) for item in items.flat) else "float64")
+    digits = ",".join(str(+item) for item in items.flat)
+    array, code = view_of_tensor(
+        _native.tensor_load(new_context({}), f"[{digits}]:{dtype}".encode())
+    )
+    return array.reshape(items.shape).copy(), code
+
+
+def _has_long_integers(value: Any) -> bool:
+    if isinstance(value, _LISTS):
+        return any(map(_has_long_integers, value))
+    return isinstance(value, int) and abs(value) > 2**53
+
+
 def view_of_literal(value: Any, dtype: str | None) -> View:
     """Numbers rounded to a float type, or in an integer type that holds them. Others are left for
     the library to refuse."""
     array = np.asarray(value)
+    if array.dtype.kind in "fO" and _has_long_integers(value):
+        return _view_of_long_integers(value, dtype)
     if dtype is None or array.dtype.kind == "O":
         return view_of(value)
     if dtype == "bfloat16":  # which NumPy cannot round to
@@ -177,13 +197,22 @@ def sort_arguments(
     return operands, flags
 
 
+def _refuse_arrays(flags: Mapping[str, Any], advice: str) -> None:
+    """No flag has several axes, so such a keyword was meant as an input."""
+    for name, value in flags.items():
+        if not isinstance(value, type) and getattr(value, "ndim", 0) > 1:
+            raise InvalidError(f"{name}= is not an input: {advice}")
+
+
 def bind(command: str, subject: Path, inputs: Sequence[Any], keywords: dict[str, Any]) -> Bound:
     """A job with its options and inputs. An operator's inputs may be among the keywords."""
     refuse_foreign(command, keywords)
     subject = own_name(subject)
     if not isinstance(subject, str) or subject not in operators():
+        _refuse_arrays(keywords, "a model takes its inputs by position, or in a dictionary")
         return _bind_model(Job(subject, **keywords), inputs)
     operands, flags = sort_arguments(subject, inputs, keywords)
+    _refuse_arrays(flags, f"{subject} takes {', '.join(input_names(subject))}")
     return _bind_operator(Job(subject, **flags), operands)
 
 

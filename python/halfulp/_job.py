@@ -128,6 +128,8 @@ class Job:
             self._add_got_view(view_of(value), label, name, sample)
         elif name is not None or sample != 0:
             raise TypeError("a file is a whole dump: `name` and `sample` are for an array")
+        elif label and "=" in label:
+            raise InvalidError(f"a file's label cannot hold '=', as '{label}' does")
         else:
             source = f"{label}={source_of(value)}" if label else source_of(value)
             _native.job_add_got_source(self._handle, encode(source))

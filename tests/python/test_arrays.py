@@ -144,7 +144,7 @@ def test_bfloat16_without_ml_dtypes(monkeypatch):
         (np.ma.masked_less(X, 0), hu.InvalidError, "masked"),
         ([[1.0], [1.0, 2.0]], ValueError, "inhomogeneous"),
         (["1"], TypeError, "numbers"),
-        (10**30, TypeError, "numbers"),
+        (10**30, hu.InvalidError, "fits 64 bits"),
     ],
 )
 def test_what_is_no_tensor_is_refused(value, kind, message):
