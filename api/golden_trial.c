@@ -131,7 +131,8 @@ static hu_status find_raw_result(const trial *at, hu_text *source)
  */
 static hu_status find_result(const trial *at, hu_text *source)
 {
-    static const char *const endings[] = {"npy", "npz", "pb", "safetensors", "json", "bin", "raw"};
+    static const char *const endings[] = {"npy", "npz", "pb", "safetensors", "json", "bin", "raw",
+                                          "NPY", "NPZ", "PB", "SAFETENSORS", "JSON", "BIN", "RAW"};
     if (hu_is_folder(at->results.text)) {
         HU_TRY(find_raw_result(at, source));
         if (source->length == 0)

@@ -164,5 +164,5 @@ def test_a_golden_folder_under_any_name_with_a_manifest_that_windows_saved(halfu
     results.mkdir()
     for output in manifest.parent.glob("*/*/output_0.pb"):
         y = numpy_helper.to_array(load_tensor(output))
-        (results / f"{output.parts[-3]}.npz").write_bytes(archive(("y.npy", saved(y))))
+        (results / f"{output.parts[-3]}.NPZ").write_bytes(archive(("y.npy", saved(y))))
     assert halfulp.json("golden", "check", FOLDER, "--got", results.name)["exit"] == 0
