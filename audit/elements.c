@@ -5,6 +5,7 @@
 
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
+#include "oracle/elementary/exp.h"
 
 hu_arithmetic hu_rival_arithmetic(hu_rival rival, const hu_format *output)
 {
@@ -274,16 +275,10 @@ static void judge_remarkable(const element_job *job, hu_element_findings *found,
 
 static void read_results(const hu_sum_case *audited, const hu_surveyed *outputs, double *got)
 {
-    const hu_loose_float *floats = audited->got->data;
-    if (audited->got->dtype == HU_FLOAT32 && outputs->step == 1)
-        for (int64_t j = 0; j < outputs->count; j++)
-            got[j] = floats[outputs->first + j];
-    else if (audited->got->dtype == HU_FLOAT64 && outputs->step == 1)
-        memcpy(got, (const char *)audited->got->data + outputs->first * (int64_t)sizeof *got,
-               (size_t)outputs->count * sizeof *got);
-    else
-        for (int64_t j = 0; j < outputs->count; j++)
-            got[j] = hu_case_got(audited, outputs->first + j * outputs->step);
+    const hu_tensor *all = audited->got;
+    hu_load_doubles(audited->ctx->kernels,
+                    (const char *)all->data + outputs->first * (int64_t)hu_dtype_size(all->dtype),
+                    all->dtype, outputs->step, outputs->count, got);
     memset(got + outputs->count, 0, HU_MAX_LANES * sizeof *got);
 }
 

@@ -151,6 +151,8 @@ static hu_status find_all_limits(hu_standard *standard, const hu_format *arithme
     hu_context *ctx = standard->audited->ctx;
     const hu_routine *routine = standard->meaning.routine;
     const size_t count = (size_t)standard->end;
+    if (standard->centres->dtype == HU_FLOAT32)
+        HU_TRY(look_beyond_overflow(standard));
     HU_TRY(hu_alloc(ctx, count, sizeof(double), &standard->allowed));
     if (routine->has_variance)
         HU_TRY(hu_alloc_zeroed(ctx, count, sizeof(hu_one_pass), &standard->one_pass));
@@ -165,8 +167,6 @@ static hu_status find_all_limits(hu_standard *standard, const hu_format *arithme
 static hu_status find_limits(hu_standard *standard, const hu_format *arithmetic,
                              const hu_format *sums, int64_t room)
 {
-    if (standard->centres->dtype == HU_FLOAT32)
-        HU_TRY(look_beyond_overflow(standard));
     standard->absolute = hu_smallest_normal(arithmetic);
     if (standard->end <= room)
         return find_all_limits(standard, arithmetic, sums);

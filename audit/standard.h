@@ -50,7 +50,8 @@ hu_status hu_standard_new(const hu_function_case *audited, const hu_manner *mann
 void hu_standard_free(hu_standard *standard);
 
 /* The standard of the tensors' own precision. Where limits for more elements than `room` are due,
- * it has none of them yet, and keeps that room. */
+ * it has none of them yet, and keeps that room. While it has a part, a number whose centre has
+ * overflowed is outside. */
 hu_status hu_standard_in_parts(const hu_function_case *audited, int64_t room,
                                hu_standard *standard);
 

@@ -65,6 +65,7 @@ kernel_sources = files(
   'fast/kernels/replay.c',
   'fast/kernels/rows.c',
   'fast/kernels/settle.c',
+  'fast/kernels/slide.c',
   'fast/kernels/sort.c',
   'fast/kernels/study.c',
   'fast/kernels/table.c',

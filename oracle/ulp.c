@@ -54,7 +54,7 @@ enum { BIN_BITS = 12, BINS = 1 << BIN_BITS, CHUNK = 1 << 16, RANKS = 2 };
 _Static_assert(RANKS *BINS <= HU_STEP_CLASSES, "the bins reuse the classes' counts");
 
 typedef struct tally {
-    int64_t counts[HU_STEP_CLASSES]; /* by class, or BINS for each range */
+    int64_t counts[HU_STEP_COUNTS]; /* by class, or BINS for each range */
     int64_t identical;
     int64_t nan_mismatches;
     int64_t max;
@@ -174,10 +174,7 @@ static bool tally_floats(const comparison_job *job, tally *into, int64_t first)
         narrow_piece(job, into, steps);
         return true;
     }
-    uint32_t classes[HU_PIECE];
-    kernels->classify_steps(steps, classes);
-    for (int i = 0; i < HU_PIECE; i++)
-        into->counts[classes[i]]++;
+    kernels->count_steps(steps, into->counts);
     return true;
 }
 
@@ -207,13 +204,15 @@ static hu_status run_pass(comparison_job *job)
     HU_TRY(hu_parallel(job->ctx, "comparing", job->workers, tasks, tally_chunk, job));
     tally *total = job->tallies;
     for (const tally *part = total + 1; part < total + job->workers; part++) {
-        for (int i = 0; i < HU_STEP_CLASSES; i++)
+        for (int i = 0; i < HU_STEP_COUNTS; i++)
             total->counts[i] += part->counts[i];
         total->identical += part->identical;
         total->nan_mismatches += part->nan_mismatches;
         total->max = hu_max(total->max, part->max);
         note_worst(total, part->worst_badness, part->worst);
     }
+    for (int i = 0; i < HU_TINY_STEPS * HU_COPIES; i++)
+        total->counts[i / HU_COPIES] += total->counts[HU_STEP_CLASSES + i];
     return HU_OK;
 }
 

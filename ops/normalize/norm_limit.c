@@ -19,13 +19,16 @@ static void limit_given_statistics(hu_row *row)
     const limit_job *job = row->job->detail;
     const double mean = row->operands[HU_NORM_MEAN].values[0];
     const double inverse = 1 / sqrt(row->operands[HU_NORM_VARIANCE].values[0] + job->norm->epsilon);
-    const double factor = fabs(row->operands[HU_NORM_SCALE].values[0]) * inverse;
-    const double bias = fabs(row->operands[HU_NORM_BIAS].values[0]);
     const double relative = 16 * hu_unit_roundoff(job->limits->arithmetic);
-    const double slack = factor * epsilon_slack(job->norm, inverse);
-    for (int64_t j = 0; j < row->length; j++)
-        row->results[j] = relative * (factor * (fabs(row->x[j]) + fabs(mean)) + bias) +
-                          slack * fabs(row->x[j] - mean);
+    const hu_row_limit limit = {.mean = mean,
+                                .inverse = inverse,
+                                .per_size = epsilon_slack(job->norm, inverse),
+                                .per_value = relative * inverse,
+                                .constant = relative * inverse * fabs(mean),
+                                .per_bias = relative};
+    row->ctx->kernels->rows->limit_standardized(row->x, row->operands[HU_NORM_SCALE],
+                                                row->operands[HU_NORM_BIAS], row->length, &limit,
+                                                row->results);
 }
 
 /* Plain float64 is accurate enough for a limit. */
@@ -38,17 +41,13 @@ typedef struct spread {
 static spread spread_of(const hu_row *row, const hu_norm *norm)
 {
     const double n = (double)row->length;
-    double total = 0;
-    double magnitudes = 0;
-    for (int64_t j = 0; j < row->length && norm->statistics == HU_STATISTICS_OF_ROW; j++) {
-        total += row->x[j];
-        magnitudes += fabs(row->x[j]);
-    }
-    const double mean = total / n;
-    double squares = 0;
-    for (int64_t j = 0; j < row->length; j++)
-        squares += (row->x[j] - mean) * (row->x[j] - mean);
-    return (spread){mean, 1 / sqrt(squares / n + norm->epsilon), magnitudes / n};
+    const hu_row_kernels *kernels = row->ctx->kernels->rows;
+    const hu_moments about_zero = kernels->plain_moments(row->x, row->length, 0);
+    if (norm->statistics != HU_STATISTICS_OF_ROW)
+        return (spread){.inverse = 1 / sqrt(about_zero.squares / n + norm->epsilon)};
+    const double mean = about_zero.values / n;
+    const double squares = kernels->plain_moments(row->x, row->length, mean).squares;
+    return (spread){mean, 1 / sqrt(squares / n + norm->epsilon), about_zero.magnitudes / n};
 }
 
 static void limit_own_statistics(hu_row *row)
@@ -74,11 +73,9 @@ static void limit_own_statistics(hu_row *row)
     }
     const hu_line scale = row->operands[HU_NORM_SCALE];
     const hu_line bias = row->operands[HU_NORM_BIAS];
-    for (int64_t j = 0; j < row->length; j++) {
-        const double z = (row->x[j] - s.mean) * s.inverse;
-        row->results[j] = fabs(hu_line_at(scale, j)) * (fabs(z) * of_inverse + of_mean) +
-                          relative * fabs(hu_line_at(bias, j));
-    }
+    row->ctx->kernels->rows->limit_standardized(
+        row->x, scale, bias, row->length,
+        &(hu_row_limit){s.mean, s.inverse, of_inverse, 0, of_mean, relative}, row->results);
     /* Rows that have their own statistics are the last axes, so they lie one after another. */
     for (int64_t j = 0; has_one_pass && j < row->length; j++)
         limits->one_pass[row->index * row->length + j] =

@@ -16,8 +16,10 @@ hu_block hu_block_at(const hu_plan *plan, int64_t number)
 {
     const int64_t down = hu_ceil_div(plan->sizes[HU_ROWS], plan->block_rows);
     const int64_t across = hu_ceil_div(plan->sizes[HU_COLUMNS], plan->block_columns);
-    hu_block block = {.first_row = number % down * plan->block_rows,
-                      .first_column = number / down % across * plan->block_columns};
+    const int64_t row = plan->keeps_rows ? number / across % down : number % down;
+    const int64_t column = plan->keeps_rows ? number % across : number / down % across;
+    hu_block block = {.first_row = row * plan->block_rows,
+                      .first_column = column * plan->block_columns};
     block.rows = hu_min(plan->block_rows, plan->sizes[HU_ROWS] - block.first_row);
     block.columns = hu_min(plan->block_columns, plan->sizes[HU_COLUMNS] - block.first_column);
     for (int role = 0; role < HU_WALKED; role++) {
@@ -81,7 +83,8 @@ static void count_terms(hu_worker *worker, const hu_matrix *left, const hu_matri
     kernels->map(HU_FOLD_NONZEROS, right);
     kernels->multiply(left, right,
                       &(hu_matrix){worker->measures[HU_NONZEROS], left->rows, right->columns,
-                                   worker->totals_pitch});
+                                   worker->totals_pitch},
+                      NULL);
 }
 
 static void spread_counts(hu_worker *worker, const hu_block *block)
@@ -109,17 +112,45 @@ static void add_product_chunk(hu_worker *worker, const hu_block *block, hu_pass 
         return;
     }
     hu_matrix total = {worker->measures[HU_SUMS], rows.count, columns.count, worker->totals_pitch};
-    kernels->multiply(&left, &right, &total);
+    kernels->multiply(&left, &right, &total, pass == HU_PASS_SUMS ? worker->column_weights : NULL);
     if (pass == HU_PASS_SUMS) {
         kernels->fold_rows(HU_FOLD_SQUARES, &left, worker->row_weights);
-        kernels->fold_columns(HU_FOLD_SQUARES, &right, worker->column_weights);
         return;
     }
     kernels->map(HU_FOLD_MAGNITUDES, &left);
     kernels->map(HU_FOLD_MAGNITUDES, &right);
     total.values = worker->measures[HU_MAGNITUDES];
-    kernels->multiply(&left, &right, &total);
+    kernels->multiply(&left, &right, &total, NULL);
     count_terms(worker, &left, &right);
+}
+
+/* The sums and weights of a block whose row factor may be at hand from the last one. */
+static void add_product_of_kept(hu_worker *worker, const hu_block *block)
+{
+    const hu_plan *plan = worker->plan;
+    hu_kept_rows *kept = &worker->kept;
+    const hu_point *origin = &block->origins[plan->row_factor];
+    const bool is_at_hand =
+        kept->first_row == block->first_row && memcmp(&kept->origin, origin, sizeof *origin) == 0;
+    const hu_matrix total = {worker->measures[HU_SUMS], block->rows, block->columns,
+                             worker->totals_pitch};
+    double *values = kept->values;
+    for (int64_t first = 0; first < plan->sizes[HU_TERMS]; first += plan->chunk_terms) {
+        const int64_t count = hu_min(plan->chunk_terms, plan->sizes[HU_TERMS] - first);
+        const hu_matrix left = hu_chunk_matrix(values, block->rows, count);
+        if (!is_at_hand) {
+            hu_load_chunk(worker, block, plan->row_factor, HU_ROWS, first, count, values);
+            plan->kernels->fold_rows(HU_FOLD_SQUARES, &left, worker->row_weights);
+        }
+        const hu_matrix right = hu_load_chunk(worker, block, plan->column_factor, HU_COLUMNS, first,
+                                              count, worker->factors[1]);
+        plan->kernels->multiply(&left, &right, &total, worker->column_weights);
+        values += left.rows * left.pitch;
+    }
+    memcpy(is_at_hand ? worker->row_weights : kept->squares,
+           is_at_hand ? kept->squares : worker->row_weights, (size_t)block->rows * sizeof(double));
+    kept->first_row = block->first_row;
+    kept->origin = *origin;
 }
 
 /* For the methods that form each term by itself. `part` counts columns within the block. */
@@ -313,10 +344,14 @@ typedef struct block_job {
 static void add_split(const block_job *job, hu_worker *worker, const hu_block *block, int64_t split)
 {
     const int64_t first = split * job->plan->split_terms;
-    memset(worker->totals, 0, (size_t)worker->totals_size * sizeof(double));
-    (job->plan->access == HU_BY_LOADING ? add_terms : hu_add_directly)(
-        worker, block, job->pass, first,
-        hu_min(first + job->plan->split_terms, job->plan->sizes[HU_TERMS]));
+    if (job->plan->access != HU_STENCIL)
+        memset(worker->totals, 0, (size_t)worker->totals_size * sizeof(double));
+    if (worker->kept.values)
+        add_product_of_kept(worker, block);
+    else
+        (job->plan->access == HU_BY_LOADING ? add_terms : hu_add_directly)(
+            worker, block, job->pass, first,
+            hu_min(first + job->plan->split_terms, job->plan->sizes[HU_TERMS]));
 }
 
 static void run_split(void *shared, int number, int64_t task)

@@ -12,6 +12,14 @@ enum { HU_PIECE = 256 };
  * others share one with those that have the same 8 leading bits, or nearly the same. */
 enum { HU_LONE_STEPS = 1 << 12, HU_STEP_CLASSES = HU_LONE_STEPS + (54 - 12) * 128 };
 
+/* Most distances are tiny, and additions to one count would wait for each other. So each below
+ * HU_TINY_STEPS has HU_COPIES counts, after those of the classes. */
+enum {
+    HU_TINY_STEPS = 16,
+    HU_COPIES = 8,
+    HU_STEP_COUNTS = HU_STEP_CLASSES + HU_TINY_STEPS * HU_COPIES
+};
+
 /* Of a distance of HU_LONE_STEPS or more, from a float that has the leading bits of steps / 256. */
 static inline uint32_t hu_class_of_leading(float leading)
 {
@@ -80,7 +88,7 @@ typedef struct hu_compare_kernels {
      * a NaN or a distance above `most`. */
     int32_t (*measure_steps)(const hu_loose_uint32 *a, const hu_loose_uint32 *b, uint32_t most,
                              uint32_t *steps);
-    void (*classify_steps)(const uint32_t *steps, uint32_t *classes);
+    void (*count_steps)(const uint32_t *steps, int64_t *counts);
     /* Whether each is from lows[k] to lows[k] + spans[k], for k = 0 or 1. */
     void (*find_steps)(const uint32_t *steps, const uint32_t *lows, const uint32_t *spans,
                        uint8_t *is_inside);

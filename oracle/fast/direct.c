@@ -14,13 +14,31 @@ static hu_tallies tallies_at(hu_worker *worker, hu_pass pass, int64_t column)
                         worker->measures[HU_NONZEROS] + column};
 }
 
-static void add_run_along(hu_worker *worker, hu_pass pass, const hu_loose_float *terms,
-                          int64_t column, int64_t first, int64_t end)
+static void add_outputs_along(hu_worker *worker, hu_along outputs, int64_t first, int64_t end)
 {
     const hu_plan *plan = worker->plan;
-    const hu_tallies into = tallies_at(worker, pass, column);
-    for (; first < end && !hu_cancel_requested(worker->ctx); first += plan->chunk_terms)
-        plan->kernels->tally_along(terms + first, hu_min(plan->chunk_terms, end - first), &into);
+    const hu_loose_float *start = outputs.floats;
+    for (; first < end && !hu_cancel_requested(worker->ctx); first += plan->chunk_terms) {
+        outputs.floats = start + first;
+        outputs.terms = hu_min(plan->chunk_terms, end - first);
+        plan->kernels->tally_along(&outputs);
+    }
+}
+
+/* The outputs that go together lie far apart, so that each stream runs on into the next output. */
+static void add_run_along(hu_worker *worker, hu_pass pass, const hu_loose_float *start,
+                          int64_t column, int64_t length, int64_t first, int64_t end)
+{
+    const int64_t pitch = (int64_t)worker->column_span.inner.stride;
+    const int64_t apart = length / HU_STREAMS;
+    for (int64_t j = 0; j < length; j++)
+        if (j < apart || j >= HU_STREAMS * apart)
+            add_outputs_along(worker,
+                              (hu_along){.floats = start + j * pitch,
+                                         .output_pitch = pitch,
+                                         .outputs_apart = j < apart ? apart : 0,
+                                         .into = tallies_at(worker, pass, column + j)},
+                              first, end);
 }
 
 static void add_run_across(hu_worker *worker, hu_across run, int64_t first, int64_t end)
@@ -51,13 +69,11 @@ static void add_in_place(hu_worker *worker, const hu_block *block, hu_pass pass,
         if (plan->method == HU_ACROSS)
             add_run_across(worker,
                            (hu_across){.floats = start,
-                                       .runs = 1,
                                        .length = run->length,
                                        .into = tallies_at(worker, pass, column)},
                            first, end);
-        for (int64_t j = 0; plan->method == HU_ALONG && j < run->length; j++)
-            add_run_along(worker, pass, start + j * (int64_t)span->inner.stride, column + j, first,
-                          end);
+        else
+            add_run_along(worker, pass, start, column, run->length, first, end);
         column += run->length;
     }
 }
@@ -112,14 +128,14 @@ static void add_from_patch(hu_worker *worker, const hu_block *block, hu_pass pas
                                (int64_t)block->origins[HU_ROLE_B].offset + stencil->b_offsets[k])
                 : 1;
     const int64_t length = hu_min(block->columns, stencil->axes[1].outputs);
-    plan->kernels->tally_across(&(hu_across){.staged = patch.values,
-                                             .factors = worker->factors[1],
-                                             .offsets = stencil->offsets,
-                                             .terms = plan->sizes[HU_TERMS],
-                                             .runs = block->columns / length,
-                                             .length = length,
-                                             .run_pitch = stencil->axes[0].step * patch.pitch,
-                                             .into = tallies_at(worker, pass, 0)});
+    plan->kernels->slide(&(hu_slide){.patch = patch.values,
+                                     .factors = worker->factors[1],
+                                     .offsets = stencil->offsets,
+                                     .terms = plan->sizes[HU_TERMS],
+                                     .runs = block->columns / length,
+                                     .length = length,
+                                     .run_pitch = stencil->axes[0].step * patch.pitch,
+                                     .into = tallies_at(worker, pass, 0)});
 }
 
 void hu_add_directly(hu_worker *worker, const hu_block *block, hu_pass pass, int64_t first,

@@ -81,12 +81,34 @@ static void store_row(hu_worker *worker, const hu_block *block, int64_t row, hu_
     }
 }
 
+/* Terms that lie in place have their grain at hand, and few sums of float32 values round. */
+static bool settle_if_exact(hu_worker *worker, const hu_block *block, const hu_format *format,
+                            const double *divisors)
+{
+    const hu_plan *plan = worker->plan;
+    if (plan->access != HU_IN_PLACE || !hu_has_direct_grain(plan) || format != &hu_float32 ||
+        plan->sources[HU_ROLE_BIAS].operand.data)
+        return false;
+    const hu_unsettled_row row = {.count = block->columns,
+                                  .sums = worker->measures[HU_SUMS],
+                                  .divisors = divisors,
+                                  .weights = worker->column_weights,
+                                  .weight = 1,
+                                  .grain = hu_direct_grain(worker, block)};
+    return plan->kernels->settle_exact(&row, worker->results);
+}
+
 static void finish_block(void *shared, hu_worker *worker, int number, const hu_block *block)
 {
     (void)number;
     hu_tensor *output = shared;
     const hu_format *format = hu_dtype_format(output->dtype);
     const double *divisors = hu_block_divisors(worker, block);
+    if (settle_if_exact(worker, block, format, divisors)) {
+        worker->counts.elements[HU_TIER_EXACT_SUM] += block->columns;
+        store_row(worker, block, 0, output);
+        return;
+    }
     const int64_t open = settle_rows(worker, block, format, divisors, NULL);
     worker->counts.elements[HU_TIER_INTERVAL] += block->rows * block->columns - open;
 

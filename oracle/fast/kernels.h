@@ -67,9 +67,10 @@ typedef struct hu_compensated {
 typedef void hu_load_kernel(const hu_source *from, const hu_point *origin, const hu_span *rows,
                             const hu_span *columns, const hu_matrix *to);
 
-/* total += left * right. Each entry's terms are summed from zero, then added to it once. */
+/* total += left * right. Each entry's terms are summed from zero, then added to it once. So are the
+ * squares in each column of `right`, unless `squares` is NULL. */
 typedef void hu_multiply_kernel(const hu_matrix *left, const hu_matrix *right,
-                                const hu_matrix *total);
+                                const hu_matrix *total, double *squares);
 
 /* values[i][j] *= factors[i][j] */
 typedef void hu_scale_kernel(const hu_matrix *values, const hu_matrix *factors);
@@ -88,11 +89,35 @@ typedef struct hu_tallies {
     double *floor; /* is lowered below the size of each float that is neither zero nor NaN */
 } hu_tallies;
 
-/* Runs of outputs, whose totals follow one another. Term k of output j of run r is at
- * r * run_pitch + j + offsets[k]: a float, or else a staged double times factors[k]. */
+/* Term k of output j is floats[j + offsets[k]]. */
 typedef struct hu_across {
     const hu_loose_float *floats;
-    const double *staged; /* with room for a vector more */
+    const int64_t *offsets;
+    int64_t terms;
+    int64_t length;
+    hu_tallies into;
+} hu_across;
+
+enum { HU_STREAMS = 4 };
+
+/* Term k of output j is floats[j * output_pitch + k]. The outputs are the first HU_STREAMS
+ * multiples of `outputs_apart`, or only output 0 if that is 0. */
+typedef struct hu_along {
+    const hu_loose_float *floats;
+    int64_t terms;
+    int64_t output_pitch;
+    int64_t outputs_apart;
+    hu_tallies into;
+} hu_along;
+
+/* Both sum up to 1024 terms of an output from zero, and add that to its totals once. */
+typedef void hu_across_kernel(const hu_across *job);
+typedef void hu_along_kernel(const hu_along *job);
+
+/* Runs of outputs, whose totals follow one another. Term k of output j of run r is
+ * patch[r * run_pitch + j + offsets[k]] * factors[k]. */
+typedef struct hu_slide {
+    const double *patch; /* with room for a vector more */
     const double *factors;
     const int64_t *offsets;
     int64_t terms;
@@ -100,15 +125,18 @@ typedef struct hu_across {
     int64_t length;
     int64_t run_pitch;
     hu_tallies into;
-} hu_across;
+} hu_slide;
 
-/* Both sum an output's terms from zero, and add that to its totals once. */
-typedef void hu_across_kernel(const hu_across *job);
-typedef void hu_along_kernel(const hu_loose_float *terms, int64_t count, const hu_tallies *into);
+/* Sets the totals, but for the floor. A value that is NaN is not counted. */
+typedef void hu_slide_kernel(const hu_slide *job);
 
 /* With grains, it only looks again at the results that are open.
  * Writes each result as the bits of a float32, or HU_OPEN, and returns how many are open. */
 typedef int64_t hu_settle_kernel(const hu_unsettled_row *row, uint32_t *results);
+
+/* Settles a row of float32 results with no biases and no `grains`, if `grain` shows every sum to be
+ * exact and finite. Otherwise it returns false, and the results mean nothing. */
+typedef bool hu_settle_exact_kernel(const hu_unsettled_row *row, uint32_t *results);
 
 typedef void hu_compensate_kernel(const double *terms, int64_t count, hu_compensated *state);
 
@@ -178,7 +206,9 @@ typedef struct hu_kernels {
     hu_fold_kernel *fold_columns;
     hu_across_kernel *tally_across;
     hu_along_kernel *tally_along;
+    hu_slide_kernel *slide;
     hu_settle_kernel *settle;
+    hu_settle_exact_kernel *settle_exact;
     hu_compensate_kernel *compensate;
     hu_pack_kernel *pack;
     hu_chain_kernel *chain_product; /* of the matrices left and right */

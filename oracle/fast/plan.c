@@ -9,7 +9,9 @@ enum {
     PRODUCT_ROWS = 44 * HU_TILE_ROWS,
     PRODUCT_COLUMNS = 14 * HU_ROW_MULTIPLE,
     PRODUCT_TERMS = 128,
-    THIN_PRODUCT = 16, /* rows and terms, so few that a block can be twice as wide */
+    THIN_PRODUCT = 16,   /* rows and terms, so few that a block can be twice as wide */
+    MOST_KEPT = 1 << 18, /* values of the row factor */
+    FEWEST_SHARING = 6,  /* blocks, for it to be kept */
     ACROSS_COLUMNS = 256,
     ACROSS_CHUNK = 3072,
     COLUMNS_IN_PLACE = 2048,
@@ -168,8 +170,9 @@ static bool lies_in_place(const hu_plan *plan)
     const hu_operand *operands = plan->sum->operands;
     const hu_walk *walk = &plan->walks[HU_ROLE_A][plan->method == HU_ALONG ? HU_TERMS : HU_COLUMNS];
     return operands[HU_ROLE_A].dtype == HU_FLOAT32 && !operands[HU_ROLE_B].data &&
-           plan->sources[HU_ROLE_A].window_count == 0 && plan->sizes[HU_TERMS] > 0 &&
-           hu_walk_inner(walk)->stride == 1 && hu_walk_inner(walk)->extent >= HU_ROW_MULTIPLE &&
+           !plan->sum->is_scaled && plan->sources[HU_ROLE_A].window_count == 0 &&
+           plan->sizes[HU_TERMS] > 0 && hu_walk_inner(walk)->stride == 1 &&
+           hu_walk_inner(walk)->extent >= HU_ROW_MULTIPLE &&
            (plan->method == HU_ACROSS || walk->rank == 1);
 }
 
@@ -223,8 +226,9 @@ static void choose_blocks(hu_plan *plan)
         plan->block_columns = even_piece(columns, ACROSS_COLUMNS, HU_ROW_MULTIPLE);
         plan->chunk_terms = even_piece(terms, ACROSS_CHUNK / plan->block_columns, 1);
     } else {
-        const int64_t most = hu_clamp(ALONG_BLOCK / (terms + 1), 1, ACROSS_COLUMNS);
-        plan->block_columns = even_piece(columns, most, 1);
+        const int64_t most = hu_clamp(ALONG_BLOCK / (terms + 1) / HU_STREAMS * HU_STREAMS,
+                                      HU_STREAMS, ACROSS_COLUMNS);
+        plan->block_columns = hu_min(even_piece(columns, most, HU_STREAMS), columns);
         plan->chunk_terms = even_piece(terms, HU_LONGEST_SPAN, 1);
     }
     count_blocks(plan);
@@ -240,7 +244,7 @@ static void choose_blocks(hu_plan *plan)
     /* Claim: no term passes through more than `depth` operations that can round, so the sum is off
      *   by at most about depth * 2^-53 of its terms' magnitudes; the rest covers second-order terms
      *   and the rounding of the bound itself.
-     * Needs: depth <= 2^46, which at most 2^48 terms in chunks of at least 6 ensure.
+     * Needs: depth <= 2^46 + 2^11, which at most 2^48 terms in chunks of at least 4 ensure.
      * Proof: docs/proofs.md, "Tier 1". Test: a_smaller_radius_gives_wrong_bits. */
     const int64_t depth = (plan->chunk_terms - 1) + (chunks_per_split - 1) + (plan->splits - 1) +
                           plan->sum->is_scaled;
@@ -264,6 +268,18 @@ static void start_plan(const hu_sum *sum, const hu_kernels *kernels, hu_plan *pl
     choose_method(plan, outputs, terms);
 }
 
+static bool should_keep_rows(const hu_plan *plan)
+{
+    if (plan->method != HU_PRODUCT || plan->splits > 1 ||
+        plan->sizes[HU_TERMS] > MOST_KEPT / plan->block_rows)
+        return false;
+    const hu_walk_axis *items = hu_walk_inner(&plan->walks[plan->row_factor][HU_BATCH]);
+    const bool items_share = items->stride == 0 && items->window == HU_NO_WINDOW &&
+                             plan->block_rows == plan->sizes[HU_ROWS];
+    const int64_t across = hu_ceil_div(plan->sizes[HU_COLUMNS], plan->block_columns);
+    return across * (items_share ? items->extent : 1) >= FEWEST_SHARING;
+}
+
 void hu_plan_sum(const hu_sum *sum, const hu_kernels *kernels, hu_plan *plan)
 {
     axis_list outputs;
@@ -271,6 +287,7 @@ void hu_plan_sum(const hu_sum *sum, const hu_kernels *kernels, hu_plan *plan)
     start_plan(sum, kernels, plan, &outputs, &terms);
     choose_access(plan, &outputs);
     choose_blocks(plan);
+    plan->keeps_rows = should_keep_rows(plan);
 }
 
 void hu_plan_in_order(const hu_sum *sum, const hu_kernels *kernels, const hu_format *accumulator,

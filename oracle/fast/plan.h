@@ -25,7 +25,7 @@ typedef enum hu_access {
     HU_STENCIL
 } hu_access;
 
-enum { HU_TERMS_IN_PLACE = 8 }; /* in a chunk across outputs, each a stream through memory */
+enum { HU_TERMS_IN_PLACE = 4 }; /* in a chunk across outputs, each a stream through memory */
 
 typedef enum hu_group { HU_BATCH, HU_ROWS, HU_COLUMNS, HU_TERMS, HU_GROUPS } hu_group;
 
@@ -58,6 +58,8 @@ typedef struct hu_plan {
     int64_t block_columns;
     int64_t blocks;
     int64_t chunk_terms;
+    /* Many blocks in turn share a product's row factor, and a worker loads it once for them. */
+    bool keeps_rows;
     /* Where blocks are few and long, each one's terms are split between tasks. */
     int64_t splits;
     int64_t split_terms;

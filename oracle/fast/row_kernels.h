@@ -57,6 +57,17 @@ typedef struct hu_log_total {
     double high;
 } hu_log_total;
 
+/* An element's limit is abs(scale) * (abs((x - mean) * inverse) * per_size + abs(x) * per_value
+ * + constant) + per_bias * abs(bias). */
+typedef struct hu_row_limit {
+    double mean;
+    double inverse;
+    double per_size;
+    double per_value;
+    double constant;
+    double per_bias;
+} hu_row_limit;
+
 typedef struct hu_row_kernels {
     double (*largest)(double *x, int64_t count); /* NaN if there is one */
     double (*rough_sum)(double *x, int64_t count);
@@ -68,6 +79,10 @@ typedef struct hu_row_kernels {
     /* Of x - top - the logarithm, as far as rounding to float32 or a narrower format can tell. */
     void (*enclose_log_share)(const double *x, int64_t count, const hu_log_total *total,
                               double *low, double *high);
+    /* These serve limits. They are plain float64, and give the same bits at every level. */
+    hu_moments (*plain_moments)(double *x, int64_t count, double centre);
+    void (*limit_standardized)(const double *x, hu_line scale, hu_line bias, int64_t count,
+                               const hu_row_limit *by, double *limits);
 } hu_row_kernels;
 
 #endif

@@ -245,6 +245,7 @@ static void choose_blocks(hu_plan *plan)
     plan->access = HU_BY_LOADING;
     plan->chunk_terms = 1; /* of float64 sums, which are not taken */
     plan->splits = 1;
+    plan->keeps_rows = false;
 }
 
 hu_status hu_run_tiles(hu_context *ctx, const hu_plan *plan, const char *stage, hu_finish_fn finish,

@@ -60,14 +60,14 @@ static double *take_doubles(arena *from, int64_t count)
     return take(from, hu_round_up(count, HU_ROW_MULTIPLE), sizeof(double));
 }
 
-/* Returns the bytes that a worker takes. */
-static int64_t lay_out(hu_worker *worker, bool surveying)
+/* Returns the bytes that a worker takes. All but the kept rows start as zeros. */
+static int64_t lay_out(hu_worker *worker, char *memory, bool surveying)
 {
     const hu_plan *plan = worker->plan;
     const int64_t rows = plan->block_rows;
     const int64_t columns = plan->block_columns;
     const int64_t line = hu_clamp(plan->sizes[HU_TERMS], 1, HU_LONGEST_SPAN);
-    arena from = {worker->memory, 0};
+    arena from = {memory, 0};
 
     worker->totals_pitch = pitch_for(columns);
     for (int measure = 0; measure < (surveying ? HU_MEASURES : 1); measure++)
@@ -99,6 +99,14 @@ static int64_t lay_out(hu_worker *worker, bool surveying)
     worker->results = take(&from, rows * worker->totals_pitch, sizeof *worker->results);
     worker->open_in_row = take(&from, rows, sizeof *worker->open_in_row);
     worker->tile = take_doubles(&from, hu_tile_memory(plan));
+    if (memory)
+        memset(memory, 0, (size_t)from.used);
+    if (plan->keeps_rows && !surveying) {
+        const int64_t chunks = hu_ceil_div(plan->sizes[HU_TERMS], plan->chunk_terms);
+        worker->kept = (hu_kept_rows){.first_row = -1};
+        worker->kept.values = take_doubles(&from, chunks * rows * terms_across);
+        worker->kept.squares = take_doubles(&from, rows);
+    }
     return from.used;
 }
 
@@ -107,16 +115,16 @@ hu_status hu_crew_new(hu_context *ctx, const hu_plan *plan, int64_t tasks, bool 
 {
     const hu_worker blank = {.ctx = ctx, .plan = plan};
     hu_worker measured = blank;
-    const int64_t bytes = lay_out(&measured, surveying);
+    const int64_t bytes = lay_out(&measured, NULL, surveying);
     const int count = hu_worker_count(ctx, hu_min(tasks, SCRATCH_LIMIT / bytes));
 
     *crew = (hu_crew){.ctx = ctx};
     HU_TRY(hu_alloc(ctx, (size_t)count, sizeof *crew->workers, &crew->workers));
-    while (crew->count < count) {
-        hu_worker *worker = &crew->workers[crew->count++];
-        *worker = blank;
-        HU_TRY(hu_alloc_zeroed(ctx, (size_t)bytes, 1, &worker->memory));
-        lay_out(worker, surveying);
+    /* In one piece, which may then be large enough for huge pages. */
+    HU_TRY(hu_alloc(ctx, (size_t)count, (size_t)bytes, &crew->memory));
+    for (; crew->count < count; crew->count++) {
+        crew->workers[crew->count] = blank;
+        lay_out(&crew->workers[crew->count], crew->memory + crew->count * bytes, surveying);
     }
     return HU_OK;
 }
@@ -130,7 +138,6 @@ void hu_crew_add_counts(const hu_crew *crew, hu_tier_counts *counts)
 
 void hu_crew_free(hu_crew *crew)
 {
-    for (int i = 0; i < crew->count; i++)
-        hu_free(crew->ctx, crew->workers[i].memory);
+    hu_free(crew->ctx, crew->memory);
     hu_free(crew->ctx, crew->workers);
 }

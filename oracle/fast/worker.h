@@ -8,10 +8,17 @@
 /* What is added up for each output of a block. */
 typedef enum hu_measure { HU_SUMS, HU_MAGNITUDES, HU_NONZEROS, HU_MEASURES } hu_measure;
 
+/* Every chunk of a block's row factor, and the sum of the squares in each row. */
+typedef struct hu_kept_rows {
+    double *values; /* NULL unless the plan keeps rows, and this is no survey */
+    double *squares;
+    int64_t first_row; /* -1 at first */
+    hu_point origin;
+} hu_kept_rows;
+
 typedef struct hu_worker {
     _Alignas(64) const hu_context *ctx; /* aligned so that workers share no cache line */
     const hu_plan *plan;
-    void *memory;
 
     hu_span row_span;
     hu_span column_span;
@@ -20,6 +27,7 @@ typedef struct hu_worker {
     hu_span output_span;
     double *factors[2]; /* two chunks, as loaded */
     double *tile;       /* laid out by tile.c */
+    hu_kept_rows kept;
 
     /* One stretch of `totals_size` doubles, so that a split block's parts add up in one loop. The
      * weights of an output's row and column multiply to a bound on its terms' magnitudes. */
@@ -44,6 +52,7 @@ typedef struct hu_crew {
     hu_context *ctx;
     int count;
     hu_worker *workers;
+    char *memory;
 } hu_crew;
 
 /* Enough workers for `tasks` tasks, within the limit on scratch memory. Free it even on failure. */

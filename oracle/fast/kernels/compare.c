@@ -23,13 +23,19 @@ static int32_t measure_steps(const hu_loose_uint32 *a, const hu_loose_uint32 *b,
     return is_notable ? -1 : identical;
 }
 
-static void classify_steps(const uint32_t *steps, uint32_t *restrict classes)
+static void count_steps(const uint32_t *steps, int64_t *counts)
 {
+    uint32_t places[HU_PIECE];
     for (int i = 0; i < HU_PIECE; i++) {
         const uint32_t shared = hu_class_of_leading((float)(int32_t)(steps[i] >> 8));
         const uint32_t is_lone = -(uint32_t)(steps[i] < HU_LONE_STEPS);
-        classes[i] = (steps[i] & is_lone) | (shared & ~is_lone);
+        const uint32_t copy = HU_STEP_CLASSES + steps[i] * HU_COPIES + (uint32_t)i % HU_COPIES;
+        const uint32_t own = steps[i] < HU_TINY_STEPS ? copy : steps[i];
+        places[i] = (own & is_lone) | (shared & ~is_lone);
     }
+#pragma GCC unroll 8
+    for (int i = 0; i < HU_PIECE; i++)
+        counts[places[i]]++;
 }
 
 static void find_steps(const uint32_t *steps, const uint32_t *lows, const uint32_t *spans,
@@ -39,9 +45,42 @@ static void find_steps(const uint32_t *steps, const uint32_t *lows, const uint32
         is_inside[i] = (steps[i] - lows[0] <= spans[0]) | (steps[i] - lows[1] <= spans[1]);
 }
 
+SPECIALISED doubles limit_at(const hu_screened_piece *p, int i, doubles centre)
+{
+    return greatest(load(p->allowed + i), splat(0)) + p->absolute + p->relative * magnitude(centre);
+}
+
+/* How many elements differ, if each is in, and short of its limit; otherwise -1. */
+SPECIALISED int32_t count_if_all_in(const hu_screened_piece *p)
+{
+    enum { GROUP = 32 };
+    masks differing = {0};
+    for (int first = 0; first < HU_PIECE; first += GROUP) {
+        masks in = ~(masks){0};
+#pragma GCC unroll 4
+        for (int i = first; i < first + GROUP; i += HU_LANES) {
+            const doubles centre = load_floats(p->centres + i);
+            const doubles error = magnitude(load_floats(p->got + i) - centre);
+            const doubles limit = limit_at(p, i, centre);
+            in &= (masks)(error < limit) & (masks)(error / limit <= p->most.share_in);
+            differing -= (masks)(error > 0);
+        }
+        if (add_lanes(ones_where(in)) < HU_LANES)
+            return -1;
+    }
+    for (int lane = 1; lane < HU_LANES; lane++)
+        differing[0] += differing[lane];
+    return (int32_t)differing[0];
+}
+
 static hu_screened_counts screen(const hu_screened_piece *piece, uint8_t *restrict screenings)
 {
     const hu_screened_piece p = *piece;
+    const int32_t differing_in = count_if_all_in(&p);
+    if (differing_in >= 0) {
+        memset(screenings, HU_SCREENED_IN, HU_PIECE);
+        return (hu_screened_counts){differing_in};
+    }
     int64_t found[HU_PIECE];
     masks differing = {0};
     masks outs = {0};
@@ -49,8 +88,7 @@ static hu_screened_counts screen(const hu_screened_piece *piece, uint8_t *restri
     for (int i = 0; i < HU_PIECE; i += HU_LANES) {
         const doubles centre = load_floats(p.centres + i);
         const doubles error = magnitude(load_floats(p.got + i) - centre);
-        const doubles limit =
-            greatest(load(p.allowed + i), splat(0)) + p.absolute + p.relative * magnitude(centre);
+        const doubles limit = limit_at(&p, i, centre);
         const doubles leading_bit = (doubles)((masks)centre & (masks)splat(INFINITY));
         const doubles spacing = greatest(leading_bit, splat(FLT_MIN)) * (double)FLT_EPSILON;
         const doubles share = error / choose((masks)(limit > 0), limit, spacing);
@@ -99,16 +137,17 @@ SPECIALISED void add_moments(doubles *totals, masks is_finite, doubles exact, do
     totals[HU_EXACT_FOURTH_POWERS] += exact_square * exact_square;
 }
 
-static bool measure_errors(const hu_surveyed *outputs, const double *got,
-                           const hu_error_scales *scales, double (*moments)[HU_MAX_LANES],
-                           int64_t *restrict remarkable)
+/* A run `is_usual` if it has no low words and fills its vectors. Its errors are then taken to be
+ * finite, and if one is not, this returns NaN and changes no moment. Else it returns 0 only if no
+ * error is remarkable. */
+SPECIALISED double measure_run(hu_surveyed run, const double *got, hu_error_scales by,
+                               bool is_usual, double (*moments)[HU_MAX_LANES],
+                               int64_t *restrict remarkable)
 {
-    const hu_surveyed run = *outputs;
-    const hu_error_scales by = *scales;
     doubles totals[HU_MOMENTS];
     for (int m = 0; m < HU_MOMENTS; m++)
         totals[m] = load(moments[m]);
-    doubles remarks = {0};
+    masks remarks = {0};
     for (int64_t j = 0; j < run.count; j += HU_LANES) {
         doubles exact = load(run.sums + j);
         doubles size = load(run.magnitudes + j);
@@ -124,27 +163,41 @@ static bool measure_errors(const hu_surveyed *outputs, const double *got,
             exact *= share;
             size *= magnitude(share);
         }
-        if (run.lows)
-            exact = load(run.sums + j);
         doubles error = load(got + j) - exact;
-        if (run.lows)
-            error -= load(run.lows + j);
+        if (!is_usual && run.lows) {
+            exact = load(run.sums + j);
+            error = (load(got + j) - exact) - load(run.lows + j);
+        }
         masks counts = ~(masks){0};
-        if (j + HU_LANES > run.count)
+        if (!is_usual && j + HU_LANES > run.count)
             counts = (masks)first_lanes((doubles)counts, run.count - j);
-        const masks is_finite = (masks)(magnitude(error) < (double)INFINITY);
+        const masks is_finite = is_usual ? counts : (masks)(magnitude(error) < (double)INFINITY);
         add_moments(totals, counts & is_finite, exact, error,
                     error / (by.roundoff * size + by.underflow));
         const doubles most =
             ((terms + 1) * by.per_term + by.per_magnitude) * size + by.per_exact * magnitude(exact);
         const masks is_remarkable = counts & ~(is_finite & (masks)(magnitude(error) <= most));
         memcpy(remarkable + j, &is_remarkable, sizeof is_remarkable);
-        remarks += ones_where(is_remarkable);
+        remarks |= is_remarkable;
     }
+    if (is_usual && !isfinite(add_lanes(totals[HU_ERROR_SQUARES])))
+        return NAN;
     for (int m = 0; m < HU_MOMENTS; m++)
         store(moments[m], totals[m]);
-    return add_lanes(remarks) > 0;
+    return add_lanes(ones_where(remarks));
 }
 
-const hu_compare_kernels AT_LEVEL(hu_compare_kernels) = {measure_steps, classify_steps, find_steps,
+static bool measure_errors(const hu_surveyed *outputs, const double *got,
+                           const hu_error_scales *scales, double (*moments)[HU_MAX_LANES],
+                           int64_t *restrict remarkable)
+{
+    double remarks = NAN;
+    if (!outputs->lows && outputs->count % HU_LANES == 0 && isfinite(got[0]))
+        remarks = measure_run(*outputs, got, *scales, true, moments, remarkable);
+    if (isnan(remarks))
+        remarks = measure_run(*outputs, got, *scales, false, moments, remarkable);
+    return remarks > 0;
+}
+
+const hu_compare_kernels AT_LEVEL(hu_compare_kernels) = {measure_steps, count_steps, find_steps,
                                                          screen, measure_errors};

@@ -101,11 +101,10 @@ SPECIALISED void prefetch_line(const gather *job, hu_dtype dtype, const hu_point
     const uint64_t length = (uint64_t)job->runs->count * size;
     if (job->runs->run_count != 1 || job->runs->inner.stride != 1 || apart < length + FAR)
         return;
-    /* As an integer, since it may lie beyond the operand, which a prefetch does not mind. */
-    const uintptr_t start = (uintptr_t)job->from->operand.data + LINES_AHEAD * apart +
-                            (line->offset + job->runs->runs->start.offset) * size;
+    const uint64_t start =
+        LINES_AHEAD * apart + (line->offset + job->runs->runs->start.offset) * size;
     for (uint64_t i = 0; i < length; i += CACHE_LINE)
-        __builtin_prefetch((const void *)(start + i)); /* NOLINT(performance-no-int-to-ptr) */
+        prefetch(job->from->operand.data, start + i);
 }
 
 SPECIALISED void load_lines(const gather *job, hu_dtype dtype, const hu_point *origin, double *to)

@@ -36,8 +36,27 @@ SPECIALISED void multiply_tile(const hu_matrix *left, const hu_matrix *right,
     }
 }
 
+SPECIALISED void add_squares(hu_matrix right, int64_t column, double *squares)
+{
+    enum { CHAINS = 4 }; /* independent, to hide the latency of a multiply-add */
+    doubles sums[CHAINS][2] = {{{0}}};
+    for (int64_t k = 0; k < right.rows; k += CHAINS)
+#pragma GCC unroll 8
+        for (int i = 0; i < 2 * CHAINS; i++)
+            if (k + i / 2 < right.rows) {
+                const doubles value =
+                    load(right.values + (k + i / 2) * right.pitch + column + i % 2 * HU_LANES);
+                sums[i / 2][i % 2] = add_product(sums[i / 2][i % 2], value, value);
+            }
+    for (int v = 0; v < 2; v++) {
+        double *total = squares + column + v * HU_LANES;
+        store(total, load(total) + ((sums[0][v] + sums[1][v]) + (sums[2][v] + sums[3][v])));
+    }
+}
+
 /* A strip of `right`, one tile wide, stays in the first-level cache while `left` streams by. */
-void AT_LEVEL(hu_multiply)(const hu_matrix *left, const hu_matrix *right, const hu_matrix *total)
+void AT_LEVEL(hu_multiply)(const hu_matrix *left, const hu_matrix *right, const hu_matrix *total,
+                           double *squares)
 {
     for (int64_t column = 0; column < right->columns; column += TILE_COLUMNS) {
         int64_t row = 0;
@@ -53,5 +72,7 @@ void AT_LEVEL(hu_multiply)(const hu_matrix *left, const hu_matrix *right, const 
         }
         if (row < left->rows)
             multiply_tile(left, right, total, row, column, 1);
+        if (squares)
+            add_squares(*right, column, squares);
     }
 }

@@ -181,6 +181,42 @@ static void enclose_log_share(const double *x, int64_t count, const hu_log_total
     }
 }
 
+static hu_moments plain_moments(double *x, int64_t count, double centre)
+{
+    pad(x, count, centre);
+    doubles values[VECTORS] = {{0}};
+    doubles magnitudes[VECTORS] = {{0}};
+    doubles squares[VECTORS] = {{0}};
+    for (int64_t j = 0; j < count; j += SLOTS) {
+        for (int v = 0; v < VECTORS; v++) {
+            const doubles difference = load(x + j + v * HU_LANES) - centre;
+            values[v] += difference;
+            magnitudes[v] += magnitude(difference);
+            squares[v] += difference * difference;
+        }
+    }
+    hu_moments total = {0};
+    for (int slot = 0; slot < SLOTS; slot++) {
+        total.values += values[slot / HU_LANES][slot % HU_LANES];
+        total.magnitudes += magnitudes[slot / HU_LANES][slot % HU_LANES];
+        total.squares += squares[slot / HU_LANES][slot % HU_LANES];
+    }
+    return total;
+}
+
+static void limit_standardized(const double *x, hu_line scale, hu_line bias, int64_t count,
+                               const hu_row_limit *by, double *limits)
+{
+    const hu_row_limit l = *by;
+    for (int64_t j = 0; j < count; j += HU_LANES) {
+        const doubles size = magnitude((load(x + j) - l.mean) * l.inverse);
+        const doubles unscaled =
+            size * l.per_size + magnitude(load(x + j)) * l.per_value + l.constant;
+        store(limits + j, magnitude(load(scale.values + j * scale.step)) * unscaled +
+                              l.per_bias * magnitude(load(bias.values + j * bias.step)));
+    }
+}
+
 const hu_row_kernels AT_LEVEL(hu_row_kernels) = {
     .largest = largest,
     .rough_sum = rough_sum,
@@ -188,4 +224,6 @@ const hu_row_kernels AT_LEVEL(hu_row_kernels) = {
     .exponentials = exponentials,
     .enclose_standardized = enclose_standardized,
     .enclose_log_share = enclose_log_share,
+    .plain_moments = plain_moments,
+    .limit_standardized = limit_standardized,
 };

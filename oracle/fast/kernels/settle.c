@@ -1,4 +1,6 @@
 /* Tiers 1 and 2: from float64 sums to results that are certainly the correctly rounded ones. */
+#include <float.h>
+
 #include "oracle/fast/kernels/short_format.h"
 
 /* Claim: where this holds, the float64 total has no error, and its quotient, though rounded to
@@ -109,4 +111,23 @@ int64_t AT_LEVEL(hu_settle)(const hu_unsettled_row *row, uint32_t *results)
         return settle_row(*row, NULL, results);
     const short_format format = describe(row->format);
     return settle_row(*row, &format, results);
+}
+
+/* Claim, proof and test: those of is_exact. The weight of a sum that is not finite is not, either.
+ */
+bool AT_LEVEL(hu_settle_exact)(const hu_unsettled_row *exact, uint32_t *results)
+{
+    const hu_unsettled_row row = *exact;
+    const doubles most = least(splat(row.grain * 0x1p52), splat(DBL_MAX));
+    doubles misses = {0};
+    for (int64_t j = 0; j < row.count; j += HU_LANES) {
+        const doubles divisor = row.divisors ? load(row.divisors + j) : splat(1.0);
+        const masks holds = (masks)(load(row.weights + j) * row.weight <= most) &
+                            (masks)(magnitude(divisor) <= 0x1p28) & (masks)(divisor != 0);
+        misses += j + HU_LANES <= row.count ? ones_where(~holds)
+                                            : first_lanes(ones_where(~holds), row.count - j);
+        const floats quotient = narrow(load(row.sums + j) / divisor + 0.0);
+        memcpy(results + j, &quotient, sizeof quotient);
+    }
+    return add_lanes(misses) == 0;
 }

@@ -34,7 +34,9 @@ hu_roots_kernel AT_LEVEL(hu_take_roots);
 hu_fold_kernel AT_LEVEL(hu_fold_rows), AT_LEVEL(hu_fold_columns);
 hu_across_kernel AT_LEVEL(hu_tally_across);
 hu_along_kernel AT_LEVEL(hu_tally_along);
+hu_slide_kernel AT_LEVEL(hu_slide);
 hu_settle_kernel AT_LEVEL(hu_settle);
+hu_settle_exact_kernel AT_LEVEL(hu_settle_exact);
 hu_compensate_kernel AT_LEVEL(hu_compensate);
 hu_pack_kernel AT_LEVEL(hu_pack);
 hu_chain_kernel AT_LEVEL(hu_chain_product), AT_LEVEL(hu_chain_columns);
@@ -65,6 +67,14 @@ SPECIALISED doubles load(const double *from)
 SPECIALISED void store(double *to, doubles value)
 {
     memcpy(to, &value, sizeof value);
+}
+
+/* By way of an integer, since the place may lie beyond the operand, which a prefetch does not mind.
+ */
+SPECIALISED void prefetch(const void *data, uint64_t bytes_on)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    __builtin_prefetch((const void *)((uintptr_t)data + bytes_on));
 }
 
 /* The first `count` lanes, and then zeros. */
@@ -161,6 +171,16 @@ SPECIALISED doubles greatest(doubles a, doubles b)
 SPECIALISED doubles lesser_nonzero(doubles so_far, doubles size)
 {
     return least((doubles)((masks)size - 1), so_far);
+}
+
+SPECIALISED singles least_singles(singles a, singles b)
+{
+#ifdef HU_INTRINSIC
+    return HU_INTRINSIC(min_ps)(a, b);
+#else
+    const single_masks is_less = a < b;
+    return (singles)((is_less & (single_masks)a) | (~is_less & (single_masks)b));
+#endif
 }
 
 /* Swaps the lanes in which *high is the smaller. Needs no NaN, and not both zeros. */

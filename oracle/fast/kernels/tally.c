@@ -1,141 +1,192 @@
-/* Sums whose terms are read where they lie, with all their measures in one pass. */
+/* Sums of float32 terms that are read where they lie, with all their measures in one pass. Memory
+ * is the limit here, and delivers most when it is read in several streams. */
 #include "oracle/fast/kernels/simd.h"
 
-enum { MOST_VECTORS = 4 };
+enum { WIDTH = 2 * HU_LANES, VECTORS_ACROSS = 2, BYTES_AHEAD = 512 };
 
+/* What WIDTH lanes have added up. Outside a survey the magnitudes are `sizes`, in float32. */
 typedef struct partial {
-    doubles sum;
-    doubles magnitude;
-    doubles nonzeros;
+    doubles sums[2];
+    doubles magnitudes[2];
+    singles sizes;
+    single_masks nonzeros;
 } partial;
 
-SPECIALISED void lower_floor(double *floor, doubles lanes)
+/* With one half, both halves of the terms join the first. */
+SPECIALISED void include(partial *into, const hu_loose_float *terms, int halves, bool surveys,
+                         singles *floor)
 {
+    for (int half = 0; half < 2; half++) {
+        const doubles value = load_floats(terms + half * HU_LANES);
+        into->sums[half % halves] = add_product(into->sums[half % halves], value, splat(1.0));
+        if (surveys)
+            into->magnitudes[half % halves] += magnitude(value);
+    }
+    single_masks size;
+    memcpy(&size, terms, sizeof size);
+    size &= INT32_MAX;
+    if (surveys) {
+        into->nonzeros -= size > 0;
+        return;
+    }
+    into->sizes += (singles)size;
+    /* One step below a size is NaN for zero, which is passed over. */
+    *floor = least_singles((singles)(size - 1), *floor);
+}
+
+/* The same for fewer than WIDTH terms. */
+SPECIALISED void include_some(partial *into, const hu_loose_float *terms, int64_t count, int halves,
+                              bool surveys, singles *floor)
+{
+    float padded[WIDTH];
+    for (int lane = 0; lane < WIDTH; lane++)
+        padded[lane] = lane < count ? terms[lane] : 0;
+    include(into, padded, halves, surveys, floor);
+}
+
+SPECIALISED doubles widen_half(singles values, int half)
+{
+    floats halves[2];
+    memcpy(halves, &values, sizeof halves);
+    return widen(halves[half]);
+}
+
+/* Claim: outside a survey, this is at least 1 - 2^-14 of the magnitudes of up to 1024 terms.
+ *   It may be infinite.
+ * Proof: docs/proofs.md, "Terms that are read directly".
+ * Test: magnitudes_beyond_float32_leave_a_sum_open. */
+SPECIALISED doubles magnitudes_of(const partial *part, int half, bool surveys)
+{
+    return surveys ? part->magnitudes[half] : widen_half(part->sizes, half);
+}
+
+SPECIALISED doubles nonzeros_of(const partial *part, int half)
+{
+    return widen_half(__builtin_convertvector(part->nonzeros, singles), half);
+}
+
+SPECIALISED void lower_floor(double *floor, singles lanes)
+{
+    const doubles lower = least(widen_half(lanes, 0), widen_half(lanes, 1));
     for (int lane = 0; lane < HU_LANES; lane++)
-        *floor = lanes[lane] < *floor ? lanes[lane] : *floor;
+        *floor = lower[lane] < *floor ? lower[lane] : *floor;
 }
 
-SPECIALISED void include(partial *into, doubles value, doubles factor, bool counts)
+SPECIALISED void add_to(double *totals, doubles values)
 {
-    into->sum = add_product(into->sum, value, factor);
-    into->magnitude = add_product(into->magnitude, magnitude(value), magnitude(factor));
-    if (counts)
-        into->nonzeros += ones_where((masks)(value != 0) & (masks)(factor != 0));
+    store(totals, load(totals) + values);
 }
 
-/* `lanes` floats, and then zeros. */
-SPECIALISED doubles load_some_floats(const hu_loose_float *from, int64_t lanes)
+/* Outputs from `first` on, of which there are `count` if that is less than WIDTH. */
+SPECIALISED void tally_vectors(const hu_across *job, bool surveys, int vectors, int64_t first,
+                               int64_t count, singles *floor)
 {
-    floats values = {0};
-    for (int lane = 0; lane < HU_LANES; lane++)
-        values[lane] = lane < lanes ? from[lane] : 0;
-    return widen(values);
-}
-
-SPECIALISED void add_lanes_to(double *total, doubles value, int64_t lanes)
-{
-    store(total, load(total) + (lanes < HU_LANES ? first_lanes(value, lanes) : value));
-}
-
-/* Outputs from `to` on, whose terms start at `from`. Only a lone vector may lack some lanes. */
-SPECIALISED void tally_vectors(const hu_across *job, bool is_staged, bool counts, int vectors,
-                               int64_t lanes, int64_t from, int64_t to, doubles *floor)
-{
-    partial parts[MOST_VECTORS] = {{{0}}};
+    partial parts[VECTORS_ACROSS] = {{{{0}}}};
+    /* Near its end, a stream goes on where that of the next chunk is likely to start. */
+    const int64_t next = (job->offsets[job->terms > 1] - job->offsets[0]) * job->terms;
+    const int64_t further = first + BYTES_AHEAD / 4 < job->length ? 0 : next - job->length;
     for (int64_t k = 0; k < job->terms; k++) {
-        const int64_t at = from + job->offsets[k];
-        const doubles factor = splat(is_staged ? job->factors[k] : 1.0);
-#pragma GCC unroll 4
-        for (int v = 0; v < vectors; v++) {
-            const doubles value = is_staged           ? load(job->staged + at + v * HU_LANES)
-                                  : lanes == HU_LANES ? load_floats(job->floats + at + v * HU_LANES)
-                                                      : load_some_floats(job->floats + at, lanes);
-            include(&parts[v], value, factor, counts);
-            if (!is_staged && !counts)
-                floor[v] = lesser_nonzero(floor[v], magnitude(value));
+        const hu_loose_float *terms = job->floats + job->offsets[k] + first;
+        prefetch(terms, (uint64_t)further * 4 + BYTES_AHEAD);
+        if (count < WIDTH) {
+            include_some(parts, terms, count, 2, surveys, floor);
+            continue;
         }
+#pragma GCC unroll 2
+        for (int v = 0; v < vectors; v++)
+            include(&parts[v], terms + v * WIDTH, 2, surveys, floor);
     }
 #pragma GCC unroll 4
-    for (int v = 0; v < vectors; v++, to += HU_LANES) {
-        add_lanes_to(job->into.sums + to, parts[v].sum, lanes);
-        add_lanes_to(job->into.magnitudes + to, parts[v].magnitude, lanes);
-        if (counts)
-            add_lanes_to(job->into.nonzeros + to, parts[v].nonzeros, lanes);
+    for (int i = 0; i < 2 * vectors; i++) {
+        if (i * HU_LANES >= count)
+            break;
+        const int64_t to = first + i * HU_LANES;
+        add_to(job->into.sums + to, parts[i / 2].sums[i % 2]);
+        add_to(job->into.magnitudes + to, magnitudes_of(&parts[i / 2], i % 2, surveys));
+        if (surveys)
+            add_to(job->into.nonzeros + to, nonzeros_of(&parts[i / 2], i % 2));
     }
 }
 
-SPECIALISED void tally_across(hu_across job, bool is_staged, bool counts)
+SPECIALISED void tally_across(hu_across job, bool surveys)
 {
-    const int most = counts ? 2 : MOST_VECTORS; /* that the registers hold */
-    doubles floor[MOST_VECTORS] = {splat(INFINITY), splat(INFINITY), splat(INFINITY),
-                                   splat(INFINITY)};
-    for (int64_t run = 0; run < job.runs; run++) {
-        const int64_t from = run * job.run_pitch;
-        const int64_t to = run * job.length;
-        int64_t j = 0;
-        for (; j + most * HU_LANES <= job.length; j += most * HU_LANES)
-            tally_vectors(&job, is_staged, counts, most, HU_LANES, from + j, to + j, floor);
-        for (; j + 2 * HU_LANES <= job.length; j += 2 * HU_LANES)
-            tally_vectors(&job, is_staged, counts, 2, HU_LANES, from + j, to + j, floor);
-        for (; j < job.length; j += HU_LANES)
-            tally_vectors(&job, is_staged, counts, 1,
-                          job.length - j < HU_LANES ? job.length - j : HU_LANES, from + j, to + j,
-                          floor);
-    }
-    if (!is_staged && !counts)
-        lower_floor(job.into.floor, least(least(floor[0], floor[1]), least(floor[2], floor[3])));
+    enum { STEP = VECTORS_ACROSS * WIDTH };
+    singles floor = INFINITY - (singles){0};
+    int64_t j = 0;
+    for (; j + STEP <= job.length; j += STEP)
+        tally_vectors(&job, surveys, VECTORS_ACROSS, j, STEP, &floor);
+    for (; j < job.length; j += WIDTH)
+        tally_vectors(&job, surveys, 1, j, job.length - j, &floor);
+    if (!surveys)
+        lower_floor(job.into.floor, floor);
 }
 
 void AT_LEVEL(hu_tally_across)(const hu_across *job)
 {
-    if (job->staged && job->into.nonzeros)
-        tally_across(*job, true, true);
-    else if (job->staged)
-        tally_across(*job, true, false);
-    else if (job->into.nonzeros)
-        tally_across(*job, false, true);
+    if (job->into.nonzeros)
+        tally_across(*job, true);
     else
-        tally_across(*job, false, false);
+        tally_across(*job, false);
 }
 
-SPECIALISED void tally_along(const hu_loose_float *terms, int64_t count, hu_tallies into,
-                             bool counts)
+/* Adds the parts, each of one half, to the totals of one output. */
+SPECIALISED void finish_output(const hu_tallies *into, int64_t output, const partial *parts,
+                               int count, bool surveys)
 {
-    partial parts[MOST_VECTORS] = {{{0}}};
-    doubles floor[2] = {splat(INFINITY), splat(INFINITY)};
-    int64_t j = 0;
-    for (; j + MOST_VECTORS * HU_LANES <= count; j += MOST_VECTORS * HU_LANES) {
-        enum { AHEAD = 2048 };
-        /* As an integer, since it may lie beyond the operand, which a prefetch does not mind. */
-        __builtin_prefetch(
-            (const void *)((uintptr_t)(terms + j) + AHEAD)); /* NOLINT(performance-no-int-to-ptr) */
+    partial all = parts[0];
+    for (int i = 1; i < count; i++) {
+        all.sums[0] += parts[i].sums[0];
+        all.magnitudes[0] += parts[i].magnitudes[0];
+        all.sizes += parts[i].sizes;
+        all.nonzeros += parts[i].nonzeros;
+    }
+    into->sums[output] += add_lanes(all.sums[0]);
+    into->magnitudes[output] +=
+        add_lanes(magnitudes_of(&all, 0, surveys) + magnitudes_of(&all, 1, surveys));
+    if (surveys)
+        into->nonzeros[output] += add_lanes(nonzeros_of(&all, 0) + nonzeros_of(&all, 1));
+}
+
+/* Each stream is an output's terms, or else a lone output's are cut into as many. */
+SPECIALISED void tally_along(hu_along job, bool is_lone, bool surveys)
+{
+    partial parts[HU_STREAMS] = {{{{0}}}};
+    singles floor = INFINITY - (singles){0};
+    const int64_t length = job.terms / (is_lone ? HU_STREAMS : 1) / WIDTH * WIDTH;
+    const int64_t apart = is_lone ? length : job.outputs_apart * job.output_pitch;
+    const uint64_t ahead = is_lone ? (uint64_t)job.terms * 4 : BYTES_AHEAD;
+    for (int64_t j = 0; j < length; j += WIDTH) {
 #pragma GCC unroll 4
-        for (int v = 0; v < MOST_VECTORS; v++) {
-            const doubles value = load_floats(terms + j + v * HU_LANES);
-            include(&parts[v], value, splat(1.0), counts);
-            floor[v % 2] = lesser_nonzero(floor[v % 2], magnitude(value));
+        for (int s = 0; s < HU_STREAMS; s++) {
+            prefetch(job.floats + s * apart + j, ahead);
+            include(&parts[s], job.floats + s * apart + j, 1, surveys, &floor);
         }
     }
-    for (; j < count; j += HU_LANES) {
-        const doubles value =
-            j + HU_LANES <= count ? load_floats(terms + j) : load_some_floats(terms + j, count - j);
-        include(&parts[0], value, splat(1.0), counts);
-        floor[0] = lesser_nonzero(floor[0], magnitude(value));
+    if (is_lone) {
+        for (int64_t j = HU_STREAMS * length; j < job.terms; j += WIDTH)
+            include_some(parts, job.floats + j, job.terms - j, 1, surveys, &floor);
+        finish_output(&job.into, 0, parts, HU_STREAMS, surveys);
+    } else {
+#pragma GCC unroll 4
+        for (int s = 0; s < HU_STREAMS; s++) {
+            if (length < job.terms)
+                include_some(&parts[s], job.floats + s * apart + length, job.terms - length, 1,
+                             surveys, &floor);
+            finish_output(&job.into, s * job.outputs_apart, &parts[s], 1, surveys);
+        }
     }
-    *into.sums += add_lanes((parts[0].sum + parts[1].sum) + (parts[2].sum + parts[3].sum));
-    *into.magnitudes += add_lanes((parts[0].magnitude + parts[1].magnitude) +
-                                  (parts[2].magnitude + parts[3].magnitude));
-    if (counts)
-        *into.nonzeros += add_lanes((parts[0].nonzeros + parts[1].nonzeros) +
-                                    (parts[2].nonzeros + parts[3].nonzeros));
-    else
-        lower_floor(into.floor, least(floor[0], floor[1]));
+    if (!surveys)
+        lower_floor(job.into.floor, floor);
 }
 
-void AT_LEVEL(hu_tally_along)(const hu_loose_float *terms, int64_t count, const hu_tallies *into)
+void AT_LEVEL(hu_tally_along)(const hu_along *job)
 {
-    if (into->nonzeros)
-        tally_along(terms, count, *into, true);
+    if (job->outputs_apart == 0 && job->into.nonzeros)
+        tally_along(*job, true, true);
+    else if (job->outputs_apart == 0)
+        tally_along(*job, true, false);
+    else if (job->into.nonzeros)
+        tally_along(*job, false, true);
     else
-        tally_along(terms, count, *into, false);
+        tally_along(*job, false, false);
 }
