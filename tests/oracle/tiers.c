@@ -318,6 +318,118 @@ static void long_sums_split_between_tasks_equal_mpfr(void **state)
     test_free(values);
 }
 
+enum { IN_PLACE_OUTPUTS = 21, IN_PLACE_TERMS = 70 };
+
+/* The sums of a matrix's rows, or of its columns, which lie in place either way. */
+static hu_sum sum_in_place(const float *values, bool along, int64_t terms, int64_t divisor)
+{
+    hu_sum sum = {.operands = {{values}}, .divisor = divisor};
+    hu_sum_add_output_axis(&sum, IN_PLACE_OUTPUTS, along ? terms : 1, 0, 0);
+    hu_sum_add_term_axis(&sum, terms, along ? 1 : IN_PLACE_OUTPUTS, 0);
+    assert_int_equal(plan_of(&sum).access, HU_IN_PLACE);
+    return sum;
+}
+
+/* Every output has the terms that are listed, `apart` places apart, among zeros. */
+static hu_sum repeat_in_place(float *room, bool along, const float *terms, int count, int apart,
+                              int64_t divisor)
+{
+    memset(room, 0, sizeof(float[IN_PLACE_OUTPUTS][IN_PLACE_TERMS]));
+    for (int j = 0; j < IN_PLACE_OUTPUTS; j++)
+        for (int k = 0; k < count; k++)
+            room[along ? j * IN_PLACE_TERMS + k * apart : k * apart * IN_PLACE_OUTPUTS + j] =
+                terms[k];
+    return sum_in_place(room, along, IN_PLACE_TERMS, divisor);
+}
+
+static void magnitudes_beyond_float32_leave_a_sum_open(void **state)
+{
+    (void)state;
+    const float terms[] = {0x1p127F, 1.5F, -0x1p127F, 0x1p127F, -0x1p127F};
+    float room[IN_PLACE_OUTPUTS * IN_PLACE_TERMS];
+    for (int along = 0; along < 2; along++) {
+        const hu_sum sum = repeat_in_place(room, along, terms, 5, along ? 16 : 1, 1);
+        assert_settled(&sum, 1.5F, HU_TIER_COMPENSATED);
+        assert_levels_equal_mpfr(&sum, HU_FLOAT16);
+        assert_levels_equal_mpfr(&sum, HU_BFLOAT16);
+    }
+}
+
+static void sums_in_place_are_exact_only_within_the_conditions(void **state)
+{
+    (void)state;
+    float room[IN_PLACE_OUTPUTS * IN_PLACE_TERMS];
+    for (int along = 0; along < 2; along++) {
+        hu_sum sum = repeat_in_place(room, along, (float[]){1, 0x1.8p-23F}, 2, 1, 1);
+        assert_settled(&sum, 0x1.000004p0F, HU_TIER_EXACT_SUM);
+        sum = repeat_in_place(room, along, (float[]){1, -1}, 2, 1, -3);
+        assert_settled(&sum, 0, HU_TIER_EXACT_SUM);
+        sum = repeat_in_place(room, along, (float[]){0x1p29F, 0x1p24F, 32}, 3, 1, (33 << 24) - 1);
+        assert_settled(&sum, ABOVE_ONE, HU_TIER_COMPENSATED);
+        sum = repeat_in_place(room, along, (float[]){INFINITY, -INFINITY}, 2, 1, 1);
+        assert_settled(&sum, hu_float_from_bits(0x7fc00000), HU_TIER_INTERVAL);
+        sum = repeat_in_place(room, along, (float[]){0}, 1, 1, 0);
+        assert_settled(&sum, hu_float_from_bits(0x7fc00000), HU_TIER_INTERVAL);
+    }
+}
+
+/* Each length leaves another remainder to the vectors and the streams. */
+static void sums_in_place_of_every_length_equal_mpfr(void **state)
+{
+    (void)state;
+    uint64_t seed = 1;
+    for (int64_t terms = 16; terms <= 1100; terms += terms < 150 ? 1 : 950) {
+        float *values = test_malloc((size_t)terms * IN_PLACE_OUTPUTS * sizeof *values);
+        for (int i = 0; i < terms * IN_PLACE_OUTPUTS; i++)
+            values[i] =
+                ldexpf((float)random_between(&seed, -999999, 999999), (int)(terms % 2 * i % 61));
+        const hu_sum sum = sum_in_place(values, terms % 3 != 0, terms, 3);
+        assert_levels_equal_mpfr(&sum, HU_FLOAT32);
+        test_free(values);
+    }
+}
+
+/* Rows grow 2^60-fold from one block or item to the next, and their sums cancel, so that the values
+ * and the norms of other rows would both give wrong bits. */
+static void kept_rows_serve_only_their_own_blocks(void **state)
+{
+    (void)state;
+    enum { TERMS = 130, COLUMNS = 1200, MOST_ROWS = 276 };
+    float *a = test_malloc(sizeof(float[MOST_ROWS][TERMS]));
+    float *b = test_malloc(sizeof(float[TERMS][COLUMNS]));
+    for (int i = 0; i < TERMS * COLUMNS; i++)
+        b[i] = (float)(i % COLUMNS % 7 + 1);
+    for (int items = 1; items <= 2; items++) {
+        const int rows = items == 1 ? MOST_ROWS : 3;
+        memset(a, 0, sizeof(float[MOST_ROWS][TERMS]));
+        for (int i = 0; i < items * rows; i++) {
+            a[i * TERMS] = i < items * rows / 2 ? 1 : 0x1p60F;
+            a[i * TERMS + 1] = (float)(i + 1);
+            a[i * TERMS + TERMS - 1] = -a[i * TERMS];
+        }
+        hu_sum sum = {.operands = {{a}, {b}}, .divisor = 1};
+        hu_sum_add_output_axis(&sum, items, rows * TERMS, 1, 0);
+        hu_sum_add_output_axis(&sum, rows, TERMS, 0, 0);
+        hu_sum_add_output_axis(&sum, COLUMNS - 1, 0, 1, 0);
+        hu_sum_add_term_axis(&sum, TERMS, 1, COLUMNS);
+        assert_true(plan_of(&sum).keeps_rows && plan_of(&sum).blocks == 12);
+        for (int level = 0; level_at(level); level++) {
+            hu_context *ctx = context_for(level_at(level), 1);
+            hu_tensor *got = output_for(ctx, &sum, HU_FLOAT32);
+            assert_ok(ctx, hu_evaluate_fast(ctx, &sum, got, &(hu_tier_counts){{0}}));
+            const float *next = got->data;
+            for (int i = 0; i < items * rows; i++)
+                for (int j = 0; j < COLUMNS - 1; j++)
+                    if (*next++ != (float)(i + 1) * b[i / rows + j])
+                        fail_now("%s: row %d, column %d", level_at(level)->name, i, j);
+            hu_tensor_free(got);
+            hu_context_free(ctx);
+        }
+    }
+    test_free(a);
+    test_free(b);
+}
+
 /* The bias's addition and the division both round up, onto a tie that the quotient is below. */
 static void the_radius_covers_the_bias_and_the_division_together(void **state)
 {
@@ -417,6 +529,10 @@ int main(void)
         cmocka_unit_test(what_compensation_drops_still_decides_a_tie),
         cmocka_unit_test(every_short_value_and_midpoint),
         cmocka_unit_test(long_sums_split_between_tasks_equal_mpfr),
+        cmocka_unit_test(magnitudes_beyond_float32_leave_a_sum_open),
+        cmocka_unit_test(sums_in_place_are_exact_only_within_the_conditions),
+        cmocka_unit_test(sums_in_place_of_every_length_equal_mpfr),
+        cmocka_unit_test(kept_rows_serve_only_their_own_blocks),
         cmocka_unit_test(the_radius_covers_the_bias_and_the_division_together),
         cmocka_unit_test(a_divisor_just_over_the_limit_does_not_round_twice),
         cmocka_unit_test(a_large_bias_makes_a_narrow_sum_too_wide),
