@@ -4,12 +4,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "audit/amending.h"
 #include "audit/bits.h"
 #include "audit/causes/precision_function.h"
 #include "audit/causes/precision_words.h"
 #include "audit/excerpt.h"
 #include "audit/liberties.h"
-#include "audit/marking.h"
+#include "audit/matching.h"
 #include "ops/call.h"
 #include "oracle/base/integers.h"
 

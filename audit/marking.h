@@ -1,8 +1,9 @@
-/* The test of each element of a function against a standard, and against others if it fails. */
+/* The test of each element of a function against a standard. */
 #ifndef HU_AUDIT_MARKING_H
 #define HU_AUDIT_MARKING_H
 
 #include "audit/standard.h"
+#include "oracle/base/integers.h"
 
 /* What has become of an element: a hu_standing, or one of these. Add the liberty to the second. */
 enum { HU_OVERFLOWED = HU_OUTSIDE + 1, HU_TOOK_LIBERTY, HU_MARKS = HU_TOOK_LIBERTY + HU_LIBERTIES };
@@ -42,48 +43,26 @@ hu_status hu_marking_count(hu_marking *judged);
 /* Sets those of the elements that fail to 1. */
 void hu_marking_list_failures(const hu_marking *judged, uint8_t *failing);
 
-/* Gives the elements outside another chance, in a manner that has an arithmetic, and takes those
- * that it helps off *outside. */
-hu_status hu_marking_amend(hu_marking *judged, const hu_manner *manner, int64_t *outside);
+/* With `through`, the result has been rounded to that format on its way to the output. */
+int hu_mark_by(const hu_standard *standard, int64_t index, const hu_format *through);
 
-/* Marks the elements outside that are Inf or NaN where a plain implementation's are too, with or
- * without its shortcuts, and counts again. */
-hu_status hu_marking_find_overflows(hu_marking *judged);
+static inline bool hu_mark_fails(int mark)
+{
+    return mark >= HU_VARIANCE_LOST && mark <= HU_OVERFLOWED;
+}
 
-/* The same for those that are what an overflowed variance leaves of their row, or NaN there. */
-hu_status hu_marking_find_saturated(hu_marking *judged);
+static inline int64_t hu_piece_length(const hu_marking *judged, int64_t first)
+{
+    return hu_min(HU_PIECE, judged->standard.end - first);
+}
 
-/* If a one-pass variance can have magnified every element that is outside, marks them so, and
- * counts again. */
-hu_status hu_marking_find_lost_variances(hu_marking *judged);
-
-/* What a result has that a hypothesis could be tested on. */
-typedef enum hu_evidence {
-    HU_NO_NUMBERS,    /* only Inf and NaN */
-    HU_ONLY_ZEROS,    /* and those */
-    HU_RIGHT_NUMBERS, /* others too, but none of them is outside */
-    HU_WRONG_NUMBERS
-} hu_evidence;
-
-hu_evidence hu_marking_evidence(const hu_marking *judged);
-
-/* Whether every element is what the standard gives, by way of that format unless it is NULL. */
-bool hu_marking_all_match(const hu_marking *judged, const hu_standard *standard,
-                          const hu_format *through);
-
-/* The same, where the result is truncated to the format. */
-bool hu_marking_all_cut(const hu_marking *judged, const hu_standard *standard,
-                        const hu_format *format);
-
-typedef enum hu_match {
-    HU_NO_MATCH,
-    HU_MATCH,
-    HU_MATCH_WITH_OUTPUT,
-    HU_MATCH_WITH_CUT_OUTPUT
-} hu_match;
-
-/* Whether every element is what a manner that rounds inputs gives, perhaps with the output rounded
- * or truncated likewise. */
-hu_status hu_marking_match(const hu_marking *judged, const hu_manner *manner, hu_match *match);
+/* The next place in a piece that the screen has left open, or `length`. */
+static inline int64_t hu_next_open(const uint8_t *screenings, int64_t from, int64_t length)
+{
+    if (from < length && screenings[from] == HU_SCREENED_OPEN)
+        return from;
+    const uint8_t *next = memchr(screenings + from, HU_SCREENED_OPEN, (size_t)(length - from));
+    return next ? next - screenings : length;
+}
 
 #endif

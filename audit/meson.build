@@ -1,5 +1,6 @@
 sources += files(
   'allowance.c',
+  'amending.c',
   'audit.c',
   'bits.c',
   'bound.c',
@@ -12,6 +13,7 @@ sources += files(
   'function_audit.c',
   'liberties.c',
   'marking.c',
+  'matching.c',
   'precision.c',
   'render_gpu.c',
   'render_json.c',

@@ -1,6 +1,7 @@
 #include "audit/causes/precision_function.h"
 
 #include "audit/causes/precision_words.h"
+#include "audit/matching.h"
 #include "ops/call.h"
 #include "oracle/convert.h"
 
