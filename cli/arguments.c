@@ -47,6 +47,12 @@ static const hu_option *known_option(int argc, char **argv, const char *name)
     return option;
 }
 
+/* A number after an unknown flag is its value, or it might be taken for the operator. */
+static bool takes_value(const hu_option *option, const char *next)
+{
+    return option ? option->value != NULL : next && isdigit((unsigned char)next[0]);
+}
+
 static flag split_flag(char *word)
 {
     if (word[1] != '-') {
@@ -113,9 +119,7 @@ bool arguments_parse(int argc, char **argv, arguments *parsed)
                  (strcasecmp(argv[i + 1], "true") == 0 || strcasecmp(argv[i + 1], "false") == 0))
             note_problem(parsed, "--", given.name,
                          " is a switch: write =true or =false, with no space");
-        else if (!given.value && !option && i + 1 < argc && isdigit((unsigned char)argv[i + 1][0]))
-            given.value = argv[++i]; /* or it might be taken for the operator */
-        else if (!given.value && (!option || !option->value))
+        else if (!given.value && !takes_value(option, argv[i + 1]))
             given.value = "true"; /* the library reports a name that it does not know */
         else if (!given.value && i + 1 < argc && strncmp(argv[i + 1], "--", 2) != 0)
             given.value = argv[++i];
