@@ -30,8 +30,8 @@ static hu_status unrecognised(hu_context *ctx, const hu_input_file *file,
         HU_TRY(refuse_foreign(file, HU_WANT_JSON));
         return hu_fail(ctx, HU_INVALID, "is not valid JSON: it does not start with [ or {");
     }
-    HU_TRY(refuse_foreign(file, hu_has_ending(source->path, HU_RAW_ENDINGS) ? HU_WANT_RAW
-                                                                            : HU_WANT_TENSOR));
+    const bool may_be_raw = source->in_folder || hu_has_ending(source->path, HU_RAW_ENDINGS);
+    HU_TRY(refuse_foreign(file, may_be_raw ? HU_WANT_RAW : HU_WANT_TENSOR));
     if (source->in_folder && !hu_has_ending(source->path, HU_RAW_ENDINGS))
         return hu_fail(ctx, HU_INVALID,
                        "is not " FORMATS ": move it out of the folder, or if it is raw data, have "
