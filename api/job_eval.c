@@ -7,6 +7,7 @@
 #include "ops/ordered.h"
 #include "ops/sweep.h"
 #include "oracle/base/memory.h"
+#include "oracle/base/room.h"
 #include "oracle/fast/kernels.h"
 
 typedef struct evaluation {
@@ -204,6 +205,8 @@ static hu_status report_evaluation(const evaluation *work, const char *path, hu_
     const hu_job *job = work->job;
     const hu_tier_counts *counts = &work->counts;
     hu_context *ctx = job->ctx;
+    enum { COST_OF_AN_OUTPUT = 1024 }; /* in Jansson's memory */
+    HU_TRY(hu_check_room(ctx, job->outputs.count * (size_t)work->order.count, COST_OF_AN_OUTPUT));
     hu_text text = {.ctx = ctx};
     render_outputs(&job->outputs, path, &text);
     hu_text_printf(&text, "%s", hu_text_string(&work->order_text));

@@ -54,6 +54,8 @@ static hu_status connect_input(hu_graph *graph, const char *name, hu_graph_node 
         HU_TRY(hu_graph_add_input(graph, value));
     if (value != HU_NONE && graph->values[value].is_output)
         drop_output(graph, value);
+    if (value != HU_NONE)
+        graph->values[value].is_read = true;
     return hu_indices_add(graph->ctx, &node->inputs, value);
 }
 

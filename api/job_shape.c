@@ -6,6 +6,7 @@
 #include "audit/report.h"
 #include "ops/sweep.h"
 #include "oracle/base/memory.h"
+#include "oracle/base/room.h"
 
 static json_t *describe_tensor(const char *name, const hu_tensor *tensor, hu_text *text)
 {
@@ -179,6 +180,17 @@ static hu_status describe_nodes(description *work)
     return HU_OK;
 }
 
+/* For what Jansson will take. */
+static hu_status check_room(const hu_graph *graph)
+{
+    enum { COST_OF_A_NODE = 4096, COST_OF_A_TENSOR = 1024 };
+    size_t bytes = ((size_t)graph->inputs.count + (size_t)graph->outputs.count) * COST_OF_A_TENSOR;
+    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+        bytes +=
+            COST_OF_A_NODE + (size_t)(node->inputs.count + node->outputs.count) * COST_OF_A_TENSOR;
+    return hu_check_room(graph->ctx, bytes, 1);
+}
+
 static hu_status describe(hu_job *job, description *work, hu_report **report)
 {
     const bool is_model = hu_job_is_model(job);
@@ -187,6 +199,7 @@ static hu_status describe(hu_job *job, description *work, hu_report **report)
     HU_TRY(hu_job_bind(job, (hu_bind_options){.shapes_only = true}, &work->bound));
     if (!is_model)
         HU_TRY(want_shapes(work, work->bound.graph));
+    HU_TRY(check_room(work->bound.graph));
     work->inputs = is_model ? describe_inputs(&work->bound, &work->text) : NULL;
     HU_TRY(describe_nodes(work));
     json_t *fields = is_model ? json_pack("{s:O, s:o, s:O}", "inputs", work->inputs, "outputs",

@@ -1,6 +1,7 @@
 #include "api/runners.h"
 
 #include "api/match.h"
+#include "audit/model/pairs.h"
 #include "oracle/base/memory.h"
 
 /* What is said of one label overrides what is said of all, in whichever order they came. */
@@ -80,15 +81,20 @@ static hu_status make_label(hu_context *ctx, const hu_argument *got, const hu_du
     return text.status;
 }
 
-/* One of the batches of the runner whose first is `first`. */
-static hu_status pick_batch(const hu_job *job, const hu_bound_job *bound, const hu_dump *dump,
-                            const hu_batch *first, int sample, const hu_batch **batch)
+static bool is_same_runner(const hu_batch *first, const hu_batch *other)
 {
-    const int wanted = bound->first_sample + sample;
+    return !first->runner || (other->runner && strcmp(first->runner, other->runner) == 0);
+}
+
+/* The batch that goes with the inputs' first sample, of the runner whose first is `first`. */
+static hu_status pick_batch(const hu_job *job, const hu_bound_job *bound, const hu_dump *dump,
+                            const hu_batch *first, const hu_batch **batch)
+{
+    const int wanted = bound->first_sample;
     int count = 0;
     *batch = NULL;
     for (const hu_batch *other = dump->batches; other < dump->batches + dump->count; other++) {
-        if (first->runner && (!other->runner || strcmp(first->runner, other->runner) != 0))
+        if (!is_same_runner(first, other))
             continue;
         count++;
         *batch = other->sample == wanted ? other : *batch;
@@ -103,19 +109,33 @@ static hu_status pick_batch(const hu_job *job, const hu_bound_job *bound, const 
                : hu_fail(job->ctx, HU_INVALID, "has no sample %d, only %d from 0", wanted, count);
 }
 
-static hu_status fill_runner(const hu_job *job, hu_bound_job *bound, const hu_argument *got,
-                             const hu_dump *dump, const hu_batch *first, int sample,
-                             hu_runner *runner)
+/* Fills a runner for each sample. They are `stride` apart. */
+static hu_status fill_samples(const hu_job *job, hu_bound_job *bound, const hu_argument *got,
+                              const hu_dump *dump, const hu_batch *first, hu_runner *runners,
+                              int stride)
 {
-    *runner = (hu_runner){.source = source_of(got), .sample = bound->first_sample + sample};
-    HU_TRY(make_label(job->ctx, got, dump, first, &runner->label));
-    runner->declaration = declaration_for(job, runner->label);
     const hu_batch *batch;
-    const hu_status status = pick_batch(job, bound, dump, first, sample, &batch);
+    const hu_status status = pick_batch(job, bound, dump, first, &batch);
     if (status != HU_OK)
-        return hu_fail_within(job->ctx, status, "%s", runner->source);
-    hu_bound_sample(bound, sample);
-    return hu_match_dump(job, bound, got, &batch->tensors, runner);
+        return hu_fail_within(job->ctx, status, "%s", source_of(got));
+    for (int sample = 0; sample < bound->samples; sample++) {
+        hu_runner *runner = runners + (ptrdiff_t)sample * stride;
+        *runner = (hu_runner){.source = source_of(got), .sample = bound->first_sample + sample};
+        if (sample == 0)
+            HU_TRY(make_label(job->ctx, got, dump, first, &runner->label));
+        else
+            HU_TRY(
+                hu_copy_string(job->ctx, runners->label, strlen(runners->label), &runner->label));
+        runner->declaration = declaration_for(job, runner->label);
+        while (sample > 0 && batch < dump->batches + dump->count &&
+               (batch->sample != sample || !is_same_runner(first, batch)))
+            batch++;
+        if (batch == dump->batches + dump->count)
+            return hu_fail(job->ctx, HU_INVALID, "%s: has no sample %d", runner->source, sample);
+        hu_bound_sample(bound, sample);
+        HU_TRY(hu_match_dump(job, bound, got, &batch->tensors, runner));
+    }
+    return HU_OK;
 }
 
 static hu_status read_all(const hu_job *job, hu_bound_job *bound, const hu_argument *gots,
@@ -128,19 +148,19 @@ static hu_status read_all(const hu_job *job, hu_bound_job *bound, const hu_argum
     for (size_t i = 0; i < count; i++) {
         HU_TRY(hu_job_read(job, &gots[i], &options, &runners->dumps[i]));
         runners->labels += count_runners(&runners->dumps[i]);
+        if (runners->labels > HU_MOST_RUNNERS)
+            return hu_fail(job->ctx, HU_LIMIT, "%s: takes the audit over its limit of %d runners",
+                           source_of(&gots[i]), HU_MOST_RUNNERS);
     }
     HU_TRY(hu_alloc_zeroed(job->ctx, (size_t)runners->labels * (size_t)bound->samples,
                            sizeof *runners->items, &runners->items));
     runners->samples = bound->samples;
     hu_runner *next = runners->items;
-    for (int sample = 0; sample < bound->samples; sample++) {
-        for (size_t i = 0; i < count; i++) {
-            const hu_dump *dump = &runners->dumps[i];
-            for (const hu_batch *batch = dump->batches; batch < dump->batches + dump->count;
-                 batch++)
-                if (batch->sample == 0)
-                    HU_TRY(fill_runner(job, bound, &gots[i], dump, batch, sample, next++));
-        }
+    for (size_t i = 0; i < count; i++) {
+        const hu_dump *dump = &runners->dumps[i];
+        for (const hu_batch *batch = dump->batches; batch < dump->batches + dump->count; batch++)
+            if (batch->sample == 0)
+                HU_TRY(fill_samples(job, bound, &gots[i], dump, batch, next++, runners->labels));
     }
     return check_labels(job, runners);
 }

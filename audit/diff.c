@@ -4,6 +4,7 @@
 
 #include "audit/report.h"
 #include "oracle/base/names.h"
+#include "oracle/base/room.h"
 
 typedef struct diff {
     hu_context *ctx;
@@ -122,6 +123,8 @@ static hu_status add_pairs(diff *out, const hu_tensor_list *first, const hu_tens
 {
     if (first->count == 1 && second->count == 1)
         return add_pair(out, "", first->items->tensor, second->items->tensor);
+    enum { COST_OF_A_TENSOR = 2048 }; /* in Jansson's memory */
+    HU_TRY(hu_check_room(out->ctx, first->count + second->count, COST_OF_A_TENSOR));
     HU_TRY(index_tensors(out->ctx, first, &out->in_first));
     HU_TRY(index_tensors(out->ctx, second, &out->in_second));
     for (size_t i = 0; i < first->count; i++) {

@@ -206,6 +206,8 @@ static hu_status take_order(hu_context *ctx, json_t *root, hu_stored_order **sto
                                        "axes",        "table",    "shape",       "revealed"};
     HU_TRY(check_version(ctx, root));
     HU_TRY(check_keys(ctx, root, keys, HU_COUNT(keys)));
+    if (json_integer_value(json_object_get(root, "terms")) > MOST_TERMS)
+        return hu_fail(ctx, HU_LIMIT, "is over an order file's limit of %d terms", MOST_TERMS);
     int64_t terms;
     HU_TRY(take_integer(ctx, json_object_get(root, "terms"), "terms", 0, MOST_TERMS, &terms));
     HU_TRY(hu_stored_order_new(ctx, terms, stored));

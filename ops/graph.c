@@ -114,14 +114,6 @@ hu_status hu_graph_add_output(hu_graph *graph, int value)
     return add_once(graph->ctx, &graph->outputs, value, &graph->values[value].is_output);
 }
 
-bool hu_indices_hold(const hu_indices *indices, int index)
-{
-    for (int i = 0; i < indices->count; i++)
-        if (indices->items[i] == index)
-            return true;
-    return false;
-}
-
 static bool comes_from_outside(const hu_graph *graph, int value)
 {
     const hu_graph_value *about = &graph->values[value];
@@ -136,6 +128,9 @@ static hu_status find_producers(hu_graph *graph)
         hu_graph_node *node = &graph->nodes[n];
         node->node.input_count = node->inputs.count;
         node->node.output_count = node->outputs.count;
+        for (int i = 0; i < node->inputs.count; i++)
+            if (node->inputs.items[i] != HU_NONE)
+                graph->values[node->inputs.items[i]].is_read = true;
         for (int i = 0; i < node->outputs.count; i++) {
             const int value = node->outputs.items[i];
             if (value == HU_NONE)
@@ -272,36 +267,18 @@ hu_status hu_graph_of_node(const hu_node *node, hu_tensor *const *inputs, hu_gra
     return hu_graph_finish(graph);
 }
 
-/* Whether --out-dtype is about the value, which may be HU_NONE. */
-static bool may_be_float_output(const hu_graph *graph, int value)
-{
-    const hu_graph_value *about = value == HU_NONE ? NULL : &graph->values[value];
-    return about && about->is_output &&
-           (!about->declared.has_dtype || hu_dtype_format(about->declared.dtype));
-}
-
-static hu_status fail_to_round(const hu_graph *graph, int value)
-{
-    return hu_fail(graph->ctx, HU_INVALID,
-                   "--out-dtype cannot change '%s', which the model also uses within",
-                   graph->values[value].name);
-}
-
 hu_status hu_graph_round_outputs_to(hu_graph *graph, hu_dtype dtype)
 {
-    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
-        for (int i = 0; i < node->inputs.count; i++)
-            if (may_be_float_output(graph, node->inputs.items[i]))
-                return fail_to_round(graph, node->inputs.items[i]);
     for (int i = 0; i < graph->outputs.count; i++) {
-        const int value = graph->outputs.items[i];
-        const int producer = graph->values[value].producer;
-        if (!may_be_float_output(graph, value))
+        const hu_graph_value *output = &graph->values[graph->outputs.items[i]];
+        if (output->declared.has_dtype && !hu_dtype_format(output->declared.dtype))
             continue;
-        if (producer == HU_NONE)
-            return fail_to_round(graph, value);
-        graph->nodes[producer].node.has_out_dtype = true;
-        graph->nodes[producer].node.out_dtype = dtype;
+        if (output->producer == HU_NONE || output->is_read)
+            return hu_fail(graph->ctx, HU_INVALID,
+                           "--out-dtype cannot change '%s', which the model also uses within",
+                           output->name);
+        graph->nodes[output->producer].node.has_out_dtype = true;
+        graph->nodes[output->producer].node.out_dtype = dtype;
     }
     return HU_OK;
 }

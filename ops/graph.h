@@ -32,6 +32,7 @@ typedef struct hu_graph_value {
     int producer;        /* a node, or HU_NONE */
     bool is_input;       /* whether it is among the graph's `inputs` */
     bool is_output;
+    bool is_read; /* by some node */
 } hu_graph_value;
 
 typedef struct hu_indices {
@@ -89,7 +90,6 @@ hu_status hu_graph_add_input(hu_graph *graph, int value);
 hu_status hu_graph_add_output(hu_graph *graph, int value);
 
 hu_status hu_indices_add(hu_context *ctx, hu_indices *indices, int index);
-bool hu_indices_hold(const hu_indices *indices, int index);
 
 /* Ends the building: sets producers, and the nodes' input and output counts, and puts each node
  * after those that it reads, keeping their order if that is so already. Refuses a cycle, a value

@@ -84,16 +84,16 @@ const char *hu_layer_name(const hu_findings *findings, const hu_layer *layer)
 static bool is_final(const hu_findings *findings, const hu_layer *layer)
 {
     const hu_graph *graph = findings->graph;
-    bool is_read = false;
-    bool is_last = true;
+    const hu_graph_value *value = &graph->values[layer->value];
+    if (value->is_output && !value->is_read)
+        return true;
     for (const hu_graph_node *later = hu_layer_node(findings, layer) + 1;
-         later < graph->nodes + graph->node_count && (is_last || !is_read); later++) {
-        is_read |= hu_indices_hold(&later->inputs, layer->value);
+         later < graph->nodes + graph->node_count; later++)
         for (int i = 0; i < later->outputs.count; i++)
-            is_last &= later->outputs.items[i] == HU_NONE ||
-                       !layer->runner->dumped[later->outputs.items[i]];
-    }
-    return is_last || (!is_read && graph->values[layer->value].is_output);
+            if (later->outputs.items[i] != HU_NONE &&
+                layer->runner->dumped[later->outputs.items[i]])
+                return false;
+    return true;
 }
 
 hu_status hu_portray_layer(hu_findings *findings, const hu_layer *layer,

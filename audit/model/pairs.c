@@ -109,13 +109,30 @@ static const hu_result *result_of(const hu_findings *findings, const hu_pair *pa
     return findings->layers[pair->layers[side]].result;
 }
 
-static bool both_pass(const hu_findings *findings, const hu_pair *pair)
+/* Whether each runner passes, of those that have been asked about. */
+typedef struct passing {
+    int count;
+    const char *labels[HU_MOST_RUNNERS];
+    bool passes[HU_MOST_RUNNERS];
+} passing;
+
+static bool passes(const hu_findings *findings, const char *label, passing *known)
 {
-    for (int side = 0; side < 2; side++)
-        if (hu_deciding_layer(findings, result_of(findings, pair, side)->label)->result->verdict >
-            HU_ROUNDING)
-            return false;
-    return true;
+    for (int i = 0; i < known->count; i++)
+        if (strcmp(known->labels[i], label) == 0)
+            return known->passes[i];
+    const bool does = hu_deciding_layer(findings, label)->result->verdict <= HU_ROUNDING;
+    if (known->count < HU_MOST_RUNNERS) {
+        known->labels[known->count] = label;
+        known->passes[known->count++] = does;
+    }
+    return does;
+}
+
+static bool both_pass(const hu_findings *findings, const hu_pair *pair, passing *known)
+{
+    return passes(findings, result_of(findings, pair, 0)->label, known) &&
+           passes(findings, result_of(findings, pair, 1)->label, known);
 }
 
 /* 0 or 1, or -1 if neither clearly is. The nearer has an RMS error that is smaller by a twentieth,
@@ -208,8 +225,9 @@ static void render_pair(const hu_findings *findings, const hu_pair *pair, hu_tex
 void hu_render_pairs(const hu_findings *findings, hu_text *text)
 {
     int64_t count = 0;
+    passing known = {0};
     for (size_t i = 0; i < findings->pair_count; i++)
-        if (both_pass(findings, &findings->pairs[i]) && count++ < MOST_SHOWN)
+        if (both_pass(findings, &findings->pairs[i], &known) && count++ < MOST_SHOWN)
             render_pair(findings, &findings->pairs[i], text);
     if (count > MOST_SHOWN)
         hu_text_printf(text, "\n--json has %" PRId64 " more such comparisons.\n",
@@ -243,8 +261,9 @@ static json_t *json_pair(const hu_findings *findings, const hu_pair *pair)
 json_t *hu_json_pairs(const hu_findings *findings)
 {
     json_t *list = json_array();
+    passing known = {0};
     for (size_t i = 0; i < findings->pair_count; i++)
-        if (both_pass(findings, &findings->pairs[i]))
+        if (both_pass(findings, &findings->pairs[i], &known))
             list = hu_json_append(list, json_pair(findings, &findings->pairs[i]));
     return list;
 }

@@ -11,6 +11,9 @@
 /* With more runners than this, each is compared with the first only. */
 enum { HU_MOST_CROSSED = 8 };
 
+/* In one audit. A report goes through every result for each. */
+enum { HU_MOST_RUNNERS = 256 };
+
 /* Of two runners on one sample. Layers are given by their place in the findings. */
 typedef struct hu_pair {
     size_t layers[2]; /* of one of the graph's outputs */

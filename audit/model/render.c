@@ -6,6 +6,7 @@
 #include "audit/model/misfits.h"
 #include "audit/model/pairs.h"
 #include "oracle/base/memory.h"
+#include "oracle/base/room.h"
 
 static json_t *json_difference(hu_difference difference)
 {
@@ -149,6 +150,8 @@ hu_status hu_report_model(const hu_model_report *about, hu_report **report)
 {
     const hu_findings *findings = about->findings;
     hu_context *ctx = findings->graph->ctx;
+    enum { COST_OF_A_RESULT = 16 << 10 }; /* in Jansson's memory */
+    HU_TRY(hu_check_room(ctx, findings->count + findings->pair_count, COST_OF_A_RESULT));
     hu_text text = {.ctx = ctx};
     json_t *fields;
     if (findings->graph->file) {

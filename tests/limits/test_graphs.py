@@ -56,7 +56,6 @@ def sparse(*dims):
 EMPTY_NODE = node_proto("A", [], [])
 MODELS = {
     "nested graphs": (nested_graphs, 3, "nested more than 100 deep"),
-    "nested types": (nested_types, 3, "nested more than 100 deep"),
     "a node that reads itself": (lambda: ring(1), 2, "the graph has a cycle"),
     "a long cycle": (lambda: ring(5000), 2, "the graph has a cycle"),
     "terabyte": (lambda: model_proto(delimited(5, tensor_proto([1 << 38], b"y"))), 2, "needs 1099"),
@@ -73,6 +72,10 @@ MODELS = {
 def test_a_model_is_refused_as_it_is_read(halfulp, name):
     make, code, cause = MODELS[name]
     check(halfulp, make(), READING, code, cause)
+
+
+def test_nested_types_are_not_looked_into(halfulp):
+    check(halfulp, nested_types(), RUNNING[:1], 3, "the type sequence")
 
 
 def test_too_many_mentions_of_tensors(halfulp):
@@ -105,9 +108,10 @@ def window(kind, **attributes):
 @pytest.mark.parametrize("kind", ["Conv", "ConvTranspose", "AveragePool", "MaxPool"])
 @pytest.mark.parametrize("name", ["kernel_shape", "strides", "dilations", "pads"])
 def test_a_window_attribute_of_2_to_the_31(halfulp, kind, name):
+    commands = [c for c in INFERRING if kind != "MaxPool" or not c.startswith("orders")]
     for size in (2**31, 2**63 - 1):
         attributes = {"kernel_shape": [1, 1], name: [size] * (4 if name == "pads" else 2)}
-        check(halfulp, window(kind, **attributes), INFERRING, 3, f"{size} {STEP}")
+        check(halfulp, window(kind, **attributes), commands, 3, f"{size} {STEP}")
 
 
 def test_a_pool_that_is_nearly_all_padding(halfulp):

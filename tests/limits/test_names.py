@@ -1,10 +1,11 @@
 """Names never become paths, and many of them take no more than their share of time."""
 
+import base64
 import json
 
 import numpy as np
 import pytest
-from support.hostile import model_proto, node_proto, safetensors
+from support.hostile import model_proto, node_proto, npy_header, safetensors
 
 ONE = np.float32(1)
 
@@ -29,7 +30,7 @@ def test_nothing_is_written_by_a_tensors_name(halfulp, pattern):
     halfulp.write("got.safetensors", scalars([y], 2 * ONE))
     made = {"model.onnx", "in.safetensors", "got.safetensors"}
     model = "model.onnx in.safetensors"
-    forms = ["onnx", "npz", "raw", "c"]
+    forms = ["onnx", "npy", "raw", "c"]
     for command, code in [
         (f"eval {model} -o out/ --all --save-inputs saved/", 0),
         (f"eval {model} -o out.npz", 0),
@@ -63,5 +64,33 @@ def test_a_suite_cannot_name_a_case_as_a_path(halfulp, name):
     name = str(halfulp.folder.parent) + name if name[0] == "/" else name
     suite = {"suite": 1, "cases": [{"operator": "Relu", "x": "4", "name": name}]}
     halfulp.write("suite.json", json.dumps(suite))
-    halfulp.refuses("golden make suite.json -o cases", 2, "name")
+    assert halfulp("golden", "make", "suite.json", "-o", "cases").returncode == 0
+    assert len(list(halfulp.folder.glob("cases/test_relu_*/model.onnx"))) == 1
+    assert sorted(path.name for path in halfulp.folder.iterdir()) == ["cases", "suite.json"]
     assert files_beside(halfulp) == ["work"]
+
+
+def test_many_names_are_matched_exactly_loosely_and_by_place(halfulp):
+    count = 2000
+    inputs, outputs = ([f"/layer/{stem}.{i}" for i in range(count)] for stem in "xy")
+    nodes = (node_proto("Sqrt", [x], [y]) for x, y in zip(inputs, outputs, strict=True))
+    halfulp.write("model.onnx", model_proto(b"".join(nodes), inputs, outputs))
+    halfulp.write("in.safetensors", scalars([x.replace("/", "_") for x in inputs]))
+    for names in (
+        [y[1:].replace(".", "_") for y in outputs],
+        [f"output_{i}" for i in range(count)],
+    ):
+        halfulp.write("got.safetensors", scalars(names))
+        report = halfulp.json("audit", "model.onnx", "in.safetensors", "--got", "got.safetensors")
+        assert [result["verdict"] for result in report["results"]] == ["exact"] * count
+    command = "audit model.onnx in.safetensors --got got.safetensors --max-memory 32M"
+    halfulp.refuses(command, 3, "(--max-memory)")
+
+
+def test_too_many_runners(halfulp):
+    array = {"array": base64.b64encode(npy_header(()) + ONE.tobytes()).decode()}
+    runner = ["r", [{"outputs": {"y": array}}]]
+    halfulp.write("got.json", json.dumps({"lst": [runner] * 256}))
+    assert len(halfulp.json("audit", "sqrt", ONE, "--got", "got.json")["results"]) == 256
+    halfulp.write("got.json", json.dumps({"lst": [runner] * 257}))
+    halfulp.refuses("audit sqrt const(1):1 --got got.json", 3, "limit of 256 runners")

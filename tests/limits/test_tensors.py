@@ -79,7 +79,7 @@ FILES = {
     "header.npy": (lambda: b"\x93NUMPY\2\0\1\0\x10\0" + b" " * (2 << 20), 3, "limit of 1 MiB"),
     "bomb.npz": (lambda: zip_of(zeros(64), 65), 3, "over the limit of 4 GiB or 100 times"),
     "bomb.json": (lambda: polygraphy(zip_of(zeros(64), 65)), 3, "over the limit of 4 GiB"),
-    "small-bombs.npz": (lambda: zip_of(zeros(64), 8), 3, f"at least 512.0 MiB, {MEMORY}"),
+    "small-bombs.npz": (lambda: zip_of(zeros(64), 8), 3, MEMORY),
     "overlapping.npz": (lambda: zip_of(zeros(64), 6, overlapping=True), 2, "members overlap"),
     "members.npz": (
         lambda: b"PK\3\4" + hostile.zip_that_announces((1 << 20) + 1, 4),
