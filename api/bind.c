@@ -121,6 +121,7 @@ static hu_status bind_argument(reading *all, size_t number, int sample, const bi
         HU_TRY(read_argument(all, number, to, slot));
     const hu_tensor_list *members =
         &dump->batches[hu_min(sample, (int64_t)dump->count - 1)].tensors;
+    HU_TRY(hu_check_cut_names(&all->job->model, members));
     return argument->name
                ? place_named_member(to, slot, argument, members)
                : place_members(to, argument->source ? argument->source : "tensor", members);

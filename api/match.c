@@ -150,6 +150,7 @@ hu_status hu_match_dump(const hu_job *job, const hu_bound_job *bound, const hu_a
 {
     const hu_graph *graph = bound->graph;
     matching all = {job, graph, got, tensors, runner};
+    HU_TRY(hu_check_cut_names(graph, tensors));
     bool *is_matched;
     HU_TRY(hu_alloc_zeroed(job->ctx, (size_t)graph->value_count, sizeof(hu_named_tensor *),
                            &runner->dumped));

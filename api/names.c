@@ -98,12 +98,33 @@ hu_status hu_near_names_new(const hu_graph *graph, hu_near_names *near)
     return HU_OK;
 }
 
+/* A name that has lost its middle may be in any chain. */
+static bool is_cut_name(const char *name)
+{
+    return strstr(name, "...");
+}
+
+hu_status hu_check_cut_names(const hu_graph *graph, const hu_tensor_list *tensors)
+{
+    enum { MOST_COMPARISONS = 1 << 28 };
+    size_t count = 0;
+    for (size_t i = 0; i < tensors->count; i++) {
+        const char *name = tensors->items[i].name;
+        count += is_cut_name(name) && hu_graph_find(graph, name) == HU_NONE;
+    }
+    if (count * (size_t)graph->value_count <= MOST_COMPARISONS)
+        return HU_OK;
+    return hu_fail(graph->ctx, HU_LIMIT,
+                   "%zu names with '...' for their middle, among %d tensors, are over the limit of "
+                   "%d comparisons: give the tensors their full names",
+                   count, graph->value_count, MOST_COMPARISONS);
+}
+
 int hu_value_nearly_named(const hu_near_names *near, const char *name)
 {
     const hu_graph *graph = near->graph;
     const int *next = near->links + graph->value_count + 1;
-    /* A name that has lost its middle may be in any chain. */
-    const bool is_cut = strstr(name, "...");
+    const bool is_cut = is_cut_name(name);
     int found = HU_NONE;
     for (int value = is_cut ? graph->value_count - 1 : near->links[chain_of(graph, name)];
          value != HU_NONE; value = is_cut ? value - 1 : next[value]) {

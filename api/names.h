@@ -22,6 +22,9 @@ hu_status hu_near_names_new(const hu_graph *graph, hu_near_names *near);
 /* The only value whose name is the same but for punctuation, which file names lose; or HU_NONE. */
 int hu_value_nearly_named(const hu_near_names *near, const char *name);
 
+/* Refuses more names without a middle than can be looked for in the graph's in good time. */
+hu_status hu_check_cut_names(const hu_graph *graph, const hu_tensor_list *tensors);
+
 /* N, for a name that is "arr_N" or `stem`, "_" and N; else HU_NONE. */
 int hu_position_in_name(const char *name, const char *stem);
 

@@ -32,6 +32,7 @@ test_programs = {
   'oracle_numbers': files('oracle/numbers.c'),
   'oracle_orders': files('oracle/orders.c'),
   'oracle_replay': files('oracle/replay.c'),
+  'oracle_room': files('io/scratch.c', 'oracle/room.c'),
   'oracle_tiers': files('oracle/tiers.c'),
   'oracle_words': files('oracle/words.c'),
 }

@@ -11,7 +11,7 @@
 enum { DEEPEST = 16, MOST_KEYS = 64 };
 
 /* The bytes that Jansson takes for a planned case, and for each key of its combination. */
-enum { COST_OF_A_CASE = 4096, COST_OF_A_KEY = 256 };
+enum { COST_OF_A_CASE = 4096, COST_OF_A_KEY = 128 };
 
 typedef struct planning {
     hu_context *ctx;
@@ -63,8 +63,7 @@ static hu_status list_choices(planning *work, const hu_op *op, const json_t *val
                            "the suite has over %d combinations: narrow its ranges, or split it",
                            HU_MOST_COMBINATIONS);
     }
-    return hu_check_room(work->ctx, *count + work->combinations,
-                         COST_OF_A_CASE + COST_OF_A_KEY * json_object_size(values));
+    return hu_check_room(work->ctx, *count, COST_OF_A_KEY * (json_object_size(values) + 2));
 }
 
 /* Appends to `all` each way to take one alternative of each value. */
@@ -194,6 +193,8 @@ static hu_status plan_lots(planning *work, const json_t *group, const json_t *al
 {
     const size_t count = json_array_size(all);
     const size_t take = (size_t)json_integer_value(json_object_get(group, "take"));
+    const size_t most = take && take < count ? take : count;
+    HU_TRY(hu_check_room(work->ctx, json_object_size(work->plans) + most, COST_OF_A_CASE));
     for (size_t i = 0; i < count; i++) {
         lots[i] = (lot){0, json_array_get(all, i)};
         if (take)

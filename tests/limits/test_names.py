@@ -94,3 +94,13 @@ def test_too_many_runners(halfulp):
     assert len(halfulp.json("audit", "sqrt", ONE, "--got", "got.json")["results"]) == 256
     halfulp.write("got.json", json.dumps({"lst": [runner] * 257}))
     halfulp.refuses("audit sqrt const(1):1 --got got.json", 3, "limit of 256 runners")
+
+
+def test_too_many_names_without_a_middle(halfulp):
+    count = 2**14
+    nodes = b"".join(node_proto("Sqrt", [f"t{i}"], [f"t{i + 1}"]) for i in range(count))
+    halfulp.write("model.onnx", model_proto(nodes, ["t0"], [f"t{count}"]))
+    halfulp.write("cut.safetensors", scalars([f"t...{i}" for i in range(count)]))
+    for given in ["cut.safetensors", "const(1):scalar"]:
+        command = f"audit model.onnx {given} --got cut.safetensors"
+        halfulp.refuses(command, 3, "over the limit of 268435456 comparisons")

@@ -190,8 +190,8 @@ def test_too_many_json_values(halfulp):
         ("eval relu /dev/zero -o y.npy", "is not a .npy"),
         ("shape /dev/zero", "is not an ONNX model"),
         ("orders sum /dev/zero", "is not a .npy"),
-        ("eval reduce_sum normal:4 --order /dev/zero -o y.npy", "is not an order file"),
-        ("golden make /dev/zero -o cases", "is no suite"),
+        ("eval reduce_sum normal:4 --order /dev/zero -o y.npy", "is not JSON"),
+        ("golden make /dev/zero -o cases", "is not JSON"),
     ],
 )
 def test_an_endless_device_is_not_read_to_its_end(halfulp, command, cause):
