@@ -10,15 +10,14 @@
 #include "io/input_file.h"
 #include "io/path.h"
 
-/* A pipe or a device may be endless, so it is read only if it starts with a field that every
- * model has. External data is never one. */
+/* A pipe or a device may be endless, so it is read only if it starts with fields of a model.
+ * External data is never one. */
 static bool is_other_stream(const hu_input_file *file)
 {
-    enum { OF_BYTES = 2 };
-    const int tag = file->head[0];
+    bool has_unknown;
     return file->reader.size == HU_UNKNOWN_SIZE && file->head_size > 0 &&
-           tag != HU_MODEL_IR_VERSION << 3 && tag != (HU_MODEL_GRAPH << 3 | OF_BYTES) &&
-           tag != (HU_MODEL_OPSET << 3 | OF_BYTES);
+           !hu_outer_fields((hu_excerpt){file->head, file->head_size}, &hu_model_schema,
+                            &has_unknown);
 }
 
 static hu_status refuse_stream(const hu_input_file *file)

@@ -173,7 +173,7 @@ static void *cancel_soon(void *ctx)
     return NULL;
 }
 
-/* One output of 2^46 terms would take days. */
+/* One output of 2^36 terms, the most there can be, would take many seconds. */
 static void another_thread_can_cancel_one_endless_sum(void **state)
 {
     (void)state;
@@ -183,7 +183,7 @@ static void another_thread_can_cancel_one_endless_sum(void **state)
         hu_tensor *ones;
         hu_job *job;
         assert_ok(ctx, hu_tensor_wrap(ctx, mode == 1 ? HU_FLOAT64 : HU_FLOAT32, 1,
-                                      (int64_t[]){INT64_C(1) << 46}, (int64_t[]){0}, &one, &ones));
+                                      (int64_t[]){INT64_C(1) << 36}, (int64_t[]){0}, &one, &ones));
         assert_ok(ctx, hu_job_new(ctx, "reduce_sum", &job));
         assert_ok(ctx, hu_job_set(job, "engine", mode == 2 ? "mpfr" : "fast"));
         assert_ok(ctx, hu_job_add_input(job, "x", ones));

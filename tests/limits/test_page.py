@@ -14,7 +14,7 @@ ROWS = [
     ("JPEG", "io/jpeg_reader.c MOST_SCANS"),
     ("safetensors", "io/dumps/safetensors.c LONGEST_HEADER"),
     ("JSON", "io/dumps/json_extent.c DEEPEST MOST_VALUES"),
-    ("flag", "io/literal.c LONGEST_NUMBER"),
+    ("flag", "oracle/literal.c LONGEST_NUMBER"),
     ("list", "io/numbers/spelling.h HU_LONGEST_NUMBER"),
     ("messages", "io/onnx/wire.c DEEPEST"),
     ("graph", "ops/graph.h HU_MOST_NODES HU_MOST_NODE_OUTPUTS io/onnx/read_model.c MOST_MENTIONS"),
