@@ -65,7 +65,7 @@ AXIS = {"stride": 1, "classes": "0 1"}
         ({"order": "1"}, 'an object with the version "order": 1'),
         ({"tress": []}, 'unknown key "tress"; did you mean "trees"?'),
         ({"terms": 4.0}, 'needs "terms", a whole number from 0 to 16777216'),
-        ({"terms": 2**40}, 'needs "terms"'),
+        ({"terms": 2**40}, "limit of 16777216 terms"),
         ({"accumulator": "int8"}, 'needs "accumulator", one of float32|'),
         ({"products": True}, 'needs "products", one of rounded|fused'),
         ({"name": 1}, '"name" must be a string'),
