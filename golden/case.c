@@ -35,11 +35,13 @@ hu_status hu_golden_case_given(const hu_golden_case *golden, hu_tensor **given)
     const hu_graph *graph = &golden->graph;
     for (int value = 0; value < graph->value_count; value++)
         given[value] = graph->values[value].constant;
+    for (size_t i = golden->inputs.count; i-- > 0;) {
+        const int value = hu_graph_find(graph, golden->inputs.items[i].name);
+        if (value != HU_NONE && graph->values[value].is_input)
+            given[value] = golden->inputs.items[i].tensor;
+    }
     for (int i = 0; i < graph->inputs.count; i++) {
         const int value = graph->inputs.items[i];
-        hu_tensor *input = hu_tensor_list_find(&golden->inputs, graph->values[value].name);
-        if (input)
-            given[value] = input;
         if (!given[value])
             return hu_fail(graph->ctx, HU_INVALID, "the input '%s' is missing",
                            graph->values[value].name);

@@ -63,11 +63,13 @@ size_t hu_control_group_memory(const char *groups, const char *root)
     return limit;
 }
 
-static size_t resource_limit(int resource)
+static size_t resource_limit(void)
 {
-    struct rlimit limit;
-    return getrlimit(resource, &limit) == 0 && limit.rlim_cur < SIZE_MAX ? (size_t)limit.rlim_cur
-                                                                         : SIZE_MAX;
+    struct rlimit space = {RLIM_INFINITY, RLIM_INFINITY};
+    struct rlimit data = space;
+    (void)getrlimit(RLIMIT_AS, &space);
+    (void)getrlimit(RLIMIT_DATA, &data);
+    return least((size_t)space.rlim_cur, (size_t)data.rlim_cur);
 }
 
 /* An eighth is left for what is not counted: code, stacks, and the small blocks of libraries. */
@@ -77,7 +79,7 @@ static size_t machines_memory(void)
     const long page_size = sysconf(_SC_PAGESIZE);
     size_t bytes = pages > 0 && page_size > 0 ? (size_t)pages * (size_t)page_size : SIZE_MAX / 2;
     bytes = least(bytes, hu_control_group_memory("/proc/self/cgroup", "/sys/fs/cgroup"));
-    bytes = least(bytes, least(resource_limit(RLIMIT_AS), resource_limit(RLIMIT_DATA)));
+    bytes = least(bytes, resource_limit());
     return bytes - bytes / 8;
 }
 

@@ -176,7 +176,7 @@ static void a_bad_folder_names_the_file_at_fault(void **state)
     put_tensor(ctx, "d/x.pb", "", "normal:1");
     assert_refused(ctx, "d", "d/x.pb: another file in the folder also holds a tensor named 'x'");
     put_text("d/w.csv", "1,2");
-    assert_refused(ctx, "d/", "d/w.csv: is text, not a tensor");
+    assert_refused(ctx, "d/", "d/w.csv: is not a .npy");
     assert_int_equal(symlink(".", "d/v"), 0);
     assert_refused(ctx, "d", "d/v: is the same folder as d");
     assert_int_equal(mkfifo("d/u", 0666), 0);
