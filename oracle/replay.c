@@ -10,6 +10,7 @@
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/parallel.h"
+#include "oracle/base/prefetch.h"
 #include "oracle/fast/kernels.h"
 #include "oracle/orders/fit.h"
 #include "oracle/orders/lanes.h"
@@ -166,6 +167,23 @@ typedef struct hu_factors {
     double b;
 } hu_factors;
 
+/* Sampled outputs lie far apart. Asking for the first lines of all at once overlaps the waits. */
+static inline __attribute__((always_inline)) void prefetch_terms(const hu_sum *sum,
+                                                                 const hu_element *element)
+{
+    enum { MOST_LINES = 4 };
+    const hu_operand *a = &sum->operands[HU_ROLE_A];
+    const hu_sum_window *down = sum->window_count > 0 ? sum->windows : NULL;
+    uint64_t offset = (uint64_t)element->offsets[HU_ROLE_A];
+    for (int w = 0; w < sum->window_count; w++)
+        offset += (uint64_t)element->positions[w] * (uint64_t)sum->windows[w].stride;
+    const int64_t lines = down ? hu_min(sum->term_axes[down->term_axis].extent, MOST_LINES) : 1;
+    for (int64_t line = 0; line < lines; line++) {
+        hu_prefetch(a->data, offset * hu_dtype_size(a->dtype));
+        offset += down ? (uint64_t)down->dilation * (uint64_t)down->stride : 0;
+    }
+}
+
 hu_status hu_replayer_load(hu_replayer *replayer, const int64_t *outputs, int count)
 {
     const int64_t length = hu_sum_terms(replayer->sum) + 1;
@@ -174,8 +192,13 @@ hu_status hu_replayer_load(hu_replayer *replayer, const int64_t *outputs, int co
                         &replayer->factors));
     replayer->count = count;
     replayer->has_rows = false;
+    hu_element elements[HU_REPLAY_WIDTH];
     for (int i = 0; i < count; i++) {
-        const hu_element element = hu_element_at(replayer->sum, outputs[i]);
+        elements[i] = hu_element_at(replayer->sum, outputs[i]);
+        prefetch_terms(replayer->sum, &elements[i]);
+    }
+    for (int i = 0; i < count; i++) {
+        const hu_element element = elements[i];
         replayer->outputs[i] = outputs[i];
         replayer->divisors[i] = element.divisor;
         hu_factors *next = replayer->factors + i * length;

@@ -5,8 +5,9 @@
 #include <signal.h>
 
 #include "oracle/base/ambient.h"
+#include "oracle/base/integers.h"
 
-enum { MANY_TASKS = 512 };
+enum { MANY_TASKS = 512, SHARES = 4 };
 
 typedef struct queue {
     hu_context *ctx;
@@ -14,16 +15,26 @@ typedef struct queue {
     hu_task_fn run;
     void *shared;
     int64_t tasks;
+    int64_t workers;
     atomic_int_fast64_t next_task;
     atomic_int next_worker;
 } queue;
 
+/* Neighbouring tasks mostly share inputs, pages and streams through memory, so a worker takes
+ * several in a row: a share of those that are left, so that all finish together. */
 static void drain(queue *work, int worker)
 {
     /* A callback can cost a few percent of a short task. */
     const int64_t period = work->tasks < MANY_TASKS ? 1 : 8;
-    for (int64_t taken = 0; !hu_cancel_requested(work->ctx); taken++) {
-        const int64_t task = atomic_fetch_add_explicit(&work->next_task, 1, memory_order_relaxed);
+    int64_t task = 0;
+    int64_t end = 0;
+    for (int64_t taken = 0; !hu_cancel_requested(work->ctx); taken++, task++) {
+        if (task == end) {
+            const int64_t handed_out = atomic_load_explicit(&work->next_task, memory_order_relaxed);
+            const int64_t count = hu_max((work->tasks - handed_out) / (SHARES * work->workers), 1);
+            task = atomic_fetch_add_explicit(&work->next_task, count, memory_order_relaxed);
+            end = task + count;
+        }
         if (task >= work->tasks)
             return;
         if (worker == 0 && taken % period == 0)
@@ -68,7 +79,7 @@ int hu_worker_count(const hu_context *ctx, int64_t tasks)
 hu_status hu_parallel(hu_context *ctx, const char *stage, int workers, int64_t tasks,
                       hu_task_fn run, void *shared)
 {
-    queue work = {ctx, stage, run, shared, tasks, 0, 1};
+    queue work = {ctx, stage, run, shared, tasks, hu_max(workers, 1), 0, 1};
     pthread_t threads[HU_MAX_THREADS];
     const int started = workers > 1 ? start_threads(&work, workers - 1, threads) : 0;
     drain(&work, 0);

@@ -13,9 +13,9 @@ from workloads import SUMS, output_count
 
 LEGEND = """\
 Each cell is the time as a multiple of Gaussian data's; then the share of the outputs that tier 1
-left to a later one, where that is 1% or more. All tensors are float32. The integers are Gaussian
-with a deviation of 2. The NaN and the outlier, 1e30, are in the first input. Without 3x3 weights,
-the flat image goes with no Sobel filter."""
+did not settle, where that is 1% or more. A mean tries tier 2 first. All tensors are float32. The
+integers are Gaussian with a deviation of 2. The NaN and the outlier, 1e30, are in the first
+input. Without 3x3 weights, the flat image goes with no Sobel filter."""
 
 WIDE_LEGEND = """\
 Each cell is halfulp's time in ms; that as a multiple of Gaussian data's; and how many times as fast

@@ -1,5 +1,6 @@
 /* Gathers part of an operand into a matrix of doubles, with zeros for the padding. */
 #include "oracle/base/integers.h"
+#include "oracle/base/prefetch.h"
 #include "oracle/fast/kernels/simd.h"
 
 /* A gather, seen as many lines that each consist of the same runs. */
@@ -104,7 +105,7 @@ SPECIALISED void prefetch_line(const gather *job, hu_dtype dtype, const hu_point
     const uint64_t start =
         LINES_AHEAD * apart + (line->offset + job->runs->runs->start.offset) * size;
     for (uint64_t i = 0; i < length; i += CACHE_LINE)
-        prefetch(job->from->operand.data, start + i);
+        hu_prefetch(job->from->operand.data, start + i);
 }
 
 SPECIALISED void load_lines(const gather *job, hu_dtype dtype, const hu_point *origin, double *to)

@@ -69,14 +69,6 @@ SPECIALISED void store(double *to, doubles value)
     memcpy(to, &value, sizeof value);
 }
 
-/* By way of an integer, since the place may lie beyond the operand, which a prefetch does not mind.
- */
-SPECIALISED void prefetch(const void *data, uint64_t bytes_on)
-{
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-    __builtin_prefetch((const void *)((uintptr_t)data + bytes_on));
-}
-
 /* The first `count` lanes, and then zeros. */
 SPECIALISED doubles first_lanes(doubles value, int64_t count)
 {

@@ -1,5 +1,6 @@
 /* Sums of float32 terms that are read where they lie, with all their measures in one pass. Memory
  * is the limit here, and delivers most when it is read in several streams. */
+#include "oracle/base/prefetch.h"
 #include "oracle/fast/kernels/simd.h"
 
 enum { WIDTH = 2 * HU_LANES, VECTORS_ACROSS = 2, BYTES_AHEAD = 512 };
@@ -87,7 +88,7 @@ SPECIALISED void tally_vectors(const hu_across *job, bool surveys, int vectors, 
     const int64_t further = first + BYTES_AHEAD / 4 < job->length ? 0 : next - job->length;
     for (int64_t k = 0; k < job->terms; k++) {
         const hu_loose_float *terms = job->floats + job->offsets[k] + first;
-        prefetch(terms, (uint64_t)further * 4 + BYTES_AHEAD);
+        hu_prefetch(terms, (uint64_t)further * 4 + BYTES_AHEAD);
         if (count < WIDTH) {
             include_some(parts, terms, count, 2, surveys, floor);
             continue;
@@ -158,7 +159,7 @@ SPECIALISED void tally_along(hu_along job, bool is_lone, bool surveys)
     for (int64_t j = 0; j < length; j += WIDTH) {
 #pragma GCC unroll 4
         for (int s = 0; s < HU_STREAMS; s++) {
-            prefetch(job.floats + s * apart + j, ahead);
+            hu_prefetch(job.floats + s * apart + j, ahead);
             include(&parts[s], job.floats + s * apart + j, 1, surveys, &floor);
         }
     }
