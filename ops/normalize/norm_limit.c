@@ -19,16 +19,13 @@ static void limit_given_statistics(hu_row *row)
     const limit_job *job = row->job->detail;
     const double mean = row->operands[HU_NORM_MEAN].values[0];
     const double inverse = 1 / sqrt(row->operands[HU_NORM_VARIANCE].values[0] + job->norm->epsilon);
-    const double relative = 16 * hu_unit_roundoff(job->limits->arithmetic);
-    const hu_row_limit limit = {.mean = mean,
-                                .inverse = inverse,
-                                .per_size = epsilon_slack(job->norm, inverse),
-                                .per_value = relative * inverse,
-                                .constant = relative * inverse * fabs(mean),
-                                .per_bias = relative};
-    row->ctx->kernels->rows->limit_standardized(row->x, row->operands[HU_NORM_SCALE],
-                                                row->operands[HU_NORM_BIAS], row->length, &limit,
-                                                row->results);
+    const double factor = fabs(row->operands[HU_NORM_SCALE].values[0]) * inverse;
+    const hu_scaled_limit limit = {.mean = mean,
+                                   .factor = factor,
+                                   .bias = fabs(row->operands[HU_NORM_BIAS].values[0]),
+                                   .relative = 16 * hu_unit_roundoff(job->limits->arithmetic),
+                                   .slack = factor * epsilon_slack(job->norm, inverse)};
+    row->ctx->kernels->rows->limit_scaled(row->x, row->length, &limit, row->results);
 }
 
 /* Plain float64 is accurate enough for a limit. */
@@ -75,7 +72,7 @@ static void limit_own_statistics(hu_row *row)
     const hu_line bias = row->operands[HU_NORM_BIAS];
     row->ctx->kernels->rows->limit_standardized(
         row->x, scale, bias, row->length,
-        &(hu_row_limit){s.mean, s.inverse, of_inverse, 0, of_mean, relative}, row->results);
+        &(hu_row_limit){s.mean, s.inverse, of_inverse, of_mean, relative}, row->results);
     /* Rows that have their own statistics are the last axes, so they lie one after another. */
     for (int64_t j = 0; has_one_pass && j < row->length; j++)
         limits->one_pass[row->index * row->length + j] =

@@ -57,16 +57,24 @@ typedef struct hu_log_total {
     double high;
 } hu_log_total;
 
-/* An element's limit is abs(scale) * (abs((x - mean) * inverse) * per_size + abs(x) * per_value
- * + constant) + per_bias * abs(bias). */
+/* An element's limit is abs(scale) * (abs((x - mean) * inverse) * per_size + constant) +
+ * per_bias * abs(bias). */
 typedef struct hu_row_limit {
     double mean;
     double inverse;
     double per_size;
-    double per_value;
     double constant;
     double per_bias;
 } hu_row_limit;
+
+/* Or it is relative * (factor * (abs(x) + abs(mean)) + bias) + slack * abs(x - mean). */
+typedef struct hu_scaled_limit {
+    double mean;
+    double factor;
+    double bias;
+    double relative;
+    double slack;
+} hu_scaled_limit;
 
 typedef struct hu_row_kernels {
     double (*largest)(double *x, int64_t count); /* NaN if there is one */
@@ -83,6 +91,7 @@ typedef struct hu_row_kernels {
     hu_moments (*plain_moments)(double *x, int64_t count, double centre);
     void (*limit_standardized)(const double *x, hu_line scale, hu_line bias, int64_t count,
                                const hu_row_limit *by, double *limits);
+    void (*limit_scaled)(const double *x, int64_t count, const hu_scaled_limit *by, double *limits);
 } hu_row_kernels;
 
 #endif

@@ -210,10 +210,19 @@ static void limit_standardized(const double *x, hu_line scale, hu_line bias, int
     const hu_row_limit l = *by;
     for (int64_t j = 0; j < count; j += HU_LANES) {
         const doubles size = magnitude((load(x + j) - l.mean) * l.inverse);
-        const doubles unscaled =
-            size * l.per_size + magnitude(load(x + j)) * l.per_value + l.constant;
+        const doubles unscaled = size * l.per_size + l.constant;
         store(limits + j, magnitude(load(scale.values + j * scale.step)) * unscaled +
                               l.per_bias * magnitude(load(bias.values + j * bias.step)));
+    }
+}
+
+static void limit_scaled(const double *x, int64_t count, const hu_scaled_limit *by, double *limits)
+{
+    const hu_scaled_limit l = *by;
+    for (int64_t j = 0; j < count; j += HU_LANES) {
+        const doubles value = load(x + j);
+        store(limits + j, l.relative * (l.factor * (magnitude(value) + fabs(l.mean)) + l.bias) +
+                              l.slack * magnitude(value - l.mean));
     }
 }
 
@@ -226,4 +235,5 @@ const hu_row_kernels AT_LEVEL(hu_row_kernels) = {
     .enclose_log_share = enclose_log_share,
     .plain_moments = plain_moments,
     .limit_standardized = limit_standardized,
+    .limit_scaled = limit_scaled,
 };

@@ -171,3 +171,13 @@ def test_onnxruntime_s_float16_statistics_need_their_precision(halfulp):
     assert models.audit(halfulp, *model, got)["results"][2]["verdict"] == "imprecise"
     results = models.audit(halfulp, *model, got, "--precision", "float16")["results"]
     assert [passes(each) for each in results] == [True] * 3
+
+
+@pytest.mark.parametrize(
+    ("size", "scale", "variance"), [(1e306, 1.1e-10, 1.3e-6), (1e-305, 1.1e30, 1.3e10)]
+)
+def test_a_batch_norm_passes_at_the_ends_of_float64(size, scale, variance):
+    x = np.random.default_rng(0).uniform(1, 2, (2, 1, 8, 8)) * size
+    got = x * (scale / np.sqrt(variance + float(np.float32(1e-5))))
+    operands = np.array([[scale], [0], [0], [variance]])
+    assert audit("batch_norm", x, *operands, got=got)["verdict"] == "rounding"
