@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "audit/report.h"
+#include "ops/slips.h"
 #include "oracle/base/names.h"
 #include "oracle/base/room.h"
 
@@ -85,6 +86,25 @@ static hu_status measure(diff *out, hu_tensor *first, hu_tensor *second, bool *e
     return status;
 }
 
+static bool has_shape(hu_tensor *view, const void *shape)
+{
+    return hu_shape_equal(&view->shape, shape);
+}
+
+static void advise(const hu_tensor *first, const hu_tensor *second, hu_text *text)
+{
+    const bool same_shape = hu_shape_equal(&first->shape, &second->shape);
+    const char *remedy = same_shape ? NULL : hu_shape_remedy(second, has_shape, &first->shape);
+    if (remedy)
+        hu_text_printf(text, "; for the second, %s", remedy);
+    else if (same_shape)
+        hu_text_printf(
+            text, "; save both in one type, as in x.astype('%s')",
+            hu_dtype_name(
+                (hu_dtype_size(first->dtype) <= hu_dtype_size(second->dtype) ? first : second)
+                    ->dtype));
+}
+
 static hu_status add_pair(diff *out, const char *name, hu_tensor *first, hu_tensor *second)
 {
     if (*name) {
@@ -100,7 +120,10 @@ static hu_status add_pair(diff *out, const char *name, hu_tensor *first, hu_tens
         describe_side(first, &out->text);
         hu_text_printf(&out->text, " against ");
         describe_side(second, &out->text);
-        hu_text_printf(&out->text, ", so there is no ULP distance\n");
+        hu_text_printf(&out->text, ", so there is no ULP distance");
+        if (first && second)
+            advise(first, second, &out->text);
+        hu_text_printf(&out->text, "\n");
         distances = json_object();
     }
     json_t *result =

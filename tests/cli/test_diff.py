@@ -51,6 +51,16 @@ def test_another_shape_or_type_differs(halfulp):
         assert done.stdout.startswith("different: float32 [2] against float")
 
 
+def test_a_slip_in_shape_or_type_gets_advice(halfulp):
+    x = np.ones((1, 3, 4, 5), np.float32)
+    for other, advice in [
+        (x.transpose(0, 2, 3, 1), "x.transpose(0, 3, 1, 2)"),
+        (x[0], "x[None]"),
+        (np.float64(x), "x.astype('float32')"),
+    ]:
+        assert advice in halfulp("diff", x, other).stdout
+
+
 def test_archives_are_matched_by_name(halfulp):
     np.savez(halfulp.folder / "a.npz", same=[1.0], moved=[1.0], left=[1.0])
     np.savez(halfulp.folder / "b.npz", right=[1.0], moved=[2.0], same=[1.0])
