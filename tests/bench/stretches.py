@@ -65,6 +65,7 @@ def measure_tf32(halfulp, count):
 
 
 if __name__ == "__main__":
+    graph_count = int(sys.argv[1]) if sys.argv[1:] else 3000
     with tempfile.TemporaryDirectory() as folder:
-        measure_honest(Program(Path(folder)), 3000)
-        measure_tf32(Program(Path(folder)), 1000)
+        measure_honest(Program(Path(folder)), graph_count)
+        measure_tf32(Program(Path(folder)), graph_count // 3)

@@ -3,16 +3,15 @@
 import doctest
 import re
 
+from support.manual import PAGES, blocks
 from support.program import ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(python|pycon)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 FRAMEWORK = re.compile(r"torch|tensorflow|tvm|polygraphy")
 
 
 def pages_with_python(needing_frameworks):
     for page in PAGES:
-        code = "".join(text for _, text in BLOCK.findall(page.read_text()))
+        code = "".join(text for _, text in blocks(page.read_text(), "python", "pycon"))
         lines = re.findall(r"^.*(?:import |runner=).*$", code, re.MULTILINE)
         if code and any(map(FRAMEWORK.search, lines)) == needing_frameworks:
             yield page
@@ -23,7 +22,7 @@ def run_examples(page, folder, monkeypatch):
     (folder / "golden").symlink_to(ROOT / "golden")
     monkeypatch.chdir(folder)
     names = {"__name__": "__main__"}
-    for kind, text in BLOCK.findall(page.read_text()):
+    for kind, text in blocks(page.read_text(), "python", "pycon"):
         if kind == "python":
             exec(compile(text, page.name, "exec"), names)
             continue
