@@ -88,12 +88,12 @@ class Job:
         for text in values_of(name, value, name not in options(self._open_node), groups):
             _native.job_set(self._handle, encode(name), text)
 
-    def add_node(self, op: str, output: str, /, *inputs: str | None, **flags: object) -> None:
+    def add_node(self, operator: str, output: str, /, *inputs: str | None, **flags: object) -> None:
         """Appends an operator that makes `output` from earlier outputs or the model's inputs."""
         _native.job_add_node(
-            self._handle, encode(op), encode(output), tuple(map(_optional, inputs))
+            self._handle, encode(operator), encode(output), tuple(map(_optional, inputs))
         )
-        self._open_node = own_name(op)
+        self._open_node = own_name(operator)
         for name, value in flags.items():
             self.set(name, value)
 

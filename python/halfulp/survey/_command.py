@@ -31,7 +31,12 @@ def _parser() -> _Parser:
     )
     add = parser.add_argument
     add("runner", metavar="RUNNER", help=f"{', '.join(NAMES)}, or your own as MODULE:FUNCTION")
-    add("--suite", default="core", help="core (the default), full, a suite file, or a model")
+    add(
+        "--suite",
+        metavar="SUITE",
+        default="core",
+        help="core (the default), full, a suite file, or a model",
+    )
     add("--input", dest="inputs", metavar="SOURCE", action="append", default=[], help="of a model")
     add("--only", metavar="GLOB", action="append", help="these cases or operators; may be repeated")
     add("--shard", metavar="I/N", help="one of N parts of the suite")
