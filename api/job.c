@@ -219,7 +219,7 @@ hu_status hu_job_add_input_sample(hu_job *job, const char *name, int sample, hu_
     return add_member(job, &job->inputs, name, sample, "", tensor);
 }
 
-hu_status hu_job_add_got_member(hu_job *job, const char *label, int sample, const char *name,
+hu_status hu_job_add_got_member(hu_job *job, const char *label, const char *name, int sample,
                                 hu_tensor *tensor)
 {
     return add_member(job, &job->gots, label && label[0] ? label : "got", sample, name, tensor);

@@ -13,7 +13,7 @@ typedef struct guest {
 } guest;
 
 /* The kernel is to behave as it does for its owner, so it gets the owner's environment back. */
-static int call_guest(void *user, const hu_tensor *const *inputs, int count, hu_tensor **output)
+static int call_guest(void *user, const hu_tensor *const *inputs, size_t count, hu_tensor **output)
 {
     guest *caller = user;
     hu_ambient_leave(&caller->ambient);

@@ -97,8 +97,8 @@ static hu_status diff_tensors(hu_context *ctx, size_t count, const char *const *
     return status;
 }
 
-hu_status hu_diff_tensors(hu_context *context, size_t count, const char *const *names,
-                          hu_tensor *const *first, hu_tensor *const *second, hu_report **report)
+hu_status hu_diff_tensors(hu_context *context, const char *const *names, hu_tensor *const *first,
+                          hu_tensor *const *second, size_t count, hu_report **report)
 {
     *report = NULL;
     HU_RETURN_GUARDED(diff_tensors(context, count, names, first, second, report));

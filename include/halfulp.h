@@ -4,6 +4,8 @@
  * options and inputs; it can be evaluated, or asked to audit other results. Findings come back as
  * reports.
  *
+ * Later releases only add to this header, and an enum may gain values. Each _free takes NULL.
+ *
  * The library never prints, exits or keeps mutable globals. A context and everything made from it
  * belong to one thread at a time, and the context must be freed last. Results do not depend on the
  * caller's rounding mode, flush-to-zero mode or locale. */
@@ -148,7 +150,7 @@ HU_API hu_status hu_job_add_got_source(hu_job *job, const char *source);
  * under one label are one dump, in which each has its name in the model, or "" if it is alone. */
 HU_API hu_status hu_job_add_input_sample(hu_job *job, const char *name, int sample,
                                          hu_tensor *tensor);
-HU_API hu_status hu_job_add_got_member(hu_job *job, const char *label, int sample, const char *name,
+HU_API hu_status hu_job_add_got_member(hu_job *job, const char *label, const char *name, int sample,
                                        hu_tensor *tensor);
 
 /* Lists the inputs and the outputs, as the operator or the model declares them. */
@@ -159,8 +161,7 @@ HU_API hu_status hu_job_describe(hu_job *job, hu_report **report);
 HU_API hu_status hu_job_eval(hu_job *job, const char *path, hu_report **report);
 
 /* An output of the last hu_job_eval on its first sample, row-major; a NULL name means the first.
- * The caller frees it.
- */
+ * The caller frees it. */
 HU_API hu_status hu_job_output(hu_job *job, const char *name, hu_tensor **tensor);
 
 /* Gives the reports of hu_job_audit, hu_job_gpu and hu_job_orders a page, as HU_HTML, without
@@ -186,10 +187,10 @@ HU_API hu_status hu_job_mark(hu_job *job, const char *path, hu_report **report);
 
 /* ---- Revealing an order ---- */
 
-/* Computes an operator on `count` row-major inputs, which last for this call only, and sets *output
+/* Computes an operator on row-major inputs, which last for this call only, and sets *output
  * to a new tensor, which the library frees. Its memory must stay as it is until the next call.
  * A non-zero return cancels the work. */
-typedef int (*hu_kernel_fn)(void *user, const hu_tensor *const *inputs, int count,
+typedef int (*hu_kernel_fn)(void *user, const hu_tensor *const *inputs, size_t input_count,
                             hu_tensor **output);
 
 /* Uncovers the order in which `kernel` adds, by calling it on this thread. The job is a sum
@@ -218,7 +219,8 @@ HU_API hu_status hu_suite_make(hu_suite *suite, const char *folder, hu_report **
 /* Joins the manifests of shards that were made apart, and then copied into one folder. */
 HU_API hu_status hu_suite_merge(hu_suite *suite, hu_report **report);
 
-/* Checks the hashes, and computes the outputs again. The verdict is HU_EXACT or HU_WRONG. */
+/* Checks the hashes, and computes the outputs again: by MPFR, unless hu_suite_set chose an
+ * "engine". The verdict is HU_EXACT or HU_WRONG. */
 HU_API hu_status hu_suite_verify(hu_suite *suite, hu_report **report);
 
 /* Judges the outputs in the folder `results`, which mirrors the suite's. */
@@ -233,8 +235,8 @@ HU_API hu_status hu_diff(hu_context *context, const char *first, const char *sec
                          hu_report **report);
 
 /* The same for `count` pairs of tensors, each under a name. One of a pair may be NULL. */
-HU_API hu_status hu_diff_tensors(hu_context *context, size_t count, const char *const *names,
-                                 hu_tensor *const *first, hu_tensor *const *second,
+HU_API hu_status hu_diff_tensors(hu_context *context, const char *const *names,
+                                 hu_tensor *const *first, hu_tensor *const *second, size_t count,
                                  hu_report **report);
 
 /* Checks the library's own GPU kernels bit for bit. The verdict is HU_EXACT or HU_WRONG. */
@@ -264,8 +266,8 @@ typedef struct hu_option {
 } hu_option;
 
 /* The index-th option of a group, or NULL past the last. The groups are "context", "job" (any
- * job), "eval", "audit", "gpu", "orders", "mark", "reveal", "golden make", "golden verify", "golden
- * check", and each operator's name. */
+ * job), "model" (a model's job), "eval", "audit", "gpu", "orders", "mark", "reveal", "golden make",
+ * "golden verify", "golden check", and each operator's name. */
 HU_API const hu_option *hu_option_at(const char *group, size_t index);
 
 #ifdef __cplusplus

@@ -71,7 +71,7 @@ hu_status hu_box_call(hu_box *box)
     hu_tensor_free(box->result);
     box->result = NULL;
     box->calls++;
-    if (box->kernel(box->user, (const hu_tensor *const *)box->inputs, box->input_count,
+    if (box->kernel(box->user, (const hu_tensor *const *)box->inputs, (size_t)box->input_count,
                     &box->result) != 0)
         return hu_fail(ctx, HU_CANCELLED, "the function failed");
     if (!box->result)

@@ -86,7 +86,7 @@ static PyObject *job_add_got(PyObject *Py_UNUSED(module), PyObject *arguments)
     hu_tensor *tensor = tensor_beside(job, capsule);
     if (!tensor)
         return NULL;
-    return result_of(job, hu_job_add_got_member(job->pointer, label, sample, name, tensor));
+    return result_of(job, hu_job_add_got_member(job->pointer, label, name, sample, tensor));
 }
 
 static PyObject *add_source(PyObject *arguments, hu_status (*add)(hu_job *job, const char *source))
@@ -214,8 +214,8 @@ static PyObject *diff_tensors(PyObject *Py_UNUSED(module), PyObject *arguments)
     } else if (read_pairs(used, pairs, names, tensors)) {
         call running;
         call_begin(&running, used, Py_None);
-        status = call_end(&running, hu_diff_tensors(used->pointer, count, names, tensors,
-                                                    tensors + count, &report));
+        status = call_end(&running, hu_diff_tensors(used->pointer, names, tensors, tensors + count,
+                                                    count, &report));
     }
     PyMem_Free((void *)names);
     PyMem_Free((void *)tensors);

@@ -21,12 +21,13 @@ static PyObject *describe_inputs(const hu_tensor *const *inputs, int count)
     return tuple;
 }
 
-static int call_function(void *user, const hu_tensor *const *inputs, int count, hu_tensor **output)
+static int call_function(void *user, const hu_tensor *const *inputs, size_t count,
+                         hu_tensor **output)
 {
     guest *caller = user;
     PyEval_RestoreThread(caller->running.thread);
     Py_CLEAR(caller->result);
-    PyObject *arguments = PyErr_Occurred() ? NULL : describe_inputs(inputs, count);
+    PyObject *arguments = PyErr_Occurred() ? NULL : describe_inputs(inputs, (int)count);
     if (arguments)
         caller->result = PyObject_CallFunctionObjArgs(caller->function, arguments, NULL);
     Py_XDECREF(arguments);

@@ -65,12 +65,12 @@ static hu_status use_tensors_in_memory(hu_context *ctx)
     STEP(hu_job_describe(job, &reports[0]));
     for (int sample = 0; sample < 2; sample++) {
         STEP(hu_job_add_input_sample(job, "x", sample, x));
-        STEP(hu_job_add_got_member(job, NULL, sample, "y", x));
-        STEP(hu_job_add_got_member(job, NULL, sample, "x", x));
+        STEP(hu_job_add_got_member(job, NULL, "y", sample, x));
+        STEP(hu_job_add_got_member(job, NULL, "x", sample, x));
     }
     STEP(hu_job_audit(job, &reports[1]));
-    STEP(hu_diff_tensors(ctx, 2, (const char *[]){"a", "b"}, (hu_tensor *[]){x, x},
-                         (hu_tensor *[]){x, NULL}, &reports[2]));
+    STEP(hu_diff_tensors(ctx, (const char *[]){"a", "b"}, (hu_tensor *[]){x, x},
+                         (hu_tensor *[]){x, NULL}, 2, &reports[2]));
     if (status == HU_OK) {
         assert_int_equal(hu_report_verdict(reports[1]), HU_EXACT);
         assert_int_equal(hu_report_verdict(reports[2]), HU_WRONG);

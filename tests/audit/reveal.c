@@ -41,7 +41,7 @@ static float half_in_double(const float *a, const float *b, float bias, int outp
 }
 
 /* a * transpose(b) + c */
-static int run(void *user, const hu_tensor *const *inputs, int count, hu_tensor **output)
+static int run(void *user, const hu_tensor *const *inputs, size_t count, hu_tensor **output)
 {
     kernel *own = user;
     assert_int_equal(count, 3);
