@@ -60,11 +60,6 @@ static size_t selector_length(const char *text)
     return !equals || is_json(text) || access(text, F_OK) == 0 ? 0 : (size_t)(equals - text) + 1;
 }
 
-static bool sums(const hu_graph_node *node)
-{
-    return !node->missing && node->node.op->kind == HU_KIND_SUM;
-}
-
 static bool matches(const char *selector, const char *name)
 {
     return strcmp(selector, name) == 0 || fnmatch(selector, name, 0) == 0;
@@ -88,14 +83,14 @@ static hu_status fail_no_sum(const hu_graph *graph, const char *selector)
     for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count;
          node++) {
         if (!graph->file || (*selector && selects(selector, graph, node)))
-            return sums(node)
+            return hu_node_sums(node)
                        ? hu_fail(graph->ctx, HU_INVALID,
                                  "'%s' is not %s; NODE=ORDER is for a model, and there is no file "
                                  "of the whole name",
                                  selector, node->name)
                        : hu_fail(graph->ctx, HU_UNSUPPORTED, "an order is for %s, not for %s",
                                  sum_kinds, node->missing ? node->missing : node->type);
-        if (sums(node)) {
+        if (hu_node_sums(node)) {
             hu_suggest(&slip, node->name);
             hu_suggest(&slip, node->type);
         }
@@ -115,7 +110,7 @@ static hu_status assign(const hu_graph *graph, const char *selector, const hu_ch
     bool found = false;
     for (int n = 0; n < graph->node_count; n++) {
         const hu_graph_node *node = &graph->nodes[n];
-        if (sums(node) && (!*selector || selects(selector, graph, node))) {
+        if (hu_node_sums(node) && (!*selector || selects(selector, graph, node))) {
             ordering->of_node[n] = chosen;
             found = true;
         }

@@ -5,10 +5,9 @@
 
 enum { LISTED_SUMS = 6 };
 
-static bool sums(const hu_graph_node *node)
+static bool makes_a_sum(const hu_graph_node *node)
 {
-    return !node->missing && node->node.op->kind == HU_KIND_SUM &&
-           node->outputs.items[0] != HU_NONE;
+    return hu_node_sums(node) && node->outputs.items[0] != HU_NONE;
 }
 
 /* The tensor of that name, or the output of the node of that name. */
@@ -28,7 +27,7 @@ static void list_sums(const hu_graph *graph, int but, hu_text *text)
     int count = 0;
     for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count;
          node++) {
-        if (!sums(node) || node->outputs.items[0] == but || count++ >= LISTED_SUMS)
+        if (!makes_a_sum(node) || node->outputs.items[0] == but || count++ >= LISTED_SUMS)
             continue;
         hu_text_printf(text, "%s", count > 1 ? ", " : "");
         hu_text_append_clean(text, graph->values[node->outputs.items[0]].name);
@@ -78,9 +77,10 @@ static hu_status read_request(const hu_job *job, const hu_graph *graph, hu_focus
         *has_index = focus->rank > 0;
     }
     for (int n = 0; n < graph->node_count && focus->value == HU_NONE; n++)
-        if (sums(&graph->nodes[n]))
+        if (makes_a_sum(&graph->nodes[n]))
             focus->value = graph->nodes[n].outputs.items[0];
-    return focus->value != HU_NONE && sums(&graph->nodes[graph->values[focus->value].producer])
+    return focus->value != HU_NONE &&
+                   makes_a_sum(&graph->nodes[graph->values[focus->value].producer])
                ? HU_OK
                : fail_no_sum(graph, focus->value);
 }

@@ -86,8 +86,7 @@ static hu_status run_node(const simulation *all, hu_sweep *sweep, int number)
 {
     const hu_graph *graph = all->graph;
     const hu_graph_node *node = &graph->nodes[number];
-    const bool sums = !node->missing && node->node.op->kind == HU_KIND_SUM;
-    sweep->mode = (hu_mode){.working = {sums ? &hu_float32 : NULL, all->seed}};
+    sweep->mode = (hu_mode){.working = {hu_node_sums(node) ? &hu_float32 : NULL, all->seed}};
     HU_TRY(hu_sweep_node(sweep, number));
     if (sweep->refusal == HU_LIMIT)
         return hu_fail_within(graph->ctx, HU_LIMIT, "node '%s'", node->name);

@@ -30,8 +30,7 @@ const char *hu_path_ending(const char *path)
 
 bool hu_has_ending(const char *path, const char *endings)
 {
-    int index;
-    return hu_find_choice(hu_path_ending(path), endings, &index);
+    return hu_is_among(hu_path_ending(path), endings);
 }
 
 bool hu_is_folder(const char *path)

@@ -53,6 +53,11 @@ typedef struct hu_graph_node {
     hu_excerpt encoded; /* its NodeProto */
 } hu_graph_node;
 
+static inline bool hu_node_sums(const hu_graph_node *node)
+{
+    return !node->missing && node->node.op->kind == HU_KIND_SUM;
+}
+
 /* Start with {.ctx = ctx}. Everything in it is its own, and comes from hu_alloc. */
 typedef struct hu_graph {
     hu_context *ctx;

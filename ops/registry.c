@@ -64,11 +64,10 @@ hu_status hu_find_op(hu_context *ctx, const char *name, const hu_op **op)
     const char *others = "conv1d|conv3d|avg_pool1d|avg_pool3d|max_pool1d|max_pool2d|max_pool3d|"
                          "reduce_prod|reduce_l1|tan|asin|acos|atan|sinh|cosh|atanh|elu|selu|celu|"
                          "silu|relu6|mean|log2|log1p|exp2|expm1|erfc|rsqrt|softmin|einsum";
-    int position;
     /* Any short name is a few letters from another. */
     const bool is_close =
         slip.best && (slip.distance <= (strlen(name) + 3) / 4 || strcasestr(slip.best, name));
-    if (is_close && !hu_find_choice(name, others, &position))
+    if (is_close && !hu_is_among(name, others))
         return hu_fail(ctx, HU_INVALID, "there is no operator '%s'; did you mean %s?", name,
                        slip.best);
     return hu_fail(ctx, HU_UNSUPPORTED,
@@ -114,9 +113,8 @@ hu_list_text hu_op_output_name(const hu_op *op, int output)
 
 int hu_op_input_named(const hu_op *op, const char *name)
 {
-    int alias;
     for (int input = 0; input < hu_op_input_count(op); input++)
-        if (hu_find_choice(name, op->inputs[input], &alias))
+        if (hu_is_among(name, op->inputs[input]))
             return input;
     return -1;
 }

@@ -10,8 +10,7 @@
 
 bool hu_op_is(const hu_op *op, const char *types)
 {
-    int position;
-    return op->onnx && hu_find_choice(op->onnx, types, &position);
+    return op->onnx && hu_is_among(op->onnx, types);
 }
 
 int hu_principal_input(const hu_op *op)

@@ -13,12 +13,6 @@
 
 enum { USUAL_OPSET = 22, MOST_OUTPUTS = 64 };
 
-static bool is_among(const char *name, const char *names)
-{
-    int position;
-    return hu_find_choice(name, names, &position);
-}
-
 static int input_named(const hu_op *op, const char *name)
 {
     for (int i = 1; op->repeats_input && i < HU_MOST_CASE_INPUTS; i++)
@@ -50,9 +44,9 @@ hu_status hu_find_key(hu_context *ctx, const hu_op *op, const char *name, hu_key
     *key = (hu_key){hu_op_attribute_named(op, name), input_named(op, name)};
     if (key->input >= 0) {
         const hu_list_text own = hu_op_input_name(op, key->input);
-        key->is_constant = key->attribute >= 0 || is_among(own.text, SCALARS) ||
+        key->is_constant = key->attribute >= 0 || hu_is_among(own.text, SCALARS) ||
                            (op->decisive_inputs >> key->input & 1);
-        key->is_list = !key->is_constant || !is_among(own.text, SCALARS);
+        key->is_list = !key->is_constant || !hu_is_among(own.text, SCALARS);
         return HU_OK;
     }
     if (key->attribute < 0 || op->attributes[key->attribute].kind == HU_IGNORED)
@@ -108,13 +102,13 @@ static hu_status read_numbers(hu_context *ctx, const char *text, size_t length, 
 static hu_status read_constant(hu_case_draft *draft, int input, const char *text)
 {
     const hu_list_text name = hu_op_input_name(draft->node.op, input);
-    const hu_dtype dtype = is_among(name.text, OF_CASE_TYPE)         ? draft->dtype
-                           : is_among(name.text, "scales|roi|ratio") ? HU_FLOAT32
-                           : is_among(name.text, "training_mode")    ? HU_BOOL
-                                                                     : HU_INT64;
+    const hu_dtype dtype = hu_is_among(name.text, OF_CASE_TYPE)         ? draft->dtype
+                           : hu_is_among(name.text, "scales|roi|ratio") ? HU_FLOAT32
+                           : hu_is_among(name.text, "training_mode")    ? HU_BOOL
+                                                                        : HU_INT64;
     draft->is_constant[input] = true;
     return read_numbers(draft->ctx, text, strlen(text), dtype,
-                        is_among(name.text, SCALARS) ? &(hu_shape){0} : NULL,
+                        hu_is_among(name.text, SCALARS) ? &(hu_shape){0} : NULL,
                         &draft->inputs[input]);
 }
 
@@ -156,15 +150,15 @@ static hu_status read_input(hu_case_draft *draft, int input, const char *text)
     const hu_list_text name = hu_op_input_name(draft->node.op, input);
     const bool is_listed = strncmp(text, listed, strlen(listed)) == 0;
     const bool is_given = is_listed || hu_recipe_kind_length(text) > 0;
-    const bool are_indices = is_among(name.text, "indices");
+    const bool are_indices = hu_is_among(name.text, "indices");
     const char *colon = strchr(text, ':');
     if (is_given && (!colon || (is_listed && colon[-1] != ')')))
         return hu_fail(ctx, HU_INVALID, "needs a shape after a colon, as in values(1,2,3,4):2x2");
     if (are_indices && !is_given)
         return hu_fail(ctx, HU_INVALID, "needs its values, as in int(-3,3):4 or values(0,2):2");
-    hu_dtype dtype = are_indices                        ? HU_INT64
-                     : is_among(name.text, "condition") ? HU_BOOL
-                                                        : draft->dtype;
+    hu_dtype dtype = are_indices                           ? HU_INT64
+                     : hu_is_among(name.text, "condition") ? HU_BOOL
+                                                           : draft->dtype;
     hu_shape shape;
     HU_TRY(read_layout(ctx, is_given ? colon + 1 : text, &shape, &dtype));
     draft->sources[input] = is_given ? text : NULL;

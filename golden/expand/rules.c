@@ -85,9 +85,8 @@ static const arrival input_arrivals[] = {
 
 static int arrival_of(const arrival *list, size_t count, const hu_op *op, const char *name)
 {
-    int position;
     for (size_t i = 0; i < count; i++)
-        if (hu_op_is(op, list[i].operators) && hu_find_choice(name, list[i].names, &position))
+        if (hu_op_is(op, list[i].operators) && hu_is_among(name, list[i].names))
             return list[i].opset;
     return 0;
 }

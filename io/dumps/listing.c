@@ -15,9 +15,7 @@
 
 static bool is_no_tensor(const char *name)
 {
-    int index;
-    return name[0] == '.' || hu_has_ending(name, OTHER_ENDINGS) ||
-           hu_find_choice(name, OTHER_NAMES, &index) ||
+    return name[0] == '.' || hu_has_ending(name, OTHER_ENDINGS) || hu_is_among(name, OTHER_NAMES) ||
            (hu_has_ending(name, "data") && strcasestr(name, ".onnx."));
 }
 

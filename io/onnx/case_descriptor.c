@@ -6,12 +6,6 @@
 #include "oracle/base/parse.h"
 #include "oracle/convert.h"
 
-static bool is_among(const char *name, const char *names)
-{
-    int position;
-    return hu_find_choice(name, names, &position);
-}
-
 /* The first `length` letters of a flag or a word, as ONNX writes them. */
 static hu_list_text onnx_spelling(const char *text, size_t length)
 {
@@ -61,7 +55,7 @@ void hu_put_attribute(hu_encoder *out, const hu_attribute *described, const hu_v
 
 static bool is_type(const hu_case_model *model, const char *types)
 {
-    return is_among(model->type, types);
+    return hu_is_among(model->type, types);
 }
 
 /* An initializer of x's type whose elements all have these bits. */
@@ -115,7 +109,7 @@ static bool is_outdated(const hu_case_model *model, const hu_op *op, const char 
 {
     if (strcmp(flag, "axis") == 0)
         return hu_op_attribute_named(op, "broadcast") >= 0 || is_type(model, "PRelu");
-    return strcmp(flag, "spatial") == 0 ? !value->numbers[0] : is_among(flag, "height-scale");
+    return strcmp(flag, "spatial") == 0 ? !value->numbers[0] : hu_is_among(flag, "height-scale");
 }
 
 static hu_status take_flag(hu_case_model *model, const hu_meaning *meaning, int attribute)
@@ -134,8 +128,8 @@ static hu_status take_flag(hu_case_model *model, const hu_meaning *meaning, int 
                    : move_to_input(model, &meaning->call, attribute, input);
     if (is_type(model, "ConvTranspose"))
         put_transposed_window(&model->attributes, meaning, attribute);
-    else if (!is_among(flag, "broadcast|is-test|spatial") &&
-             !is_among(flag, "kernel-shape|strides|pads|dilations|auto-pad|ceil-mode"))
+    else if (!hu_is_among(flag, "broadcast|is-test|spatial") &&
+             !hu_is_among(flag, "kernel-shape|strides|pads|dilations|auto-pad|ceil-mode"))
         hu_put_attribute(&model->attributes, &op->attributes[attribute], value);
     return HU_OK;
 }
@@ -148,13 +142,13 @@ static hu_status conform_input(hu_case_model *model, const hu_op *op, int input)
     if (hu_dtype_format(value->tensor->dtype) || value->tensor->dtype == HU_BOOL)
         return HU_OK;
     hu_tensor *converted;
-    HU_TRY(is_among(name.text, "scales")
+    HU_TRY(hu_is_among(name.text, "scales")
                ? hu_tensor_map(model->ctx, value->tensor, HU_FLOAT32, NULL, NULL, &converted)
                : hu_tensor_as_integers(model->ctx, value->tensor, HU_INT64, &converted));
     if (!converted)
         return hu_fail(model->ctx, HU_UNSUPPORTED, "ONNX needs %s to fit int64", name.text);
     converted->shape =
-        (hu_shape){!is_among(name.text, "axis|k"), {hu_shape_elements(&converted->shape)}};
+        (hu_shape){!hu_is_among(name.text, "axis|k"), {hu_shape_elements(&converted->shape)}};
     converted->strides[0] = 1;
     hu_tensor_free(value->tensor);
     value->tensor = converted;

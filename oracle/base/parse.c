@@ -138,6 +138,12 @@ bool hu_find_choice(const char *text, const char *choices, int *index)
     return false;
 }
 
+bool hu_is_among(const char *text, const char *choices)
+{
+    int index;
+    return hu_find_choice(text, choices, &index);
+}
+
 hu_status hu_parse_choice(hu_context *ctx, const char *text, const char *choices, int *index)
 {
     if (!hu_find_choice(text, choices, index))

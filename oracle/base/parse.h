@@ -20,6 +20,7 @@ hu_status hu_parse_bool(hu_context *ctx, const char *text, bool *value);
 
 /* `choices` is written "a|b|c"; *index is the position of the one that matches. */
 bool hu_find_choice(const char *text, const char *choices, int *index);
+bool hu_is_among(const char *text, const char *choices);
 hu_status hu_parse_choice(hu_context *ctx, const char *text, const char *choices, int *index);
 
 /* Bytes, with an optional K, M, G or T (powers of 1024), as in "512M" or "1.5GiB". */
