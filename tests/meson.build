@@ -25,6 +25,7 @@ test_programs = {
   'elementwise_engines': files('ops/elementwise/engines.c'),
   'ops_window': files('ops/window.c'),
   'audit_kernels': files('audit/kernels.c'),
+  'audit_overall': files('audit/overall.c'),
   'audit_reveal': files('audit/reveal.c'),
   'audit_working': files('audit/working.c'),
   'oracle_engines': files('oracle/engines.c'),

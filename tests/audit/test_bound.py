@@ -75,6 +75,13 @@ def test_the_edge_of_a_float16_output():
     assert_edge("reduce_sum", [x], exact, bound, FLOAT16.dtype)
 
 
+@pytest.mark.parametrize("steps", [1.25, 1.75])
+def test_a_subnormal_float16_output_must_be_the_nearest(steps):
+    a, b = FLOAT16.array([FLOAT16.eta]), FLOAT16.array([steps])
+    exact = Fraction(FLOAT16.eta * steps)
+    assert_edge("matmul", [a, b], exact, Fraction(FLOAT16.eta) / 2, FLOAT16.dtype)
+
+
 def test_products_that_each_underflow_by_half_a_step_pass():
     a, b = FLOAT32.array([FLOAT32.eta] * 100), FLOAT32.array([0.5] * 100)
     assert sequential(a * b) == 0

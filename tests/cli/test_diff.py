@@ -71,3 +71,12 @@ def test_archives_are_matched_by_name(halfulp):
         "left": False,
         "right": False,
     }
+
+
+@pytest.mark.parametrize("odd", ["first", "last"])
+def test_one_tensor_of_an_archive_makes_it_differ(halfulp, odd):
+    tensors = {"first": [1.0], "last": [1.0]}
+    np.savez(halfulp.folder / "a.npz", **tensors)
+    np.savez(halfulp.folder / "b.npz", **tensors | {odd: [2.0]})
+    report = halfulp.json("diff", "a.npz", "b.npz")
+    assert (report["exit"], report["equal"]) == (1, False)

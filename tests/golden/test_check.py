@@ -128,6 +128,14 @@ def test_overflow_passes_only_where_an_honest_order_overflows(halfulp):
         assert (found["status"], found["causes"][0]["id"]) == (status, "intermediate-overflow")
 
 
+@pytest.mark.parametrize("large", [3e38, -3e38])
+def test_a_sum_that_can_overflow_only_one_way_may_not_be_nan(halfulp, large):
+    case = make_model(halfulp, *one_node("ReduceMean", F([large] * 2)))
+    case.hand_in(halfulp.folder / "results", [F([np.nan])])
+    assert not case.passes([F([np.nan])])
+    assert [found["status"] for found in check(halfulp)["cases"]] == ["failed"]
+
+
 @pytest.mark.parametrize("value", [0, np.inf, np.nan])
 def test_an_infinity_that_a_model_loses_is_no_overflow(halfulp, value):
     nodes = [models.node("Exp", ["x"], ["h"]), models.node("Add", ["h", "mask"], ["y"])]

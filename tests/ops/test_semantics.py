@@ -47,6 +47,7 @@ def test_zeros_and_nans(engine):
 
     assert run("reduce_sum", row(-0.0, -0.0)) == [0]
     assert run("reduce_mean", row(-1e-45, 0, 0)) == [0x80000000]
+    assert run("avg_pool2d", row(1, -1), kernel=(1, 2), divisor_override=-2) == [0]
     assert run("reduce_sum", row()) == [0]
     assert run("reduce_mean", row()) == [0x7FC00000]
     assert run("reduce_sum", row(np.inf, -np.inf, dtype=np.float16)) == [0x7E00]
@@ -55,6 +56,15 @@ def test_zeros_and_nans(engine):
     assert run("conv2d", row(1, np.nan, 1), row(1, 1), dilation=2) == [0x40000000]
     no_real_element = {"kernel": 1, "padding": (0, 1, 0, 0), "count_include_pad": False}
     assert run("avg_pool2d", row(2), **no_real_element) == [0x7FC00000, 0x40000000]
+
+
+@pytest.mark.parametrize("engine", ["fast", "mpfr"])
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_mean_a_hair_from_a_tie_is_rounded_once(engine, sign):
+    """Each tie alone would go to its even neighbour, away from 1 + 2^-23."""
+    for tie, hair in (2.0**-24, 2.0**-100), (3 * 2.0**-24, -(2.0**-100)):
+        x = sign * row(3, 3 * tie, hair)
+        assert evaluate("reduce_mean", x, engine=engine) == sign * (1 + 2.0**-23)
 
 
 def test_out_dtype_rounds_the_exact_value_not_a_float32():
@@ -83,3 +93,9 @@ def test_empty_batches_and_channels():
     w, b = np.ones((2, 0, 1, 1), np.float32), np.float32([3, 4])
     assert evaluate("conv2d", np.ones((1, 0, 1, 1), np.float32), w, b).ravel().tolist() == [3, 4]
     assert evaluate("conv2d", np.ones((0, 0, 5, 5), np.float32), w).shape == (0, 2, 5, 5)
+
+
+@pytest.mark.parametrize("batches", [(0, 1), (1, 0)])
+def test_an_empty_batch_broadcasts_with_a_batch_of_one(batches):
+    a, b = (np.ones((length, 2, 2), np.float32) for length in batches)
+    assert evaluate("matmul", a, b).shape == (a @ b).shape

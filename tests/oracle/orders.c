@@ -207,11 +207,17 @@ static void a_fused_step_rounds_once(void **state)
     memset(f->a[0], 0, sizeof f->a[0]);
     f->bias = 0;
     f->sum.divisor = 1;
-    f->a[0][0] = f->b[0] = 0x1p-45F;
     f->a[0][1] = f->b[1] = 0x1.001p0F;
+    f->b[0] = 0x1p-45F;
     hu_order order = forward_order(f);
     order.fused = true;
-    assert_true(first_output(f, order) == 0x1.002002p0F);
+    /* The second is over half a step of float64, and takes the sum to the odd one past the tie. */
+    const float nudges[] = {0x1p-45F, 0x1.8p-8F, -0x1p-45F, -0x1.8p-8F};
+    for (size_t i = 0; i < 2 * HU_COUNT(nudges); i++) {
+        f->ctx->engine = i % 2 ? HU_ENGINE_MPFR : HU_ENGINE_FAST;
+        f->a[0][0] = nudges[i / 2];
+        assert_true(first_output(f, order) == (nudges[i / 2] > 0 ? 0x1.002002p0F : 0x1.002p0F));
+    }
 }
 
 static void flushing_takes_subnormal_operands_and_results(void **state)

@@ -251,6 +251,22 @@ static void what_compensation_drops_still_decides_a_tie(void **state)
     terms[4 * HU_MAX_LANES] = -0x1p100F;
     const hu_sum sum = sum_of((repeated_dot){terms, NULL, HU_COUNT(terms), 1, 4, 1});
     assert_settled(&sum, ABOVE_ONE, HU_TIER_ACCUMULATOR);
+
+    /* Among easy outputs it is refined alone. Alpha magnifies what is dropped, or turns it round.
+     */
+    float rows[64][HU_COUNT(terms)] = {{0}};
+    memcpy(rows[HU_COUNT(rows) - 1], terms, sizeof terms);
+    hu_sum alone = {.operands = {{rows}}, .divisor = 1};
+    hu_sum_add_output_axis(&alone, HU_COUNT(rows), HU_COUNT(terms), 0, 0);
+    hu_sum_add_term_axis(&alone, HU_COUNT(terms), 1, 0);
+    const float alphas[] = {1, 1024, -1024};
+    for (size_t i = 0; i < HU_COUNT(alphas); i++) {
+        alone.alpha = alphas[i];
+        alone.is_scaled = alone.alpha != 1;
+        hu_tier_counts counts;
+        for (int level = 0; level_at(level); level++)
+            assert_true(last_output(level_at(level), &alone, 1, &counts) == alphas[i] * ABOVE_ONE);
+    }
 }
 
 static void assert_levels_equal_mpfr(const hu_sum *sum, hu_dtype dtype)

@@ -111,6 +111,17 @@ def test_an_unknown_node_is_taken_from_the_dump_and_left_unchecked(halfulp):
     assert (report["exit"], report["first_failing"]) == (1, "n_c")
 
 
+@pytest.mark.parametrize("tensor", ["a", "c"])
+def test_an_imprecise_node_outweighs_an_unchecked_one_before_or_after_it(halfulp, tensor):
+    x = np.float32([0.1, 0.2, 0.3])
+    unknown = named("Mystery", ["a"], "b", domain="com.example")
+    nodes = [named("Mul", ["x", "x"], "a"), unknown, named("Mul", ["b", "b"], "c")]
+    dump = {"a": x * x, "b": x, "c": x * x, tensor: np.float32(np.float16(x)) ** 2}
+    report = audit(halfulp, build(nodes, {"x": x}, ["c"]), {"x": x}, dump)
+    assert verdicts(report) == {"a": "exact", "b": "unchecked", "c": "exact", tensor: "imprecise"}
+    assert (report["exit"], report["verdict"]) == (1, "imprecise")
+
+
 def test_an_unknown_node_in_a_declared_float16_run_does_not_stop_the_next(halfulp):
     x = np.float32([1, -2, 3])
     nodes = [named("Mystery", ["x"], "a", domain="com.example"), named("Mul", ["a", "x"], "b")]

@@ -271,6 +271,15 @@ def test_a_float64_product_is_not_rounded_twice(engine):
 
 
 @engines
+@pytest.mark.parametrize("beta", [2**-100, -(2**-100)])
+@pytest.mark.parametrize("x", [1 + 2**-12, 1 + 3 * 2**-12])
+def test_a_tiny_beta_moves_hard_sigmoid_off_a_tie(engine, beta, x):
+    alpha = 0.5 + 2**-13
+    got = evaluate("hard_sigmoid", np.float32(x), alpha=alpha, beta=beta, engine=engine)
+    assert_same(got, nearest(Fraction(alpha) * Fraction(x) + Fraction(beta), FLOAT32))
+
+
+@engines
 def test_a_sum_rounds_once_however_wide_its_terms(engine):
     terms = np.float32([[1, 3e38, 1e30], [2**-24, 3e38, 1], [2**-140, -3e38, -1e30]])
     assert_same(evaluate("sum", *terms, engine=engine), np.float32([1 + 2**-23, 3e38, 1]))

@@ -67,6 +67,16 @@ def test_the_limits_are_as_stated(operator, operands):
     assert outside["outside_bound"] == y.size
 
 
+@pytest.mark.parametrize("operator", ["softmax", "log_softmax"])
+def test_the_limit_grows_with_the_distance_from_the_maximum(operator):
+    x = np.float32([0, -20, -40, -60])
+    y = evaluate(operator, x, out_dtype="float64")
+    limit = stated_limit(operator, y, np.float64(x))
+    # Rounding the results to float32 takes up to a third of LogSoftmax's limit.
+    assert outcome(audit(operator, x, got=np.float32(y + 0.7 * limit))) == ("rounding",)
+    assert audit(operator, x, got=np.float32(y - 1.35 * limit))["outside_bound"] == y.size
+
+
 @pytest.mark.parametrize("mask", [-1e4, -3.4e38, -np.inf])
 def test_a_masked_element_has_no_room(mask):
     x = np.float32([0, 0, mask])

@@ -114,6 +114,21 @@ def test_a_transposed_convolution_is_the_rounded_scatter(engine):
         np.testing.assert_array_equal(ours, wanted, str(attributes), strict=True)
 
 
+def test_an_output_padding_may_reach_the_dilation():
+    x, w = np.float32([[[1, 2]]]), np.float32([[[1, 10]]])
+    y = evaluate("conv_transpose", x, w, dilations=3, output_padding=2)
+    assert y.ravel().tolist() == [1, 2, 0, 10, 20, 0, 0]
+    with pytest.raises(LibraryError, match="less than the stride or the dilation"):
+        evaluate("conv_transpose", x, w, dilations=3, output_padding=3)
+
+
+@pytest.mark.parametrize(("operator", "filters"), [("conv", (4, 1)), ("conv_transpose", (2, 2))])
+def test_each_group_finds_its_part_of_a_strided_bias(operator, filters):
+    x, w = np.float32([[[100], [200]]]), np.ones((*filters, 1), np.float32)
+    y = evaluate(operator, x, w, np.arange(12, dtype=np.float32)[::3], group=2)
+    assert y.ravel().tolist() == [100, 103, 206, 209]
+
+
 def test_gaps_take_no_part_but_a_kernel_may_multiply_them():
     x, w, flags = line(1, 2), line(np.inf, 1, 1), {"strides": 2}
     y = evaluate("conv_transpose", x, w, **flags)
