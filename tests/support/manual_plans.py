@@ -81,6 +81,7 @@ PLANS = {
     r"meson setup build (-Dcuda=enabled)": Slow(r'meson setup build "$ROOT" \1', needs="nvcc"),
     r"sudo meson install .*": RunBy("api/test_install.py::test_the_example_builds"),
     r"cc golden/examples/mean.c .*": RunBy("api/test_install.py::test_the_example_builds"),
+    r"ulimit -[dv]": Quick(),
     r"man halfulp": RunBy("cli/test_man_page.py::test_groff_has_no_warning"),
     r"polygraphy run --save-\w+": RunBy("frameworks/test_models.py::test_mean_drift"),
     r"HALFULP_TEST_ROUNDS=\d+ (build/tests/\w+)": from_root(r"HALFULP_TEST_ROUNDS=1 \1", "OK"),
