@@ -13,8 +13,10 @@ static bool only_subnormals_differ(const hu_marking *judged, const hu_standard *
     for (int64_t i = 0; i < judged->count; i++) {
         if (judged->marks[i] >= HU_TOOK_LIBERTY || hu_standing_of(standard, i, NULL) < HU_OUTSIDE)
             continue;
+        if (!standard->output)
+            return false;
         const double centre = hu_real_at(standard->centres, i);
-        if (!standard->output || hu_real_at(judged->audited.got, i) != 0 ||
+        if (hu_real_at(judged->audited.got, i) != 0 ||
             !(fabs(centre) - hu_standard_limit(standard, i, centre) <=
               hu_smallest_normal(standard->output)))
             return false;
