@@ -41,7 +41,7 @@ static hu_status place_next(const binding *to, const char *what, const hu_named_
 /* A name that fits no input is an error, not passed over: it may be a misspelt bias. */
 static hu_status place_members(const binding *to, const char *source, const hu_tensor_list *members)
 {
-    const hu_named_tensor *end = members->items + members->count;
+    const hu_named_tensor *end = members->items ? members->items + members->count : NULL;
     for (const hu_named_tensor *member = members->items; member < end; member++) {
         if (member->side == HU_SIDE_OUTPUT && members->count > 1)
             continue;

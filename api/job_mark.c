@@ -56,7 +56,7 @@ static hu_status choose_values(marking *work)
                 "--only: no tensor, node or operator matches '%s'; `halfulp shape` lists "
                 "them",
                 job->only.items[i]);
-    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count;
+    for (const hu_graph_node *node = graph->nodes; node && node < graph->nodes + graph->node_count;
          node++) {
         for (int i = 0; i < node->outputs.count; i++) {
             const int value = node->outputs.items[i];

@@ -80,7 +80,7 @@ static hu_status fail_no_sum(const hu_graph *graph, const char *selector)
     const char *const sum_kinds =
         "a convolution, an average pool, a matrix product, a sum or a mean";
     hu_suggestion slip = {.typed = selector};
-    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count;
+    for (const hu_graph_node *node = graph->nodes; node && node < graph->nodes + graph->node_count;
          node++) {
         if (!graph->file || (*selector && selects(selector, graph, node)))
             return hu_node_sums(node)
@@ -174,7 +174,7 @@ static void render_uses(const hu_ordering *ordering, const hu_graph *graph, cons
 {
     const char *separator = "Not correctly rounded: ";
     for (const hu_chosen_order *chosen = ordering->chosen;
-         chosen < ordering->chosen + ordering->count; chosen++) {
+         chosen && chosen < ordering->chosen + ordering->count; chosen++) {
         int count = 0;
         for (int i = 0; i < nodes->count; i++)
             count += ordering->of_node[nodes->items[i]] == chosen;

@@ -16,7 +16,8 @@ static int find_value(const hu_graph *graph, const char *name)
     const int value = hu_graph_find(graph, name);
     if (value != HU_NONE && graph->values[value].producer != HU_NONE)
         return value;
-    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (const hu_graph_node *node = graph->nodes; node && node < graph->nodes + graph->node_count;
+         node++)
         if (strcmp(node->name, name) == 0 && node->outputs.count > 0)
             return node->outputs.items[0];
     return HU_NONE;
@@ -25,7 +26,7 @@ static int find_value(const hu_graph *graph, const char *name)
 static void list_sums(const hu_graph *graph, int but, hu_text *text)
 {
     int count = 0;
-    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count;
+    for (const hu_graph_node *node = graph->nodes; node && node < graph->nodes + graph->node_count;
          node++) {
         if (!makes_a_sum(node) || node->outputs.items[0] == but || count++ >= LISTED_SUMS)
             continue;

@@ -29,7 +29,7 @@ static void mark_data(const hu_graph *graph, hu_demand *demands)
 {
     for (int i = 0; i < graph->inputs.count; i++)
         demands[graph->inputs.items[i]].is_data = !graph->values[graph->inputs.items[i]].constant;
-    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count;
+    for (const hu_graph_node *node = graph->nodes; node && node < graph->nodes + graph->node_count;
          node++) {
         bool is_data = node->missing;
         for (int i = 0; i < node->inputs.count && !is_data && !node->node.op->reads_only_shapes;
@@ -103,7 +103,8 @@ static hu_status find_lacks(const hu_graph *graph, const hu_need *wanted, hu_dem
                             lacks *all)
 {
     hu_schedule(graph, NULL, wanted, demands);
-    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (const hu_graph_node *node = graph->nodes; node && node < graph->nodes + graph->node_count;
+         node++)
         if (node->missing && runs(node, demands))
             HU_TRY(note_lack(graph->ctx, all, (lack){node->missing, node->name, true, 1}));
     for (int i = 0; i < graph->value_count; i++) {
@@ -118,7 +119,7 @@ static hu_status fail_with_lacks(const hu_graph *graph, const lacks *all)
 {
     enum { MOST_WITH_PLACES = 24 }; /* so that a long list still fits in an error */
     hu_text text = {.ctx = graph->ctx};
-    for (const lack *item = all->items; item < all->items + all->count; item++) {
+    for (const lack *item = all->items; item && item < all->items + all->count; item++) {
         hu_text_printf(&text, "%s%s", item > all->items ? "; " : "", item->what);
         const char *part = item->is_node ? "node" : "tensor";
         if (all->count <= MOST_WITH_PLACES && item->count == 1)

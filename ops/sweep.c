@@ -11,7 +11,8 @@ hu_status hu_sweep_start(hu_sweep *sweep)
     hu_context *ctx = graph->ctx;
     const size_t values = (size_t)graph->value_count;
     int64_t most = HU_MAX_INPUTS;
-    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (const hu_graph_node *node = graph->nodes; node && node < graph->nodes + graph->node_count;
+         node++)
         most = hu_max(most, hu_max(node->inputs.count, node->outputs.count));
     sweep->node = HU_NONE;
     HU_TRY(hu_alloc(ctx, values, sizeof *sweep->demands, &sweep->demands));

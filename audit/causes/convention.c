@@ -185,7 +185,8 @@ static bool fits(const search *find, const hu_result *judged)
 static hu_candidate *take_best(search *find, double limit)
 {
     hu_candidate *best = NULL;
-    for (hu_candidate *next = find->candidates; next < find->candidates + find->count; next++)
+    for (hu_candidate *next = find->candidates; next && next < find->candidates + find->count;
+         next++)
         if (!next->was_tried && next->score <= limit && (!best || next->score < best->score))
             best = next;
     if (best)

@@ -71,8 +71,8 @@ static void render_growth(const hu_model_report *about, const hu_layer *layer, b
 static void render_required(const hu_findings *findings, const char *label, hu_text *text)
 {
     int64_t count = 0;
-    for (const hu_layer *layer = findings->layers; layer < findings->layers + findings->count;
-         layer++)
+    for (const hu_layer *layer = findings->layers;
+         layer && layer < findings->layers + findings->count; layer++)
         count += layer->result && layer->result->required.order &&
                  (!label || strcmp(layer->runner->label, label) == 0);
     if (count > 0)

@@ -72,7 +72,8 @@ static void bin_bars(chart *c, double low, double high)
     for (int i = start; i < c->count; i++)
         c->bars[i].low = c->bars[i].high = fmax(
             low, fmin(high, hu_study_round(&panel->addends.format, (first + i - start) * width)));
-    for (const hu_tally *tally = spread->results; tally < spread->results + spread->count; tally++)
+    for (const hu_tally *tally = spread->results; tally && tally < spread->results + spread->count;
+         tally++)
         add_to(&c->bars[isfinite(tally->value)
                             ? start + (int)(floor(tally->value / width + 0.5) - first)
                         : tally->value < 0 ? 0

@@ -38,7 +38,8 @@ static json_t *json_spread(const hu_panel *panel, const hu_spread *spread)
     if (spread->count == 0)
         return json_null();
     json_t *results = json_array();
-    for (const hu_tally *tally = spread->results; tally < spread->results + spread->count; tally++)
+    for (const hu_tally *tally = spread->results; tally && tally < spread->results + spread->count;
+         tally++)
         results = hu_json_append(
             results, hu_json_merge(json_result(panel, tally->value),
                                    json_pack("{s:I, s:I}", "count", (json_int_t)tally->count,

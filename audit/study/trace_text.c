@@ -158,8 +158,8 @@ static bool find_unit(const hu_trace *trace, long *unit)
     enum { MOST_BITS = 80 };
     *unit = 0;
     long top = -100000;
-    for (const hu_passage *passage = trace->passages; passage < trace->passages + trace->count;
-         passage++) {
+    for (const hu_passage *passage = trace->passages;
+         passage && passage < trace->passages + trace->count; passage++) {
         const long scale = -(long)mpz_scan1(mpq_denref(passage->error.value), 0);
         const long leading = scale + (long)mpz_sizeinbase(mpq_numref(passage->error.value), 2);
         *unit = scale < *unit ? scale : *unit;
@@ -232,8 +232,8 @@ void hu_render_trace(const hu_study *study, hu_text *text)
     text->status = hu_render_traced_tree(study, text);
     hu_text_printf(text, "\n%s keeps %d bits of each result. Those after the bar fall off.\n",
                    adding->accumulator.name, adding->accumulator.layout.precision);
-    for (const hu_passage *passage = trace->passages; passage < trace->passages + trace->count;
-         passage++) {
+    for (const hu_passage *passage = trace->passages;
+         passage && passage < trace->passages + trace->count; passage++) {
         if (passage->node == HU_ZERO) {
             hu_text_printf(text, "\n(%s: see --trace-steps)\n", steps_name(passage).text);
             continue;

@@ -92,8 +92,8 @@ static hu_status follow_walk(hu_order_builder *builder, const hu_named_order *na
         return HU_OK;
     HU_TRY(lay_out_walk(builder, named));
     const uint64_t terms = (uint64_t)tree->terms;
-    for (hu_addition *addition = tree->additions; addition < tree->additions + tree->count;
-         addition++) {
+    for (hu_addition *addition = tree->additions;
+         addition && addition < tree->additions + tree->count; addition++) {
         if ((uint64_t)addition->left < terms)
             addition->left = builder->walk[addition->left];
         if ((uint64_t)addition->right < terms)
