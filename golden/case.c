@@ -68,6 +68,7 @@ static hu_status run_nodes(hu_sweep *sweep, visitor guest, hu_tensor **kept)
             if (guest.visit && sweep->demands[value].computed == HU_NEED_ELEMENTS) {
                 HU_TRY(hu_sweep_meaning(sweep, i, &meaning));
                 guest.visit(guest.user, &meaning, sweep->results[i]);
+                HU_TRY(hu_check_cancelled(graph->ctx));
             }
         }
     }

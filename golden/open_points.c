@@ -28,6 +28,8 @@ static void note_sum(bool *is_open, const hu_meaning *meaning, const hu_context 
     const bool has_special_weight = sum->window_count > 0 && has_special(meaning->call.inputs[1]);
     const bool may_be_empty = sum->divide_by_taps || sum->divisor == 0;
     for (int64_t i = 0; (has_special_weight || may_be_empty) && i < hu_sum_outputs(sum); i++) {
+        if (hu_cancel_requested(ctx))
+            return;
         const hu_element at = hu_element_at(sum, i);
         is_open[HU_CAUSE_UNSPECIFIED] |= at.divisor == 0;
         hu_terms terms = hu_terms_of(ctx, sum, &at);
@@ -77,11 +79,17 @@ static void note_elements(bool *is_open, const hu_meaning *meaning, const hu_ten
                        format ? hu_encode(format, usual[i]) : i % 2);
         if (!resizes && !(selects && (!format || isnan(hu_decode(format, right)))))
             continue;
+        /* Each try goes through all the candidates again, and could only show the same. */
+        if (format && hu_op_is(call->op, HU_SELECTIONS) && is_open[HU_CAUSE_NAN_IGNORED])
+            continue;
         for (int input = 0; input < (resizes ? 1 : call->input_count); input++) {
             const hu_tensor *x = call->inputs[input];
-            for (int64_t i = 0; i < hu_length(x) && budget > 0; i++, budget--)
+            for (int64_t i = 0; i < hu_length(x) && budget > 0; i++, budget--) {
+                if (hu_cancel_requested(output->ctx))
+                    return;
                 try_result(is_open, meaning, index, right,
                            x->dtype == meaning->dtype ? bits_at(x, i) : (uint64_t)i);
+            }
         }
     }
 }
