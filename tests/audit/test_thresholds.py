@@ -1,8 +1,8 @@
-"""The tensor test and the convictions of docs/verdicts.md, from both sides of each threshold."""
+"""The thresholds that docs/verdicts.md sets for a sum, each from both sides."""
 
 import numpy as np
 import pytest
-from support.floats import FLOAT32, TF32, widen
+from support.floats import BFLOAT16, FLOAT32, TF32, widen
 from support.library import audit
 from support.loops import ORDERS
 from support.verdicts import gaussian, outcome
@@ -55,3 +55,12 @@ def test_rounded_inputs_convict_from_32_different_shifts():
     (x,) = gaussian(0, (32, 4608))
     assert outcome_with_tf32(x[np.arange(64) % 31], 1000) == ("rounding",)
     assert outcome_with_tf32(x[np.arange(64) % 32], 1000)[:2] == ("imprecise", "tf32-inputs")
+
+
+@pytest.mark.parametrize(("size", "verdict"), [(1.5, "imprecise"), (5, "wrong")])
+def test_noise_beyond_the_typical_cost_of_bfloat16_is_wrong(size, verdict):
+    """That cost, of the inputs and the output, is two to three times u of the products' norm."""
+    a, b = gaussian(0, (64, 256), 256)
+    terms = widen(a) * widen(b)
+    noise = size * BFLOAT16.u * coins(64) * np.linalg.norm(terms, axis=-1)
+    assert outcome(audit("matmul", a, b, got=FLOAT32.array(terms.sum(-1) + noise))) == (verdict,)

@@ -120,6 +120,20 @@ def test_each_command_fails_when_core_is_a_step_off(core, halfulp):
         reproduce(halfulp, case)
 
 
+@pytest.mark.parametrize(("share", "status"), [(0.98, "passed"), (1.02, "failed")])
+def test_the_rms_limit_holds_where_the_audit_would_pass(halfulp, share, status):
+    """All of the error is in the large half of the outputs, which the audit's score dilutes."""
+    x = np.random.default_rng(0).standard_normal((16, 600), F)
+    x[8:] *= F(2**-20)
+    case = make_model(halfulp, *one_node("ReduceSum", x, np.array([1]), keepdims=0))
+    error = share * np.sqrt(2) * case.output["rms_limit"] * np.array([1, -1] * 4 + [0] * 8)
+    got = F(case.expected[0] + error)
+    assert halfulp.audit("reduce_sum", x, "--axes", "1", got=got)["verdict"] == "rounding"
+    assert case.passes([got]) == (status == "passed")
+    case.hand_in(halfulp.folder / "results", [got])
+    assert [found["status"] for found in check(halfulp)["cases"]] == [status]
+
+
 def test_overflow_passes_only_where_an_honest_order_overflows(halfulp):
     for dtype, large, status in (F, 3e38, "passed"), (np.float16, 6e4, "failed"):
         case = make_model(halfulp, *one_node("ReduceMean", dtype([large] * 2)), folder=status)

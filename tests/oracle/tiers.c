@@ -144,6 +144,22 @@ static void a_smaller_radius_gives_wrong_bits(void **state)
     assert_radius_is_needed(&stencil, ABOVE_ONE, 0.9);
 }
 
+/* Only the factors have signs, and float64 loses all that the large terms leave. */
+static void a_negative_factor_widens_the_radius_of_a_stencil(void **state)
+{
+    (void)state;
+    enum { OUTPUTS = 64, TAPS = 16 };
+    const float line[OUTPUTS - 1 + TAPS] = {[OUTPUTS - 1] = 0x1p60F, 3, 0x1p60F};
+    const float factors[TAPS] = {1, 1, -1};
+    hu_sum sum = sliding_sum(line, OUTPUTS, TAPS);
+    sum.operands[HU_ROLE_B].data = factors;
+    sum.term_axes[0].strides[HU_ROLE_B] = 1;
+    assert_int_equal(plan_of(&sum).access, HU_STENCIL);
+    hu_tier_counts counts;
+    for (int level = 0; level_at(level); level++)
+        assert_true(last_output(level_at(level), &sum, 1, &counts) == 3);
+}
+
 static void the_radius_counts_the_additions_between_chunks(void **state)
 {
     (void)state;
@@ -252,8 +268,7 @@ static void what_compensation_drops_still_decides_a_tie(void **state)
     const hu_sum sum = sum_of((repeated_dot){terms, NULL, HU_COUNT(terms), 1, 4, 1});
     assert_settled(&sum, ABOVE_ONE, HU_TIER_ACCUMULATOR);
 
-    /* Among easy outputs it is refined alone. Alpha magnifies what is dropped, or turns it round.
-     */
+    /* Among easy outputs it is refined alone. Alpha magnifies what is dropped, or negates it. */
     float rows[64][HU_COUNT(terms)] = {{0}};
     memcpy(rows[HU_COUNT(rows) - 1], terms, sizeof terms);
     hu_sum alone = {.operands = {{rows}}, .divisor = 1};
@@ -381,6 +396,9 @@ static void sums_in_place_are_exact_only_within_the_conditions(void **state)
         sum = repeat_in_place(room, along, (float[]){1, -1}, 2, 1, -3);
         assert_settled(&sum, 0, HU_TIER_EXACT_SUM);
         sum = repeat_in_place(room, along, (float[]){0x1p29F, 0x1p24F, 32}, 3, 1, (33 << 24) - 1);
+        assert_settled(&sum, ABOVE_ONE, HU_TIER_COMPENSATED);
+        const float of_54_bits[] = {1, 0x1p-24F, 0x1.fffffap-30F, -0x1.fffff8p-30F};
+        sum = repeat_in_place(room, along, of_54_bits, 4, 1, 1);
         assert_settled(&sum, ABOVE_ONE, HU_TIER_COMPENSATED);
         sum = repeat_in_place(room, along, (float[]){INFINITY, -INFINITY}, 2, 1, 1);
         assert_settled(&sum, hu_float_from_bits(0x7fc00000), HU_TIER_INTERVAL);
@@ -536,6 +554,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_smaller_radius_gives_wrong_bits),
+        cmocka_unit_test(a_negative_factor_widens_the_radius_of_a_stencil),
         cmocka_unit_test(the_radius_counts_the_additions_between_chunks),
         cmocka_unit_test(a_block_has_the_grain_of_its_finest_term),
         cmocka_unit_test(a_nan_has_no_grain),

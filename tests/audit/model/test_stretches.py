@@ -205,6 +205,18 @@ def test_one_bad_element_does_not_drown_among_many(halfulp):
     assert (result["verdict"], result["stretch"]["score"] < 8) == ("wrong", True)
 
 
+@pytest.mark.parametrize(("spoilt", "limit"), [(4096, 8), (1, 64)])
+def test_the_rms_error_may_be_8_yardsticks_and_the_largest_64(halfulp, spoilt, limit):
+    """Every plain evaluation is exact here, so the yardstick is its floor: u times the values."""
+    x = np.full(4096, 1 - 2.0**-11, np.float16)
+    model = build([named("Add", ["x", "x"], "a"), named("Sub", ["a", "x"], "y")], {"x": x}, ["y"])
+    for steps, passing in (limit - 1, True), (limit + 1, False):
+        got = x.copy()
+        got[:spoilt] -= steps * 2.0**-11
+        result = result_of(audit(halfulp, model, {"x": x}, {"y": got}), "y")
+        assert (result["verdict"] == "rounding") == passing, result["reason"]
+
+
 @pytest.mark.parametrize(("tokens", "size"), [(3, 1), (12, 3000)])
 def test_a_mask_hides_no_fault_in_few_scores_or_in_large_ones(halfulp, tokens, size):
     x = np.random.default_rng(0).uniform(size / 2, size, (tokens, tokens)).astype(np.float32)
