@@ -74,7 +74,6 @@ static hu_status report_check(const hu_check_request *request, const hu_check *c
 
 hu_status hu_check_golden(hu_context *ctx, const hu_check_request *request, hu_report **report)
 {
-    *report = NULL;
     hu_manifest manifest = {0};
     hu_check check = {.ctx = ctx};
     json_t *chosen = NULL;
@@ -96,5 +95,5 @@ hu_status hu_check_golden(hu_context *ctx, const hu_check_request *request, hu_r
     hu_check_free(&check);
     json_decref(chosen);
     hu_manifest_free(&manifest);
-    return hu_report_unless_failed(status, report);
+    return status;
 }

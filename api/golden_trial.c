@@ -118,8 +118,9 @@ static hu_status find_raw_result(const trial *at, hu_text *source)
         if (file_size(file.text) != (int64_t)hu_tensor_bytes(at->answers.items[i].expected))
             continue;
         json_t *listed = hu_json_merge(
-            json_deep_copy(i == 0 ? own : json_array_get(json_object_get(own, "or"), i - 1)),
+            hu_json_copy(i == 0 ? own : json_array_get(json_object_get(own, "or"), i - 1)),
             json_pack("{s:s}", "file", hu_base_name(file.text)));
+        HU_TRY(hu_json_check(at->ctx, listed != NULL));
         const hu_status status = hu_listed_source(at->ctx, at->results.text, listed, source);
         json_decref(listed);
         return status;
@@ -337,7 +338,7 @@ static hu_status take_causes(hu_checked_case *checked, hu_context *ctx, const hu
         failed = json_object_set_new(
             json_array_get(checked->causes, (size_t)i), "fails",
             json_boolean(result->causes[i].fails && result->verdict >= HU_IMPRECISE));
-    return failed ? hu_fail(ctx, HU_NO_MEMORY, "out of memory") : HU_OK;
+    return failed ? hu_out_of_memory(ctx) : HU_OK;
 }
 
 /* The readings that the audit knows have passed already. That leaves the mean of nothing, for which
@@ -415,7 +416,9 @@ static hu_status run(trial *at, const hu_check_request *request, hu_text *source
     hu_add_shell_flag(&at->checked->command, "--got", source->data);
     hu_case_status failure;
     const hu_status status = read_and_judge(at, source->data, &failure);
-    return status == HU_OK ? conclude(at) : status == HU_CANCELLED ? status : give_up(at, failure);
+    return status == HU_OK                                    ? conclude(at)
+           : status == HU_CANCELLED || ctx->shortage != HU_OK ? status
+                                                              : give_up(at, failure);
 }
 
 hu_status hu_check_golden_case(hu_context *ctx, const hu_check_request *request,

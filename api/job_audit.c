@@ -66,11 +66,10 @@ static hu_status audit(hu_job *job, hu_report **report)
     hu_closeup_clear(&focus.closeup);
     hu_runners_free(job->ctx, &runners);
     hu_bound_job_release(&bound);
-    return hu_report_unless_failed(status, report);
+    return status;
 }
 
 hu_status hu_job_audit(hu_job *job, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(audit(job, report));
+    HU_RETURN_WORK(job->ctx, report, audit(job, report));
 }

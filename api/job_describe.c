@@ -86,6 +86,5 @@ static hu_status describe(const hu_job *job, hu_report **report)
 
 hu_status hu_job_describe(hu_job *job, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(describe(job, report));
+    HU_RETURN_WORK(job->ctx, report, describe(job, report));
 }

@@ -230,7 +230,7 @@ static hu_status evaluate(hu_job *job, const char *path, hu_report **report)
     hu_context *ctx = job->ctx;
     hu_dump_free(ctx, &job->outputs);
     evaluation work = {job, .bound = {.single = {.ctx = ctx}}, .order_text = {ctx}};
-    hu_status status = compute(&work, path);
+    hu_status status = hu_final_status(ctx, compute(&work, path));
     hu_bound_job_release(&work.bound);
     hu_free(ctx, work.wanted);
     hu_free(ctx, work.order.items);
@@ -239,26 +239,19 @@ static hu_status evaluate(hu_job *job, const char *path, hu_report **report)
     hu_ordering_free(ctx, &work.ordering);
     if (status != HU_OK)
         hu_dump_free(ctx, &job->outputs);
-    /* The report comes first, so that a failure never follows a file that was written. */
+    /* The report comes first, since what goes into a pipe cannot be taken back. */
     if (status == HU_OK && report)
         status = report_evaluation(&work, path, report);
     hu_closeup_clear(&work.focus.closeup);
     hu_text_free(&work.order_text);
     json_decref(work.order_fields);
     HU_TRY(status);
-    status = path ? hu_save_dump(ctx, path, &job->outputs, HU_SIDE_OUTPUT) : HU_OK;
-    if (status != HU_OK && report) {
-        hu_report_free(*report);
-        *report = NULL;
-    }
-    return status;
+    return path ? hu_save_dump(ctx, path, &job->outputs, HU_SIDE_OUTPUT) : HU_OK;
 }
 
 hu_status hu_job_eval(hu_job *job, const char *path, hu_report **report)
 {
-    if (report)
-        *report = NULL;
-    HU_RETURN_GUARDED(evaluate(job, path, report));
+    HU_RETURN_WORK(job->ctx, report, evaluate(job, path, report));
 }
 
 hu_status hu_job_output(hu_job *job, const char *name, hu_tensor **tensor)

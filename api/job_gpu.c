@@ -44,17 +44,15 @@ static hu_status run(hu_job *job, hu_report **report)
     hu_gpu_check_free(check);
     hu_ordering_free(job->ctx, &ordering);
     hu_bound_job_release(&bound);
-    return hu_report_unless_failed(status, report);
+    return status;
 }
 
 hu_status hu_job_gpu(hu_job *job, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(run(job, report));
+    HU_RETURN_WORK(job->ctx, report, run(job, report));
 }
 
 hu_status hu_gpu_self_test(hu_context *context, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(hu_gpu_run_self_test(context, report));
+    HU_RETURN_WORK(context, report, hu_gpu_run_self_test(context, report));
 }

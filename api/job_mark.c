@@ -159,16 +159,10 @@ static hu_status mark(hu_job *job, const char *path, hu_report **report)
     hu_free(job->ctx, work.types);
     hu_free(job->ctx, work.wanted);
     hu_free(job->ctx, work.found);
-    if (status != HU_OK && report) {
-        hu_report_free(*report);
-        *report = NULL;
-    }
     return status;
 }
 
 hu_status hu_job_mark(hu_job *job, const char *path, hu_report **report)
 {
-    if (report)
-        *report = NULL;
-    HU_RETURN_GUARDED(mark(job, path, report));
+    HU_RETURN_WORK(job->ctx, report, mark(job, path, report));
 }

@@ -4,6 +4,7 @@
 #include "api/pictures.h"
 #include "api/study_subject.h"
 #include "audit/study/figures.h"
+#include "io/changes.h"
 #include "io/dumps/folder.h"
 #include "io/output_file.h"
 #include "io/path.h"
@@ -142,11 +143,10 @@ static hu_status study_orders(hu_job *job, hu_report **report)
     for (int i = 0; i < HU_MOST_ASKED_METHODS; i++)
         hu_chosen_order_free(job->ctx, &work->chosen[i]);
     hu_free(job->ctx, work);
-    return hu_report_unless_failed(status, report);
+    return status;
 }
 
 hu_status hu_job_orders(hu_job *job, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(study_orders(job, report));
+    HU_RETURN_WORK(job->ctx, report, study_orders(job, report));
 }

@@ -9,16 +9,16 @@
 typedef struct guest {
     hu_kernel_fn kernel;
     void *user;
-    hu_ambient ambient;
+    hu_entry entry;
 } guest;
 
 /* The kernel is to behave as it does for its owner, so it gets the owner's environment back. */
 static int call_guest(void *user, const hu_tensor *const *inputs, size_t count, hu_tensor **output)
 {
     guest *caller = user;
-    hu_ambient_leave(&caller->ambient);
+    hu_ambient_leave(&caller->entry.ambient);
     const int failed = caller->kernel(caller->user, inputs, count, output);
-    hu_ambient_enter(&caller->ambient);
+    hu_ambient_enter(&caller->entry.ambient);
     return failed;
 }
 
@@ -77,12 +77,9 @@ static hu_status reveal(hu_job *job, guest *caller, hu_report **report)
 
 hu_status hu_job_reveal(hu_job *job, hu_kernel_fn kernel, void *user, hu_report **report)
 {
-    *report = NULL;
     guest caller = {kernel, user};
-    hu_ambient_enter(&caller.ambient);
-    const hu_status status = reveal(job, &caller, report);
-    hu_ambient_leave(&caller.ambient);
-    return status;
+    hu_begin_work(job->ctx, report, &caller.entry);
+    return hu_end_work(&caller.entry, reveal(job, &caller, report));
 }
 
 static hu_status draw(hu_context *ctx, const char *order, int tree, int rows, hu_report **report)
@@ -99,6 +96,5 @@ static hu_status draw(hu_context *ctx, const char *order, int tree, int rows, hu
 hu_status hu_draw_order(hu_context *context, const char *order, int tree, int rows,
                         hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(draw(context, order, tree, rows, report));
+    HU_RETURN_WORK(context, report, draw(context, order, tree, rows, report));
 }

@@ -228,6 +228,5 @@ static hu_status shape(hu_job *job, hu_report **report)
 
 hu_status hu_job_shape(hu_job *job, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(shape(job, report));
+    HU_RETURN_WORK(job->ctx, report, shape(job, report));
 }

@@ -6,6 +6,7 @@ configure_file(
 sources += files(
   'bind.c',
   'describe.c',
+  'entry.c',
   'golden_check.c',
   'golden_trial.c',
   'job.c',

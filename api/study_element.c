@@ -135,9 +135,7 @@ static hu_status describe(hu_study_subject *subject, int value, int64_t output, 
                   "index", hu_json_index(shape, output));
     HU_TRY(subject->name.status);
     HU_TRY(remarks->status);
-    return subject->element
-               ? HU_OK
-               : hu_fail(graph->ctx, HU_NO_MEMORY, "out of memory while writing the report");
+    return subject->element ? HU_OK : hu_out_of_memory(graph->ctx);
 }
 
 hu_status hu_study_element(hu_job *job, hu_study_subject *subject, hu_study *study)

@@ -178,14 +178,12 @@ static hu_status make(const hu_suite *suite, const char *folder, hu_report **rep
 
 hu_status hu_suite_make(hu_suite *suite, const char *folder, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(make(suite, folder, report));
+    HU_RETURN_WORK(suite->ctx, report, make(suite, folder, report));
 }
 
 hu_status hu_suite_merge(hu_suite *suite, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(hu_merge_shards(suite->ctx, suite->subject, report));
+    HU_RETURN_WORK(suite->ctx, report, hu_merge_shards(suite->ctx, suite->subject, report));
 }
 
 static hu_status verify(const hu_suite *suite, hu_report **report)
@@ -201,8 +199,7 @@ static hu_status verify(const hu_suite *suite, hu_report **report)
 
 hu_status hu_suite_verify(hu_suite *suite, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(verify(suite, report));
+    HU_RETURN_WORK(suite->ctx, report, verify(suite, report));
 }
 
 static hu_status check(const hu_suite *suite, const char *results, hu_report **report)
@@ -220,6 +217,5 @@ static hu_status check(const hu_suite *suite, const char *results, hu_report **r
 
 hu_status hu_suite_check(hu_suite *suite, const char *results, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(check(suite, results, report));
+    HU_RETURN_WORK(suite->ctx, report, check(suite, results, report));
 }

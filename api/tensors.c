@@ -70,8 +70,7 @@ static hu_status diff(hu_context *ctx, const char *first, const char *second, hu
 
 hu_status hu_diff(hu_context *context, const char *first, const char *second, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(diff(context, first, second, report));
+    HU_RETURN_WORK(context, report, diff(context, first, second, report));
 }
 
 static hu_status diff_tensors(hu_context *ctx, size_t count, const char *const *names,
@@ -100,8 +99,7 @@ static hu_status diff_tensors(hu_context *ctx, size_t count, const char *const *
 hu_status hu_diff_tensors(hu_context *context, const char *const *names, hu_tensor *const *first,
                           hu_tensor *const *second, size_t count, hu_report **report)
 {
-    *report = NULL;
-    HU_RETURN_GUARDED(diff_tensors(context, count, names, first, second, report));
+    HU_RETURN_WORK(context, report, diff_tensors(context, count, names, first, second, report));
 }
 
 hu_dtype hu_tensor_dtype(const hu_tensor *tensor)

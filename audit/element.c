@@ -363,7 +363,7 @@ static hu_status add_result(const element *e, hu_closeup *closeup)
                            fields);
     const json_t *last = json_array_get(closeup->elements, json_array_size(closeup->elements) - 1);
     if (json_array_append_new(json_object_get(last, "results"), fields) != 0)
-        return hu_fail(e->ctx, HU_NO_MEMORY, "out of memory while writing the report");
+        return hu_out_of_memory(e->ctx);
     return HU_OK;
 }
 
@@ -381,7 +381,7 @@ static hu_status add_head(const element *e, hu_closeup *closeup)
     hu_text_free(&closeup->last_head);
     closeup->last_head = head;
     if (head.status == HU_OK && !closeup->elements)
-        return hu_fail(e->ctx, HU_NO_MEMORY, "out of memory while writing the report");
+        return hu_out_of_memory(e->ctx);
     return head.status;
 }
 

@@ -23,7 +23,7 @@ hu_status hu_report_new(hu_context *ctx, hu_verdict verdict, hu_text *text, json
 
     hu_status status = made.text.status != HU_OK ? made.text.status : made.json.status;
     if (status == HU_OK && !dumped)
-        status = hu_fail(ctx, HU_NO_MEMORY, "out of memory while writing the report");
+        status = hu_out_of_memory(ctx);
     if (status == HU_OK)
         status = hu_alloc(ctx, 1, sizeof **report, report);
     if (status == HU_OK) {
@@ -73,6 +73,8 @@ json_t *hu_json_string(hu_context *ctx, const char *string)
     hu_text_append_clean(&clean, string);
     json_t *json = clean.status == HU_OK ? json_string(hu_text_string(&clean)) : NULL;
     hu_text_free(&clean);
+    if (!json)
+        (void)hu_note_shortage(ctx, HU_NO_MEMORY);
     return json;
 }
 

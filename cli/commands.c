@@ -198,15 +198,11 @@ static hu_status orders_job(invocation *call, hu_job *job)
     return status == HU_OK ? hu_job_orders(job, &call->report) : status;
 }
 
-static bool is_subject(hu_context *context, const char *word)
+static bool names_model(const char *word)
 {
     const char *ending = strrchr(word, '.');
     struct stat about;
-    hu_report *description = NULL;
-    const bool is_operator = hu_describe_operator(context, word, &description) == HU_OK;
-    hu_report_free(description);
-    return is_operator || strcmp(word, "numbers") == 0 ||
-           (ending && strcasecmp(ending, ".onnx") == 0) ||
+    return (ending && strcasecmp(ending, ".onnx") == 0) ||
            (stat(word, &about) == 0 && S_ISDIR(about.st_mode));
 }
 
@@ -216,7 +212,13 @@ static hu_status run_orders(invocation *call)
     if (given->word_count < 2)
         return fail_usage(call,
                           "give numbers, a file of them or - for standard input, or a subject");
-    return is_subject(call->context, given->words[1])
+    const char *word = given->words[1];
+    hu_report *description = NULL;
+    const hu_status as_operator = hu_describe_operator(call->context, word, &description);
+    hu_report_free(description);
+    if (as_operator == HU_NO_MEMORY || as_operator == HU_LIMIT)
+        return as_operator;
+    return as_operator == HU_OK || strcmp(word, "numbers") == 0 || names_model(word)
                ? with_job(call, orders_job)
                : with_subject(call, "numbers", 1, orders_job);
 }

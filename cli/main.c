@@ -14,6 +14,16 @@ static int exit_code_of_verdict(hu_verdict verdict)
     return verdict <= HU_ROUNDING ? PASSED : verdict == HU_UNCHECKED ? CANNOT_BE_DONE : FAILED;
 }
 
+/* With no memory left to describe it. */
+static int print_out_of_memory(bool as_json)
+{
+    fputs("halfulp: out of memory\n", stderr);
+    if (as_json)
+        puts("{\"schema\": 1, \"error\": {\"code\": \"out-of-memory\", \"message\": \"out of "
+             "memory\"}}");
+    return CANNOT_BE_DONE;
+}
+
 static int print_error(const invocation *call, hu_status status)
 {
     const char *message =
@@ -21,15 +31,17 @@ static int print_error(const invocation *call, hu_status status)
     /* A context of its own, since this one's memory limit may be what failed. */
     hu_context *spare = hu_context_new(NULL);
     hu_report *error = NULL;
-    if (!spare || hu_describe_error(spare, status, message, &error) != HU_OK)
-        fprintf(stderr, "halfulp: %s\n", message);
-    else
+    int code = status == HU_INVALID || status == HU_IO ? BAD_INPUT : CANNOT_BE_DONE;
+    if (spare && hu_describe_error(spare, status, message, &error) == HU_OK) {
         fprintf(stderr, "halfulp: %s", hu_report_text(error, HU_TEXT));
-    if (error && call->given->json)
-        fputs(hu_report_text(error, HU_JSON), stdout);
+        if (call->given->json)
+            fputs(hu_report_text(error, HU_JSON), stdout);
+    } else {
+        code = print_out_of_memory(call->given->json);
+    }
     hu_report_free(error);
     hu_context_free(spare);
-    return status == HU_INVALID || status == HU_IO ? BAD_INPUT : CANNOT_BE_DONE;
+    return code;
 }
 
 /* The word may be a slip, or an operator or a model that came first. */
@@ -80,18 +92,15 @@ int main(int argc, char **argv)
 {
     arguments given;
     invocation call = {.context = hu_context_new(NULL), .given = &given};
-    int code = CANNOT_BE_DONE;
-    if (arguments_parse(argc, argv, &given) && call.context)
-        code = run(&call);
-    else
-        fputs("halfulp: out of memory\n", stderr);
+    int code = arguments_parse(argc, argv, &given) && call.context
+                   ? run(&call)
+                   : print_out_of_memory(given.json);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fprintf(stderr, "halfulp: standard output: %s\n", strerror(errno));
+        code = BAD_INPUT;
+    }
     hu_report_free(call.report);
     hu_context_free(call.context);
     arguments_free(&given);
-
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        fprintf(stderr, "halfulp: standard output: %s\n", strerror(errno));
-        return BAD_INPUT;
-    }
     return code;
 }

@@ -1,12 +1,10 @@
 /* A graph on the GPU: a table for each node that there are kernels for, on the reference's inputs.
  */
-#include <errno.h>
-#include <sys/stat.h>
-
 #include "audit/html/page.h"
 #include "audit/render_gpu.h"
 #include "cuda_check/check.h"
 #include "cuda_check/selection.h"
+#include "io/changes.h"
 #include "ops/sweep.h"
 #include "oracle/base/memory.h"
 
@@ -45,13 +43,8 @@ void hu_gpu_check_free(hu_gpu_check *check)
 
 static hu_status make_folder(hu_context *ctx, const char *path)
 {
-    struct stat found;
-    if (mkdir(path, 0777) == 0)
-        return HU_OK;
-    const int cause = errno;
-    if (stat(path, &found) == 0 && S_ISDIR(found.st_mode))
-        return HU_OK;
-    return hu_fail(ctx, HU_IO, "--save: cannot make the folder %s: %s", path, strerror(cause));
+    const hu_status status = hu_make_folder(ctx, path);
+    return status == HU_OK ? HU_OK : hu_fail_within(ctx, status, "--save");
 }
 
 /* A model's names are no paths, so its folders go by number: sample, node, output. */

@@ -173,7 +173,7 @@ static hu_status add_texts(const filing *all, const json_t *description)
     hu_text text = {.ctx = all->ctx};
     /* Nine digits tell any two float32 values apart. */
     if (!hu_json_dump(&text, description, JSON_COMPACT | JSON_REAL_PRECISION(9)))
-        text.status = hu_fail(all->ctx, HU_NO_MEMORY, "out of memory while describing a case");
+        text.status = hu_out_of_memory(all->ctx);
     hu_text_printf(&text, "\n");
     HU_TRY(add_text(all, HU_CASE_DESCRIPTION, &text));
     if (all->format != HU_GOLDEN_C)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "audit/report.h"
 #include "golden/sha256.h"
 #include "io/dumps/json.h"
 #include "io/foreign.h"
@@ -13,6 +14,11 @@ static void put(hu_text *text, const json_t *value, size_t flags)
     flags |= JSON_COMPACT | JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(17);
     if (!hu_json_dump(text, value, flags) && text->status == HU_OK)
         text->status = hu_json_check(text->ctx, false);
+}
+
+json_t *hu_json_copy(const json_t *object)
+{
+    return hu_json_merge(json_object(), json_incref((json_t *)object));
 }
 
 void hu_put_json(hu_text *text, const json_t *value)
@@ -42,10 +48,8 @@ hu_status hu_read_versioned(hu_context *ctx, const char *path, const char *key, 
     if (status == HU_OK)
         status = hu_input_read_all(&file, &bytes);
     hu_input_close(&file);
-    if (status == HU_OK) {
-        const size_t mark = bytes.size >= 3 && memcmp(bytes.data, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-        status = hu_json_load(ctx, (const char *)bytes.data + mark, bytes.size - mark, root);
-    }
+    if (status == HU_OK)
+        status = hu_json_load(ctx, (const char *)bytes.data, bytes.size, root);
     hu_free(ctx, bytes.data);
     HU_TRY(status);
     const json_int_t version = json_integer_value(json_object_get(*root, key));

@@ -9,7 +9,7 @@
 /* Jansson's calls fail only for want of memory. */
 static inline hu_status hu_json_check(hu_context *ctx, bool succeeded)
 {
-    return succeeded ? HU_OK : hu_fail(ctx, HU_NO_MEMORY, "out of memory");
+    return succeeded ? HU_OK : hu_out_of_memory(ctx);
 }
 
 /* Takes over `value`, which may be NULL, even on failure. */
@@ -24,6 +24,10 @@ static inline const char *hu_json_text(const json_t *object, const char *key)
     const char *text = json_string_value(json_object_get(object, key));
     return text ? text : "";
 }
+
+/* A new object with the same members, or NULL. Jansson's copies leave out what memory was lacking
+ * for. */
+json_t *hu_json_copy(const json_t *object);
 
 /* On one line, and the same with every version of Jansson. */
 void hu_put_json(hu_text *text, const json_t *value);

@@ -4,6 +4,7 @@
 #include "golden/expand/suite.h"
 #include "golden/formats.h"
 #include "golden/store.h"
+#include "io/changes.h"
 #include "ops/sweep.h"
 
 typedef struct making {
@@ -90,19 +91,20 @@ hu_status hu_make_cases(hu_context *ctx, const hu_case_source *source, const cha
     HU_TRY(hu_choose_cases(ctx, source->plans, choice, &chosen));
     json_t *like = json_pack("{s:s, s:O}", "format", hu_golden_format_name(format).text, "suite",
                              source->suite);
-    making work = {source, format};
+    making work = {source, format, {ctx}};
     hu_status status = hu_json_check(ctx, like != NULL);
     if (status == HU_OK)
         status = hu_store_open(ctx, folder, &work.store);
+    /* Another shard may be about to write into a folder that this one made. */
+    if (choice->shards > 0)
+        hu_keep_changes(ctx);
     if (status == HU_OK)
         status = write_cases(&work, chosen);
     if (status == HU_OK)
         status = hu_store_commit(&work.store, like, choice, &work.missing_shards);
     if (status == HU_OK)
         status = report_making(&work, report);
-    /* Another shard may be about to write into a folder that this one made. */
-    work.store.is_new &= choice->shards == 0;
-    hu_store_close(&work.store, status);
+    status = hu_store_close(&work.store, status);
     json_decref(like);
     json_decref(chosen);
     return status;
@@ -145,15 +147,8 @@ static hu_status merge(hu_context *ctx, const char *folder, hu_manifest *manifes
     return hu_store_join(store, manifest->root);
 }
 
-hu_status hu_merge_shards(hu_context *ctx, const char *folder, hu_report **report)
+static hu_status report_merge(hu_context *ctx, const char *folder, size_t cases, hu_report **report)
 {
-    hu_manifest manifest = {0};
-    hu_store store = {0};
-    const hu_status status = merge(ctx, folder, &manifest, &store);
-    const size_t cases = json_array_size(manifest.cases);
-    hu_store_close(&store, status);
-    hu_manifest_free(&manifest);
-    HU_TRY(status);
     hu_text text = {.ctx = ctx};
     hu_text_append_clean(&text, folder);
     hu_text_printf(&text, ": " HU_MANIFEST " lists %zu case%s\n", cases, cases == 1 ? "" : "s");
@@ -161,4 +156,15 @@ hu_status hu_merge_shards(hu_context *ctx, const char *folder, hu_report **repor
         ctx, HU_UNCHECKED, &text,
         json_pack("{s:o, s:I}", "path", hu_json_string(ctx, folder), "cases", (json_int_t)cases),
         report);
+}
+
+hu_status hu_merge_shards(hu_context *ctx, const char *folder, hu_report **report)
+{
+    hu_manifest manifest = {0};
+    hu_store store = {ctx};
+    hu_status status = merge(ctx, folder, &manifest, &store);
+    if (status == HU_OK)
+        status = report_merge(ctx, folder, json_array_size(manifest.cases), report);
+    hu_manifest_free(&manifest);
+    return hu_store_close(&store, status);
 }

@@ -166,7 +166,7 @@ static hu_status take_shards(hu_context *ctx, const char *folder, hu_manifest *m
     int shards;
     hu_is_manifest_name(json_object_iter_key(first), &shards);
     manifest->shards = shards;
-    manifest->root = json_copy(json_object_iter_value(first));
+    manifest->root = hu_json_copy(json_object_iter_value(first));
     json_t *by_name = json_object();
     json_t *cases = NULL;
     hu_status status = hu_join_shards(ctx, found, json_object_iter_value(first), shards, by_name,

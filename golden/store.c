@@ -7,23 +7,28 @@
 #include <unistd.h>
 
 #include "golden/sha256.h"
+#include "io/changes.h"
 #include "io/output_file.h"
 #include "io/path.h"
 
-/* The lock goes with the descriptor. Without one, shards may join the same parts twice. */
-static int lock_folder(const hu_store *store)
+/* The lock goes with the descriptor. Where the file system has none, shards may join the same parts
+ * twice. */
+static hu_status lock_folder(hu_store *store)
 {
-    const int descriptor = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    while (descriptor >= 0 && flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
-           !hu_cancel_requested(store->ctx))
+    store->lock = open(store->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    store->is_locked = store->lock >= 0;
+    while (store->is_locked && flock(store->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) {
+        HU_TRY(hu_check_cancelled(store->ctx));
         usleep(5000);
-    return descriptor;
+    }
+    return HU_OK;
 }
 
-static void unlock_folder(int descriptor)
+static void unlock_folder(hu_store *store)
 {
-    if (descriptor >= 0)
-        close(descriptor);
+    if (store->is_locked)
+        close(store->lock);
+    store->is_locked = false;
 }
 
 /* Makes the folders on the way to `path`. From byte `own` on, none may be a link. */
@@ -31,13 +36,11 @@ static hu_status make_folders(hu_context *ctx, hu_path path, size_t own)
 {
     for (char *slash = path.text; (slash = strchr(slash + 1, '/')); *slash = '/') {
         *slash = '\0';
-        const bool is_own = (size_t)(slash - path.text) > own;
         struct stat about;
-        const int error = mkdir(path.text, 0777) == 0 ? 0 : errno;
-        if (error && (is_own ? lstat : stat)(path.text, &about) != 0)
-            return hu_fail(ctx, HU_IO, "%s: cannot be made: %s", path.text, strerror(error));
-        if (error && !S_ISDIR(about.st_mode))
+        if ((size_t)(slash - path.text) > own && lstat(path.text, &about) == 0 &&
+            S_ISLNK(about.st_mode))
             return hu_fail(ctx, HU_INVALID, "%s: is in the way, and is not a folder", path.text);
+        HU_TRY(hu_make_folder(ctx, path.text));
     }
     return HU_OK;
 }
@@ -76,19 +79,18 @@ static hu_status learn_owned(hu_store *store, json_t **found)
 
 hu_status hu_store_open(hu_context *ctx, const char *folder, hu_store *store)
 {
-    *store = (hu_store){ctx, folder, false, json_object(), json_array(), json_object()};
-    HU_TRY(hu_json_check(ctx, store->owned && store->written && store->cases));
+    *store = (hu_store){ctx, folder, json_object(), json_object()};
+    HU_TRY(hu_json_check(ctx, store->owned && store->cases));
     if (!*folder)
         return hu_fail(ctx, HU_INVALID, "the folder's name is empty");
     hu_path manifest;
     HU_TRY(hu_join_path(ctx, folder, HU_MANIFEST, &manifest));
-    store->is_new = access(folder, F_OK) != 0;
     HU_TRY(make_folders(ctx, manifest, SIZE_MAX));
-    const int lock = lock_folder(store);
+    HU_TRY(lock_folder(store));
     json_t *found;
     const hu_status status = learn_owned(store, &found);
     json_decref(found);
-    unlock_folder(lock);
+    unlock_folder(store);
     return status;
 }
 
@@ -127,8 +129,7 @@ static hu_status store_file(hu_store *store, const char *inner, const hu_tensor 
                 "or name another folder",
                 path.text);
     }
-    HU_TRY(hu_write_file(ctx, path.text, write_bytes, bytes));
-    return hu_json_check(ctx, json_array_append_new(store->written, json_string(inner)) == 0);
+    return hu_write_file(ctx, path.text, write_bytes, bytes);
 }
 
 hu_status hu_store_case(hu_store *store, json_t *entry, const hu_tensor_list *files)
@@ -161,49 +162,53 @@ static bool has_link(hu_path path, size_t own)
     return false;
 }
 
-/* And the folders that this leaves empty. What cannot be removed is left for `verify` to name. */
-static bool remove_file(const hu_store *store, const char *inner, bool only_if_owned)
+/* A file that was changed since, or cannot be read, is left for `verify` to name. */
+static hu_status remove_if_owned(hu_store *store, const char *inner)
 {
     hu_path path;
-    if (snprintf(path.text, sizeof path.text, "%s/%s", store->folder, inner) >= PATH_MAX)
-        return false;
-    const size_t own = strlen(store->folder);
+    HU_TRY(hu_join_path(store->ctx, store->folder, inner, &path));
+    const size_t own = strlen(path.text) - strlen(inner) - 1;
+    if (has_link(path, own))
+        return HU_OK;
     hu_digest digest;
-    if (has_link(path, own) ||
-        (only_if_owned && (hu_sha256_of_file(store->ctx, path.text, &digest) != HU_OK ||
-                           !is_owned(store, inner, &digest))) ||
-        unlink(path.text) != 0)
-        return false;
-    bool is_gone = true;
-    for (char *end; is_gone && (end = strrchr(path.text + own + 1, '/'));) {
-        *end = '\0';
-        is_gone = rmdir(path.text) == 0;
-    }
-    return true;
+    hu_status status = hu_sha256_of_file(store->ctx, path.text, &digest);
+    if (status == HU_IO || status == HU_INVALID ||
+        (status == HU_OK && !is_owned(store, inner, &digest)))
+        return HU_OK;
+    if (status == HU_OK)
+        status = hu_remove_file(store->ctx, path.text, own);
+    store->removed++;
+    return status == HU_OK ? HU_OK : hu_fail_within(store->ctx, status, "%s", path.text);
 }
 
 static hu_status remove_stale(hu_store *store)
 {
     json_t *kept = json_object();
-    hu_status status = HU_OK;
+    hu_status status = hu_json_check(store->ctx, kept != NULL);
     const char *name;
     json_t *value;
     json_object_foreach(store->cases, name, value) if (status == HU_OK) status =
         list_files(store->ctx, value, kept);
     json_object_foreach(store->owned, name,
-                        value) if (status == HU_OK && !json_object_get(kept, name))
-        store->removed += remove_file(store, name, true);
+                        value) if (status == HU_OK && !json_object_get(kept, name)) status =
+        remove_if_owned(store, name);
     json_decref(kept);
     return status;
 }
 
-static hu_status write_manifest(hu_store *store, const json_t *like, const char *name)
+static hu_status write_manifest(const hu_store *store, const json_t *like, const char *name)
 {
     hu_path path;
     HU_TRY(hu_join_path(store->ctx, store->folder, name, &path));
-    HU_TRY(hu_manifest_write(store->ctx, path.text, like, store->cases));
-    json_array_clear(store->written);
-    return HU_OK;
+    return hu_manifest_write(store->ctx, path.text, like, store->cases);
+}
+
+static hu_status remove_part(const hu_store *store, const char *name)
+{
+    hu_path path;
+    HU_TRY(hu_join_path(store->ctx, store->folder, name, &path));
+    const hu_status status = hu_remove_file(store->ctx, path.text, hu_folder_length(path.text));
+    return status == HU_OK ? HU_OK : hu_fail_within(store->ctx, status, "%s", path.text);
 }
 
 static hu_status write_whole(hu_store *store, const json_t *like, const json_t *found)
@@ -213,7 +218,7 @@ static hu_status write_whole(hu_store *store, const json_t *like, const json_t *
     const char *name;
     json_t *manifest;
     json_object_foreach((json_t *)found, name, manifest) if (strcmp(name, HU_MANIFEST) != 0)
-        remove_file(store, name, false);
+        HU_TRY(remove_part(store, name));
     return HU_OK;
 }
 
@@ -254,11 +259,10 @@ hu_status hu_store_commit(hu_store *store, const json_t *like, const hu_case_cho
                           int *missing)
 {
     *missing = 0;
-    const int lock = lock_folder(store);
+    HU_TRY(lock_folder(store));
     json_t *found = NULL;
     const hu_status status = commit(store, like, choice, &found, missing);
     json_decref(found);
-    unlock_folder(lock);
     return status;
 }
 
@@ -267,13 +271,12 @@ hu_status hu_store_join(hu_store *store, const json_t *like)
     return hu_store_commit(store, like, &(hu_case_choice){0}, &(int){0});
 }
 
-void hu_store_close(hu_store *store, hu_status status)
+hu_status hu_store_close(hu_store *store, hu_status status)
 {
-    for (size_t i = 0; status != HU_OK && i < json_array_size(store->written); i++)
-        remove_file(store, json_string_value(json_array_get(store->written, i)), false);
-    if (status != HU_OK && store->is_new)
-        rmdir(store->folder);
+    /* Under the lock, or another shard could join a part that is then taken back. */
+    status = hu_settle_changes(store->ctx, status);
+    unlock_folder(store);
     json_decref(store->owned);
-    json_decref(store->written);
     json_decref(store->cases);
+    return status;
 }

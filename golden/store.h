@@ -10,11 +10,11 @@
 typedef struct hu_store {
     hu_context *ctx;
     const char *folder;
-    bool is_new;
-    json_t *owned;   /* for each path that the manifests list, its hashes */
-    json_t *written; /* the paths, to take back after a failure */
-    json_t *cases;   /* the entries, by name */
-    size_t removed;  /* files that another suite had left */
+    json_t *owned;  /* for each path that the manifests list, its hashes */
+    json_t *cases;  /* the entries, by name */
+    size_t removed; /* files that another suite had left */
+    bool is_locked;
+    int lock;
 } hu_store;
 
 /* Makes the folder if there is none. Close it even on failure. */
@@ -32,7 +32,7 @@ hu_status hu_store_commit(hu_store *store, const json_t *like, const hu_case_cho
 /* Puts a manifest of `cases` in the place of the shards' parts. */
 hu_status hu_store_join(hu_store *store, const json_t *like);
 
-/* Unless `status` is HU_OK, removes what was written. */
-void hu_store_close(hu_store *store, hu_status status);
+/* Settles the call's changes, and gives its final status. Nothing may fail after this. */
+hu_status hu_store_close(hu_store *store, hu_status status);
 
 #endif

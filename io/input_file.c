@@ -16,7 +16,7 @@ static hu_status system_failure(hu_context *ctx, int error)
 {
     if (error == EISDIR)
         return hu_fail(ctx, HU_INVALID, "is a folder, not a file");
-    return hu_fail(ctx, HU_IO, "cannot be read: %s", strerror(error));
+    return hu_fail_to_read(ctx, error);
 }
 
 static hu_status fail_missing(hu_context *ctx, const char *path)

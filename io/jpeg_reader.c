@@ -40,7 +40,7 @@ static void on_error(j_common_ptr jpeg)
     case JWRN_JPEG_EOF:
         give_up(state, truncated(state->ctx));
     case JERR_OUT_OF_MEMORY:
-        give_up(state, hu_fail(state->ctx, HU_NO_MEMORY, "out of memory"));
+        give_up(state, hu_out_of_memory(state->ctx));
     case JERR_IMAGE_TOO_BIG:
         give_up(state,
                 hu_fail(state->ctx, HU_LIMIT, "the JPEG is over libjpeg's limit: %s", message));

@@ -1,4 +1,5 @@
 sources += files(
+  'changes.c',
   'elements.c',
   'foreign.c',
   'formats.c',

@@ -11,6 +11,7 @@
 #include "io/elements.h"
 #include "io/inflation.h"
 #include "io/npy.h"
+#include "io/path.h"
 #include "io/torch.h"
 #include "io/zip_directory.h"
 #include "oracle/base/memory.h"
@@ -30,11 +31,12 @@ typedef struct member {
     zip_file_t *file;
 } member;
 
+/* libzip calls some archives damaged when it has only run out of memory. */
 static hu_status zip_failure(hu_context *ctx, zip_error_t *error)
 {
-    switch (zip_error_code_zip(error)) {
+    switch (errno == ENOMEM ? ZIP_ER_MEMORY : zip_error_code_zip(error)) {
     case ZIP_ER_MEMORY:
-        return hu_fail(ctx, HU_NO_MEMORY, "out of memory");
+        return hu_out_of_memory(ctx);
     case ZIP_ER_NOZIP:
         return hu_fail(ctx, HU_INVALID, "is truncated or damaged: the zip directory is missing");
     case ZIP_ER_CRC:
@@ -56,10 +58,10 @@ static hu_status reopen(const hu_input_file *file, FILE **stream)
         rewind(*stream);
         return HU_OK;
     }
-    hu_set_error(file->ctx, "cannot be read: %s", strerror(errno));
+    const hu_status status = hu_fail_to_read(file->ctx, errno);
     if (descriptor >= 0)
         close(descriptor);
-    return HU_IO;
+    return status;
 }
 
 /* From `stream`, which it takes over, or else from `bytes`. */
@@ -67,6 +69,7 @@ static hu_status open_archive(FILE *stream, const void *bytes, archive *npz)
 {
     zip_error_t error;
     zip_error_init(&error);
+    errno = 0;
     zip_source_t *source = stream ? zip_source_filep_create(stream, 0, -1, &error)
                                   : zip_source_buffer_create(bytes, npz->size, 0, &error);
     if (source)

@@ -227,13 +227,11 @@ static hu_status fail_too_long(hu_context *ctx)
 hu_status hu_parse_order_text(hu_context *ctx, const char *text, size_t length,
                               hu_stored_order **stored)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
     *stored = NULL;
     if (length > MOST_BYTES)
         return fail_too_long(ctx);
-    const size_t skipped = length >= 3 && memcmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
     json_t *root;
-    HU_TRY(hu_json_load(ctx, text + skipped, length - skipped, &root));
+    HU_TRY(hu_json_load(ctx, text, length, &root));
     const hu_status status = take_order(ctx, root, stored);
     json_decref(root);
     if (status != HU_OK) {

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/changes.h"
 #include "io/path.h"
 #include "oracle/base/parse.h"
 
@@ -174,8 +175,7 @@ static hu_status commit(output_file *file)
     if (!file->temporary[0])
         return HU_OK;
     HU_TRY(hu_check_cancelled(file->ctx));
-    if (rename(file->temporary, file->target) != 0)
-        return system_failure(file->ctx, errno);
+    HU_TRY(hu_put_in_place(file->ctx, file->temporary, file->target));
     file->temporary[0] = '\0';
     return HU_OK;
 }

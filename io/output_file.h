@@ -1,4 +1,5 @@
-/* Writes a file whole or not at all: to a temporary file beside it, which then takes its name.
+/* Writes a file whole or not at all: to a temporary file beside it, which then takes its name,
+ * as one of the call's changes.
  *
  * A file that is replaced keeps its permissions, and a symbolic link is written through. A device,
  * a pipe or an open descriptor (/dev/stdout) is written directly. Errors start with the path. */

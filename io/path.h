@@ -2,7 +2,9 @@
 #ifndef HU_IO_PATH_H
 #define HU_IO_PATH_H
 
+#include <errno.h>
 #include <limits.h>
+#include <string.h>
 
 #include "oracle/base/context.h"
 
@@ -29,6 +31,11 @@ const char *hu_path_ending(const char *path);
 bool hu_has_ending(const char *path, const char *endings);
 
 bool hu_is_folder(const char *path);
+
+/* For an errno. A lack of memory says nothing about the file, and has its own status. */
+#define hu_fail_to_read(ctx, error)            \
+    ((error) == ENOMEM ? hu_out_of_memory(ctx) \
+                       : hu_fail(ctx, HU_IO, "cannot be read: %s", strerror(error)))
 
 /* "-", which "./" makes a file's name. */
 bool hu_is_standard_input(const char *path);

@@ -57,7 +57,7 @@ hu_status hu_write_png(hu_context *ctx, const void *picture, hu_writer *writer)
     if (state.info)
         encode_guarded(&state, picture);
     else if (state.hooks.status == HU_OK)
-        state.hooks.status = hu_fail(ctx, HU_NO_MEMORY, "libpng could not be started");
+        state.hooks.status = hu_out_of_memory(ctx);
     png_destroy_write_struct(&state.png, &state.info);
     return state.hooks.status;
 }

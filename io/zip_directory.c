@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "io/path.h"
 #include "oracle/base/memory.h"
 #include "oracle/base/room.h"
 
@@ -48,7 +49,7 @@ static hu_status read_at(const source *from, uint64_t offset, unsigned char *buf
         if (count == 0)
             return hu_fail(from->ctx, HU_INVALID, "is truncated: it shrank while it was read");
         if (count < 0 && errno != EINTR)
-            return hu_fail(from->ctx, HU_IO, "cannot be read: %s", strerror(errno));
+            return hu_fail_to_read(from->ctx, errno);
         got += count > 0 ? (size_t)count : 0;
     }
     return HU_OK;

@@ -170,7 +170,7 @@ hu_status hu_sweep_node(hu_sweep *sweep, int number)
         const hu_status status = compute(sweep, i);
         if (status == HU_INVALID && reads_graph_input(sweep->graph, node))
             hu_advise_on_shape(ctx, &node->node, sweep->inputs, i);
-        if (sweep->keeps_going &&
+        if (sweep->keeps_going && ctx->shortage == HU_OK &&
             (status == HU_INVALID || status == HU_UNSUPPORTED || status == HU_LIMIT))
             sweep->refusal = status;
         else if (status != HU_OK && sweep->graph->file && status != HU_CANCELLED)

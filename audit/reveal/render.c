@@ -219,9 +219,7 @@ static hu_status write_file(const hu_finding *finding, const json_t *revealed, h
                           &stored->description));
     hu_text notes = {ctx};
     hu_text_printf(&notes, "\"revealed\": ");
-    hu_status status = hu_json_dump(&notes, revealed, 0)
-                           ? notes.status
-                           : hu_fail(ctx, HU_NO_MEMORY, "out of memory while writing the order");
+    hu_status status = hu_json_dump(&notes, revealed, 0) ? notes.status : hu_out_of_memory(ctx);
     hu_text_free(&report->json);
     report->json = (hu_text){ctx};
     if (status == HU_OK)

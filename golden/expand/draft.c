@@ -73,7 +73,7 @@ static json_t *flags_of(const hu_graph *graph)
  * hashed too, so another spelling of one would rename every case and draw other data. */
 static hu_status hash_case(const hu_case_draft *draft, const hu_golden_case *golden, uint64_t *hash)
 {
-    json_t *identity = json_deep_copy(golden->entry);
+    json_t *identity = hu_json_copy(golden->entry);
     json_object_del(identity, "opset");
     json_object_del(identity, "dtype");
     identity = hu_json_merge(identity, json_pack("{s:O, s:i}", "type",

@@ -107,7 +107,7 @@ static hu_status list_combinations(planning *work, const json_t *group, json_t *
                                    json_t *all)
 {
     hu_context *ctx = work->ctx;
-    json_t *values = json_copy((json_t *)group);
+    json_t *values = hu_json_copy(group);
     json_t *used = json_object();
     json_t *assignments = json_array();
     HU_TRY(hu_json_set(ctx, scratch, "", json_pack("[o,o,o]", values, used, assignments)));
@@ -257,7 +257,7 @@ static hu_status check_group(hu_context *ctx, const json_t *group, int depth)
 /* The group's own keys, and those of `outer` that it lacks; NULL if memory runs out. */
 static json_t *inherit(const json_t *outer, const json_t *group)
 {
-    json_t *merged = json_copy((json_t *)group);
+    json_t *merged = hu_json_copy(group);
     json_t *let = json_object();
     const json_t *const sources[] = {outer, group};
     bool failed = !merged || !let || (outer && json_object_update_missing(merged, (json_t *)outer));

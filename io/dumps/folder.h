@@ -14,7 +14,4 @@ hu_status hu_save_folder(hu_context *ctx, const char *path, const hu_dump *dump,
 /* Fails where that could not begin, and changes nothing. */
 hu_status hu_check_folder_writable(hu_context *ctx, const char *path);
 
-/* Unless it is there. */
-hu_status hu_make_folder(hu_context *ctx, const char *path);
-
 #endif

@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/changes.h"
 #include "io/dumps/file_name.h"
 #include "io/onnx/onnx.h"
 #include "io/output_file.h"
@@ -30,14 +30,6 @@ hu_status hu_check_folder_writable(hu_context *ctx, const char *path)
     if (access(bare.text, F_OK) == 0)
         return hu_fail(ctx, HU_INVALID, "%s: is a file, not a folder", bare.text);
     return hu_check_writable(ctx, bare.text);
-}
-
-hu_status hu_make_folder(hu_context *ctx, const char *path)
-{
-    HU_TRY(hu_check_folder_writable(ctx, path));
-    if (mkdir(path, 0777) != 0 && errno != EEXIST)
-        return hu_fail(ctx, HU_IO, "%s: cannot be written: %s", path, strerror(errno));
-    return HU_OK;
 }
 
 /* A path that already names a sample's folder takes a lone sample itself. */
@@ -73,6 +65,7 @@ hu_status hu_save_folder(hu_context *ctx, const char *path, const hu_dump *dump,
                            "choose another folder",
                            file.text);
     }
+    HU_TRY(hu_check_folder_writable(ctx, path));
     HU_TRY(hu_make_folder(ctx, path));
     for (size_t i = 0; i < dump->count; i++) {
         const hu_tensor_list *list = &dump->batches[i].tensors;

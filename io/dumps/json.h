@@ -6,7 +6,8 @@
 
 #include "oracle/base/text.h"
 
-/* Refuses a key that is repeated. The caller gives up the result with json_decref. */
+/* Skips a byte order mark, and refuses a key that is repeated. The caller gives up the result with
+ * json_decref. */
 hu_status hu_json_load(hu_context *ctx, const char *text, size_t length, json_t **root);
 
 /* Appends a value, with Jansson's flags. False if Jansson fails, or the value is NULL. */

@@ -30,7 +30,7 @@ static hu_status read_entries(hu_context *ctx, DIR *folder, hu_listing *listing)
         errno = 0;
         const struct dirent *entry = readdir(folder);
         if (!entry)
-            return errno ? hu_fail(ctx, HU_IO, "cannot be read: %s", strerror(errno)) : HU_OK;
+            return errno ? hu_fail_to_read(ctx, errno) : HU_OK;
         if (is_no_tensor(entry->d_name))
             continue;
         HU_TRY(hu_reserve(ctx, listing->count + 1, sizeof *listing->names, &listing->names,
@@ -44,10 +44,10 @@ static hu_status read_entries(hu_context *ctx, DIR *folder, hu_listing *listing)
 hu_status hu_list_folder(hu_context *ctx, const char *path, hu_listing *listing)
 {
     DIR *folder = opendir(path);
-    if (!folder)
-        return hu_fail(ctx, HU_IO, "%s: cannot be read: %s", path, strerror(errno));
-    const hu_status status = read_entries(ctx, folder, listing);
-    closedir(folder);
+    const hu_status status =
+        folder ? read_entries(ctx, folder, listing) : hu_fail_to_read(ctx, errno);
+    if (folder)
+        closedir(folder);
     if (status != HU_OK)
         return hu_fail_within(ctx, status, "%s", path);
     if (listing->count > 0)

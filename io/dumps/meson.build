@@ -7,6 +7,7 @@ sources += files(
   'folder_writer.c',
   'json.c',
   'json_extent.c',
+  'json_parser.c',
   'listing.c',
   'polygraphy_reader.c',
   'polygraphy_writer.c',

@@ -1,4 +1,4 @@
-/* A dump is nearly all base64, which Jansson would copy twice, a character at a time. So it parses
+/* A dump is nearly all base64, which a JSON parser would copy twice. So that is given
  * an outline of the file, in which each such string has become its offset, and the arrays are
  * decoded straight from the mapped file into their tensors. */
 #include "io/dumps/polygraphy.h"
@@ -76,7 +76,7 @@ static bool is_word(const char *text, const char *end, const char *word)
     return (size_t)(end - text) == strlen(word) && memcmp(text, word, strlen(word)) == 0;
 }
 
-/* Goes from string to string. Whatever is wrong with the rest is for Jansson to say. */
+/* Goes from string to string. Whatever is wrong with the rest is for the parser to say. */
 static hu_status make_outline(document *file)
 {
     const char *kept = file->start;
@@ -221,7 +221,7 @@ static hu_status name_runner(json_t *counts, const char *name, hu_text *unique)
     HU_TRY(unique->status);
     if (json_object_set_new(counts, name, json_integer(count)) != 0 ||
         json_object_set_new(counts, hu_text_string(unique), json_integer(1)) != 0)
-        return hu_fail(unique->ctx, HU_NO_MEMORY, "out of memory");
+        return hu_out_of_memory(unique->ctx);
     return HU_OK;
 }
 

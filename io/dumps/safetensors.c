@@ -43,11 +43,15 @@ bool hu_is_safetensors(const hu_input_file *file)
 
 static hu_status parse_entry(hu_context *ctx, json_t *entry, hu_packing *packing, span *place)
 {
-    const char *code;
-    json_t *lengths;
-    if (json_unpack(entry, "{s:s, s:o, s:[II!]}", "dtype", &code, "shape", &lengths, "data_offsets",
-                    &place->begin, &place->end) != 0 ||
-        !json_is_array(lengths))
+    const char *code = json_string_value(json_object_get(entry, "dtype"));
+    const json_t *lengths = json_object_get(entry, "shape");
+    const json_t *offsets = json_object_get(entry, "data_offsets");
+    const json_t *begin = json_array_get(offsets, 0);
+    const json_t *end = json_array_get(offsets, 1);
+    place->begin = json_integer_value(begin);
+    place->end = json_integer_value(end);
+    if (!code || !json_is_array(lengths) || json_array_size(offsets) != 2 ||
+        !json_is_integer(begin) || !json_is_integer(end))
         return hu_fail(ctx, HU_INVALID, "lacks a dtype, a shape or two data_offsets");
     if (json_array_size(lengths) > HU_MAX_RANK)
         return hu_fail(ctx, HU_LIMIT, "is over the limit of %d axes", HU_MAX_RANK);

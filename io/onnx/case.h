@@ -50,7 +50,7 @@ hu_status hu_case_set_numbers(hu_case_model *model, int input, const char *name,
 hu_status hu_case_from_descriptor(hu_case_model *model, const hu_meaning *meaning);
 hu_status hu_case_by_translation(hu_case_model *model, const hu_meaning *meaning);
 
-/* Errors start with a path. Nothing is left behind by a failure. */
+/* Errors start with a path. */
 hu_status hu_write_case_folder(const hu_case_model *model, const char *folder);
 
 /* The attributes that ONNX's convolutions and pools share. */

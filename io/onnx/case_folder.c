@@ -3,9 +3,9 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdio.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "io/changes.h"
+#include "io/dumps/folder.h"
 #include "io/onnx/case.h"
 #include "io/output_file.h"
 #include "oracle/base/memory.h"
@@ -91,11 +91,9 @@ static hu_status write_model(hu_context *ctx, const void *subject, hu_writer *wr
     return status;
 }
 
-/* After a failure, the same walk over the files removes them. */
 typedef struct filing {
     const hu_case_model *model;
     const char *folder;
-    bool removes;
     char path[PATH_MAX];
 } filing;
 
@@ -117,28 +115,11 @@ static hu_status file_tensors(filing *files, const char *stem, const hu_case_val
         char name[LONGEST_ENDING];
         snprintf(name, sizeof name, "%s_%d.pb", stem, number++);
         const hu_tensor *tensor = are_got ? value->got : value->tensor;
-        if (files->removes)
-            unlink(path_of(files, name));
-        else if (tensor)
+        if (tensor)
             HU_TRY(
                 hu_save_tensor_proto(files->model->ctx, path_of(files, name), value->name, tensor));
     }
     return HU_OK;
-}
-
-static hu_status file_all_tensors(filing *files)
-{
-    HU_TRY(file_tensors(files, DATA_SET "/input", &files->model->inputs, false));
-    HU_TRY(file_tensors(files, DATA_SET "/output", &files->model->outputs, false));
-    return file_tensors(files, "got/output", &files->model->outputs, true);
-}
-
-static hu_status make_folder(hu_context *ctx, const char *path)
-{
-    if (mkdir(path, 0777) == 0)
-        return HU_OK;
-    return hu_fail(ctx, HU_IO, "%s: cannot be made: %s", path,
-                   errno == ENOENT ? "its folder does not exist" : strerror(errno));
 }
 
 static hu_status write_files(filing *files)
@@ -147,10 +128,12 @@ static hu_status write_files(filing *files)
     bool has_got = false;
     for (int i = 0; i < model->outputs.count; i++)
         has_got |= model->outputs.items[i].got != NULL;
-    HU_TRY(make_folder(model->ctx, path_of(files, DATA_SET)));
+    HU_TRY(hu_make_folder(model->ctx, path_of(files, DATA_SET)));
     if (has_got)
-        HU_TRY(make_folder(model->ctx, path_of(files, "got")));
-    HU_TRY(file_all_tensors(files));
+        HU_TRY(hu_make_folder(model->ctx, path_of(files, "got")));
+    HU_TRY(file_tensors(files, DATA_SET "/input", &model->inputs, false));
+    HU_TRY(file_tensors(files, DATA_SET "/output", &model->outputs, false));
+    HU_TRY(file_tensors(files, "got/output", &model->outputs, true));
     /* Last, so that a folder with a model is whole. */
     return hu_write_file(model->ctx, path_of(files, "model.onnx"), write_model, model);
 }
@@ -160,11 +143,8 @@ hu_status hu_check_case_folder(hu_context *ctx, const char *folder)
     if (!*folder || strlen(folder) >= PATH_MAX - LONGEST_ENDING)
         return hu_fail(ctx, HU_INVALID, "the folder's name is %s", *folder ? "too long" : "empty");
     DIR *listing = opendir(folder);
-    if (!listing && errno == ENOENT) {
-        HU_TRY(make_folder(ctx, folder));
-        rmdir(folder);
-        return HU_OK;
-    }
+    if (!listing && errno == ENOENT)
+        return hu_check_folder_writable(ctx, folder);
     if (!listing)
         return errno == ENOTDIR
                    ? hu_fail(ctx, HU_INVALID, "%s: is not a folder", folder)
@@ -180,18 +160,6 @@ hu_status hu_check_case_folder(hu_context *ctx, const char *folder)
 hu_status hu_write_case_folder(const hu_case_model *model, const char *folder)
 {
     HU_TRY(hu_check_case_folder(model->ctx, folder));
-    const bool is_new = access(folder, F_OK) != 0;
-    if (is_new)
-        HU_TRY(make_folder(model->ctx, folder));
-    filing files = {model, folder};
-    const hu_status status = write_files(&files);
-    if (status == HU_OK)
-        return HU_OK;
-    files.removes = true;
-    (void)file_all_tensors(&files);
-    rmdir(path_of(&files, DATA_SET));
-    rmdir(path_of(&files, "got"));
-    if (is_new)
-        rmdir(folder);
-    return status;
+    HU_TRY(hu_make_folder(model->ctx, folder));
+    return write_files(&(filing){model, folder});
 }

@@ -107,7 +107,7 @@ static hu_status locate(hu_context *ctx, const char *path, hu_excerpt location,
                    ? hu_fail(ctx, HU_IO,
                              "no such file in the model's folder: copy it there under that name, "
                              "and give the model by its path")
-                   : hu_fail(ctx, HU_IO, "cannot be read: %s", strerror(errno));
+                   : hu_fail_to_read(ctx, errno);
     if (!is_in_folder(path, found))
         return hu_fail(ctx, HU_INVALID,
                        "is a link that leads out of the model's folder: copy the model and its "

@@ -19,13 +19,13 @@ typedef struct hu_ambient {
 void hu_ambient_enter(hu_ambient *saved);
 void hu_ambient_leave(const hu_ambient *saved);
 
-/* Runs the caller's own code, which may leave another rounding mode behind. */
-#define HU_CALL_BACK(statement) \
-    do {                        \
-        fenv_t ours_;           \
-        fegetenv(&ours_);       \
-        statement;              \
-        fesetenv(&ours_);       \
+/* Runs the caller's own code, which may leave any of that changed. */
+#define HU_CALL_BACK(statement)   \
+    do {                          \
+        hu_ambient ours_;         \
+        hu_ambient_enter(&ours_); \
+        statement;                \
+        hu_ambient_leave(&ours_); \
     } while (0)
 
 #endif

@@ -99,6 +99,16 @@ hu_status hu_check_cancelled(hu_context *ctx)
     return HU_OK;
 }
 
+hu_status hu_final_status(hu_context *ctx, hu_status status)
+{
+    HU_TRY(hu_check_cancelled(ctx));
+    if (ctx->shortage == HU_OK || ctx->shortage == status)
+        return status;
+    return ctx->shortage == HU_LIMIT
+               ? hu_fail(ctx, HU_LIMIT, "this needs more memory than the limit (--max-memory)")
+               : hu_out_of_memory(ctx);
+}
+
 void hu_report_progress(hu_context *ctx, const char *stage, double done)
 {
     int stop = 0;

@@ -34,6 +34,8 @@ struct hu_context {
     const char *outer_stage; /* if set, it and `outer_done` are reported for any stage within */
     double outer_done;
     atomic_bool cancelled;
+    hu_status shortage; /* HU_NO_MEMORY or HU_LIMIT, once the running call was refused memory */
+    struct hu_changes *changes; /* what the running call has done to files */
     char error[HU_ERROR_SIZE];
 };
 
@@ -47,6 +49,17 @@ void hu_prefix_error(hu_context *ctx, const char *format, ...) HU_PRINTF(2, 3);
 #define hu_fail(ctx, status, ...) (hu_set_error(ctx, __VA_ARGS__), (hu_status)(status))
 #define hu_fail_within(ctx, status, ...) (hu_prefix_error(ctx, __VA_ARGS__), (hu_status)(status))
 
+/* Notes a refusal of memory, unless there was one before, and gives `status`. */
+static inline hu_status hu_note_shortage(hu_context *ctx, hu_status status)
+{
+    if (ctx->shortage == HU_OK)
+        ctx->shortage = status;
+    return status;
+}
+
+/* For an allocation that failed in another library, such as Jansson. */
+#define hu_out_of_memory(ctx) hu_fail(ctx, hu_note_shortage(ctx, HU_NO_MEMORY), "out of memory")
+
 /* For workers, which only look. */
 static inline bool hu_cancel_requested(const hu_context *ctx)
 {
@@ -55,6 +68,11 @@ static inline bool hu_cancel_requested(const hu_context *ctx)
 
 /* For the calling thread: turns a pending request into HU_CANCELLED, and clears it. */
 hu_status hu_check_cancelled(hu_context *ctx);
+
+/* What a call that came to `status` must return. Work that was cut short, by a request to cancel or
+ * by a lack of memory, may have concluded anything, so that is the answer whatever it made of it.
+ */
+hu_status hu_final_status(hu_context *ctx, hu_status status);
 
 /* Tells the progress callback, whose answer may request cancellation. Calling thread only. */
 void hu_report_progress(hu_context *ctx, const char *stage, double done);

@@ -63,7 +63,8 @@ hu_status hu_alloc(hu_context *ctx, size_t count, size_t size, void *pointer)
     else
         HU_CALL_BACK(block = ctx->allocator.allocate(ctx->allocator.user, bytes + OVERHEAD));
     if (!block)
-        return hu_fail(ctx, HU_NO_MEMORY, "out of memory (asked for %zu bytes)", bytes);
+        return hu_fail(ctx, hu_note_shortage(ctx, HU_NO_MEMORY),
+                       "out of memory (asked for %zu bytes)", bytes);
     atomic_fetch_add(&ctx->memory_in_use, bytes);
 
     memory = block + sizeof(header);

@@ -8,6 +8,8 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "oracle/base/ambient.h"
+
 /* Any machine has this much. */
 enum { SURE_ROOM = 16 << 20 };
 
@@ -104,8 +106,12 @@ hu_status hu_check_room(hu_context *ctx, size_t count, size_t size)
 {
     if (hu_has_room(ctx, count, size))
         return HU_OK;
-    return hu_fail(
-        ctx, HU_LIMIT, "this needs at least %.1f MiB, over the limit of %.1f MiB (--max-memory)",
-        mebibytes((double)count * (double)size + (double)atomic_load(&ctx->memory_in_use)),
-        mebibytes((double)ctx->max_memory));
+    /* Calls that compute nothing come here too, in their caller's state. */
+    hu_ambient callers;
+    hu_ambient_enter(&callers);
+    hu_set_error(ctx, "this needs at least %.1f MiB, over the limit of %.1f MiB (--max-memory)",
+                 mebibytes((double)count * (double)size + (double)atomic_load(&ctx->memory_in_use)),
+                 mebibytes((double)ctx->max_memory));
+    hu_ambient_leave(&callers);
+    return hu_note_shortage(ctx, HU_LIMIT);
 }

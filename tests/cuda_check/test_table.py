@@ -131,7 +131,7 @@ def test_slips_are_reported_before_any_gpu_is_looked_for(halfulp, flags, message
 
 def test_other_refusals(shim):
     assert "but x is float16" in shim.error("gpu", "reduce_sum", "normal:4:float16", code=3)
-    assert "--save: cannot make the folder a/b" in shim.error(*MATMUL, "--save", "a/b")
+    assert "--save: a/b: cannot be made" in shim.error(*MATMUL, "--save", "a/b")
     assert "--variant belongs to gpu" in shim.error("shape", *MATMUL[1:], "--variant", "fma")
     assert "--self-test belongs to gpu" in shim.error("ops", "--self-test")
 

@@ -257,8 +257,10 @@ static hu_status read_or_save(hu_context *ctx, const char *path, const hu_dump *
 
 static void fail_each_allocation(scratch *fixture, const char *path, const hu_dump *saved)
 {
-    fixture->allocations = 0;
-    assert_ok(fixture->ctx, read_or_save(fixture->ctx, path, saved));
+    for (int round = 0; round < 2; round++) { /* the first may make folders */
+        fixture->allocations = 0;
+        assert_ok(fixture->ctx, read_or_save(fixture->ctx, path, saved));
+    }
     for (fixture->fail_at = fixture->allocations; fixture->fail_at > 0; fixture->fail_at--) {
         fixture->allocations = 0;
         assert_int_equal(read_or_save(fixture->ctx, path, saved), HU_NO_MEMORY);

@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "io/changes.h"
 #include "io/save.h"
 
 static const char *const formats[] = {"y.npy", "y.npz", "y.bin"};
@@ -17,7 +18,9 @@ static const char *const formats[] = {"y.npy", "y.npz", "y.bin"};
 static hu_status save(hu_context *ctx, const char *path)
 {
     hu_tensor tensor = {.dtype = HU_UINT8, .shape = {2, {2, 2}}, .strides = {1, 2}, .data = "abcd"};
-    return hu_save(ctx, path, &(hu_tensor_list){&(hu_named_tensor){"y", &tensor}, 1});
+    hu_changes changes;
+    hu_begin_changes(ctx, &changes);
+    return hu_end_changes(ctx, hu_save_one(ctx, path, "y", &tensor));
 }
 
 static void assert_holds(const char *path, const char *text)

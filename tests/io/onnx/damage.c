@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "io/changes.h"
 #include "io/onnx/encoder.h"
 #include "io/onnx/onnx.h"
 #include "oracle/base/memory.h"
@@ -263,7 +264,9 @@ static void every_allocation_may_fail(void **state)
     write_file("model", bytes.data, bytes.size);
     for (fixture->fail_at = 1;; fixture->fail_at++) {
         fixture->allocations = 0;
-        const hu_status status = read_and_write(ctx);
+        hu_changes changes;
+        hu_begin_changes(ctx, &changes);
+        const hu_status status = hu_end_changes(ctx, read_and_write(ctx));
         assert_int_equal(atomic_load(&ctx->memory_in_use), 0);
         if (fixture->allocations < fixture->fail_at) {
             assert_ok(ctx, status);
