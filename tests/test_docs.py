@@ -1,10 +1,12 @@
 """The manual's commands run and print what it says, and its links lead somewhere."""
 
+import functools
 import json
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -16,6 +18,12 @@ from support.models import one_node
 from support.program import ROOT
 
 COMMANDS = manual.commands()
+SCRIPTS = {
+    "bench": "tests/bench/bench.py",
+    "coverage": "tools/line_coverage.py",
+    "fuzz": "tests/fuzz/fuzz.py",
+    "mutate": "tools/mutate.py",
+}
 
 
 def planned(kind):
@@ -89,17 +97,25 @@ def test_a_commands_own_test_is_there(command):
     assert f"\ndef {name}" in (ROOT / "tests" / path).read_text()
 
 
+def output_of(*command):
+    return subprocess.run(command, capture_output=True, text=True, check=True).stdout
+
+
+@functools.cache
+def usage_of(name):
+    """The lines of `./dev help` about one command, and the help of the script that it starts."""
+    lines = re.findall(rf"^\./dev {name}\b.*", output_of(ROOT / "dev", "help"), re.MULTILINE)
+    assert lines
+    script = output_of(sys.executable, ROOT / SCRIPTS[name], "--help") if name in SCRIPTS else ""
+    return " ".join([*lines, script])
+
+
 @pytest.mark.parametrize("command", [c for c in COMMANDS if re.match(r"(\S+=\S+ )*\./dev ", c)])
 def test_dev_has_the_command_with_its_flags_and_paths(command):
-    """The flags of a command whose line ends in --help are its script's, which a Slow plan runs."""
     name, *words = command.partition("./dev ")[2].split()
-    usage = subprocess.run(
-        [ROOT / "dev", "help"], capture_output=True, text=True, check=True
-    ).stdout
-    lines = " ".join(re.findall(rf"^\./dev {name}\b.*", usage, re.MULTILINE))
-    assert lines
-    if "--help" not in lines:
-        assert set(re.findall(r"--[\w-]+", command)) <= set(re.findall(r"--[\w-]+", lines))
+    assert set(re.findall(r"--[\w-]+", command)) <= set(re.findall(r"--[\w-]+", usage_of(name)))
+    if name == "mutate" and not any(word.strip("[.]").isupper() for word in words):
+        assert output_of(sys.executable, ROOT / SCRIPTS[name], *words, "--list")
     assert all((ROOT / word).exists() for word in words if re.fullmatch(r"[a-z]+/[\w./]+", word))
     if "-k" in words:
         assert list((ROOT / "tests").rglob(f"*{words[words.index('-k') + 1]}*.py"))

@@ -27,7 +27,7 @@ _PROGRAMS = (
 )
 # A program of those, or the path of one, and at least one argument; or any use of ./dev and CI.
 _COMMAND = re.compile(
-    rf"(?:[A-Z_]+=\S+ )*(?:(?:{_PROGRAMS}|\.?[a-z]*/[\w./-]+) \S|\./dev |\.ci/|build/tests/)"
+    rf"(?:[A-Z_]+=\S+ )*(?:(?:{_PROGRAMS}|\.?[a-z-]*/[\w./-]+) \S|\./dev |\.ci/|build/tests/)"
 )
 
 
@@ -44,7 +44,8 @@ def commands_of(text):
         elif _COMMAND.match(span):
             yield span
     for language, block in _BLOCK.findall(text):
-        lines = filter(None, map(str.strip, block.replace("\\\n", "").splitlines()))
+        joined = re.sub(r"\\\n|(?<!\S)# .*", "", block)  # and without comments
+        lines = filter(None, map(str.strip, joined.splitlines()))
         if language in ("", "text"):
             yield from filter(_COMMAND.match, lines)
         elif language not in _WITH_THEIR_OWN_TESTS:

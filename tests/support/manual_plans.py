@@ -38,6 +38,7 @@ def bench(part, only=""):
     return from_root(f"./dev bench {part} --only '{only}' --repeats 1 --threads 1", "|---|")
 
 
+OWN_BUILD = "it needs a build of its own, which takes minutes"
 INSTALLS = "frameworks/test_install.py::"
 BROWSER = "--no-sandbox --disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND'"
 POOL = "avg_pool2d x.npy --kernel 3 --stride 2 --ceil-mode --got golden/examples/torch.npy"
@@ -49,6 +50,7 @@ PLANS = {
     r"python -m halfulp": Quick(r"\g<0> --version"),
     r"(python -m halfulp survey \w+)\S*": Quick(r"\1 --only IsNaN"),
     r"\./dev run( ARGS\.\.\.)?": from_root("./dev run ops", "conv2d"),
+    r"\./dev build": from_root(),
     r"\./dev python SCRIPT": from_root("./dev python -c 'import halfulp'"),
     r"\./dev python tools/course.py": RunBy("test_course.py::test_running_the_cells_gives"),
     r"(\./dev python \S+/show.py) CAUSE": from_root(r"\1 ceil-mode --count 2", "ceil-mode"),
@@ -94,7 +96,9 @@ PLANS = {
         "it is what runs the tests"
     ),
     r"\./dev format": NotRun("it rewrites the sources; ./dev lint runs the same tools"),
-    r"\./dev test --(arm|cc \w+)|meson test": NotRun("it builds everything once more"),
+    r"\./dev test --(arm|cc \w+|threads)|meson test": NotRun(OWN_BUILD),
+    r"\./dev mutate --list": from_root(prints="radius-halved"),
+    r"\./dev (mutate|coverage|fuzz)( .*)?": NotRun(OWN_BUILD),
     r"\./dev test --fresh": NotRun("it needs root, and installs a system"),
 }
 
