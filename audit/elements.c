@@ -5,6 +5,7 @@
 
 #include "oracle/base/integers.h"
 #include "oracle/base/memory.h"
+#include "oracle/convert.h"
 #include "oracle/elementary/exp.h"
 
 hu_arithmetic hu_rival_arithmetic(hu_rival rival, const hu_format *output)
@@ -35,11 +36,6 @@ typedef struct element_job {
     hu_element_findings *findings; /* one of each for each worker */
     lane_moments *moments;
 } element_job;
-
-static bool same_value(double a, double b)
-{
-    return a == b || (isnan(a) && isnan(b));
-}
 
 static void note_worst(hu_element_findings *found, int64_t index, double share, double bound)
 {
@@ -190,14 +186,14 @@ static void judge_examined(const element_job *job, hu_element_findings *found, i
     const double got = hu_case_got(job->audited, index);
     if (element->special == 0 && isfinite(got))
         judge_number(job, found, index, &element->facts, element->error);
-    else if (element->special == 0 || !same_value(got, element->special))
+    else if (element->special == 0 || !hu_same_real(got, element->special))
         judge_special(job, found, index, element);
 }
 
 static bool is_the_right_special(const hu_sum_case *audited, int64_t index)
 {
     const double got = hu_case_got(audited, index);
-    return !isfinite(got) && same_value(got, hu_case_reference(audited, index));
+    return !isfinite(got) && hu_same_real(got, hu_case_reference(audited, index));
 }
 
 static void judge_running(void *shared, int worker, int64_t index, const hu_examined *element)
