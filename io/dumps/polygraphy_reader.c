@@ -97,10 +97,11 @@ static hu_status make_outline(document *file)
             hu_input_release(file->bytes, open, close);
             kept = cursor;
         } else if (colon < file->end && *colon == ':') {
+            const char *value = skip(colon + 1, file->end, " \t\r\n");
             if (is_word(open + 1, close, "array") || is_word(open + 1, close, "tensor"))
-                payload = skip(colon + 1, file->end, " \t\r\n");
+                payload = value;
             if (is_word(open + 1, close, "dimensions") && kept == file->start &&
-                *skip(colon + 1, file->end - 1, " ") == '"')
+                value < file->end && *value == '"')
                 return hu_fail(file->ctx, HU_INVALID,
                                "is from trtexec --exportOutput, whose six digits do not tell "
                                "float32 values apart: use --dumpRawBindingsToFile");
