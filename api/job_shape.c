@@ -185,7 +185,8 @@ static hu_status check_room(const hu_graph *graph)
 {
     enum { COST_OF_A_NODE = 4096, COST_OF_A_TENSOR = 1024 };
     size_t bytes = ((size_t)graph->inputs.count + (size_t)graph->outputs.count) * COST_OF_A_TENSOR;
-    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (const hu_graph_node *node = graph->nodes; node && node < graph->nodes + graph->node_count;
+         node++)
         bytes +=
             COST_OF_A_NODE + (size_t)(node->inputs.count + node->outputs.count) * COST_OF_A_TENSOR;
     return hu_check_room(graph->ctx, bytes, 1);

@@ -157,7 +157,8 @@ static hu_status open_device(hu_gpu_check *check, hu_tensor *const *given)
     HU_TRY(hu_device_open(graph->ctx, &check->device));
     check->is_open = true;
     /* Each table computes its own reference; the sweep need only compute what later nodes read. */
-    for (const hu_graph_node *node = graph->nodes; node < graph->nodes + graph->node_count; node++)
+    for (const hu_graph_node *node = graph->nodes; node && node < graph->nodes + graph->node_count;
+         node++)
         for (int i = 0; i < node->inputs.count; i++)
             if (node->inputs.items[i] != HU_NONE && check->wanted[node->inputs.items[i]])
                 check->wanted[node->inputs.items[i]] = HU_NEED_ELEMENTS;

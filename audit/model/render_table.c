@@ -58,7 +58,7 @@ static void render_cell(const hu_layer *layer, hu_text *text)
 static int render_table(const hu_model_report *about, hu_text *text)
 {
     const hu_findings *findings = about->findings;
-    const hu_layer *end = findings->layers + findings->count;
+    const hu_layer *end = findings->layers ? findings->layers + findings->count : NULL;
     table layout = {about, (int)strlen("node"), (int)strlen("op")};
     for (const hu_layer *row = findings->layers; row < end; row += about->labels) {
         if (!is_in_a_dump(row, about->labels))
