@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { MOST_AUDITED = 4096, MOST_COMPARED = 1 << 16 };
 
@@ -74,12 +75,28 @@ static hu_status add_results(hu_job *job, bool damaged)
     return HU_OK;
 }
 
+/* The failing node as an ONNX case must give the outputs that were written with it. */
+static void require_extracted(hu_context *ctx)
+{
+    hu_job *job;
+    hu_report *report = NULL;
+    if (completed(ctx, hu_job_new(ctx, "./case", &job), "reading an extracted case") &&
+        accepted(ctx, hu_job_add_got_source(job, "./case")) &&
+        completed(ctx, hu_job_audit(job, &report), "auditing an extracted case"))
+        require(hu_report_verdict(report) <= HU_UNCHECKED, "an extracted case:\n%s",
+                hu_report_text(report, HU_TEXT));
+    close_report(report);
+    hu_job_free(job);
+}
+
 void audit_outputs(hu_job *job)
 {
     const hu_tensor_list *outputs = &job->outputs.batches->tensors;
     for (size_t i = 0; i < outputs->count; i++)
         if (hu_shape_elements(&outputs->items[i].tensor->shape) > MOST_AUDITED)
             return;
+    if (!give_word(job, "--extract=case"))
+        return;
     for (int damaged = 0; damaged <= 1; damaged++) {
         hu_report *report = NULL;
         const bool done = accepted(job->ctx, add_results(job, damaged)) &&
@@ -92,6 +109,8 @@ void audit_outputs(hu_job *job)
         if (!done)
             return;
     }
+    if (access("case/model.onnx", F_OK) == 0 && job->orders.count == 0 && !job->node.has_out_dtype)
+        require_extracted(job->ctx);
 }
 
 /* A slash may stand between digits, as in a fraction. */

@@ -12,7 +12,7 @@ void require_same(const hu_tensor_list *a, const hu_tensor_list *b, const char *
 bool evaluate_twice(hu_job *job);
 
 /* For a job that was evaluated: its own outputs must pass an audit. They are also audited with some
- * bits changed, which reaches the search for causes. */
+ * bits changed, which reaches the search for causes and --extract. */
 void audit_outputs(hu_job *job);
 
 /* Gives a job one word of a command line, "--NAME=VALUE" or a SOURCE, unless it might name a path

@@ -70,9 +70,10 @@ static void use_model(hu_job *job, uint64_t seed)
         if (!accepted(ctx,
                       add_input(job, &graph->values[graph->inputs.items[i]], seed + (size_t)i)))
             return;
-    /* The model's size chooses between a dump of every layer and one of the outputs alone. */
-    if ((seed / 4 % 2 || give_word(job, "--all")) && evaluate_twice(job) &&
-        give_word(job, "--extract=case"))
+    /* The seed chooses a dump of every layer or of the outputs alone, and now and then a page. */
+    if (seed / 8 % 8 == 0)
+        hu_job_want_page(job);
+    if ((seed / 4 % 2 || give_word(job, "--all")) && evaluate_twice(job))
         audit_outputs(job);
 }
 

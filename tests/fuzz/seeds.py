@@ -140,6 +140,7 @@ def polygraphy():
         for document in ([{"x": form}] * 2, {"x": form}, iteration, runs):
             yield json.dumps(document).encode()
     yield b"\xef\xbb\xbf" + written("json", "identity", "int(0,9):2").replace(b"\n", b"\r\n")
+    yield rb'{"\ud83d\ude00\u00e9\n\/": [-0, 1.5e+3, 2E-2, true, false, null, "\u0000"]}'
     yield b'[{"name": "y", "dimensions": "1x2", "values": [1, 2]}]'
 
 
@@ -288,11 +289,11 @@ def operator_lines():
 SLICES = ["0:4:2,None,...,-1", "::-1", "[1, :, -3:, np.newaxis]", "...", "()", "-9:9:3,0,::-2,"]
 COMMAND_LINES = """
 conv2d uniform(-1,1):1x2x5x5 w=normal(0,2):4x1x3x3 b=const(0.1):4 --groups=2 --padding=same
-conv2d normal:1x5x4x2 harmonic:2x3x2x1 --like=tf --weight-layout=hwcm --dilation=2,1 --extract=case
+conv2d normal:1x5x4x2 harmonic:2x3x2x1 --like=tf --weight-layout=hwcm --dilation=2,1
 conv2d normal:1x1x3x3 normal:1x1x2x2 --padding=1,0,1,2 --order=lanes-2+fma --at=0,0,1,1 --trace
-avg_pool2d normal:1x5x4x1:f16 --kernel=3 --stride=2 --ceil-mode --layout=nhwc --extract=case
+avg_pool2d normal:1x5x4x1:f16 --kernel=3 --stride=2 --ceil-mode --layout=nhwc
 avg_pool2d normal:1x1x4x4 --kernel=2,3 --padding=1 --divisor-override=3 --count-include-pad=false
-strided_slice int(0,2):4x4x4:bool --begin=0,-1 --end=4,0 --strides=2,-1 --end-mask=2 --extract=case
+strided_slice int(0,2):4x4x4:bool --begin=0,-1 --end=4,0 --strides=2,-1 --end-mask=2
 strided_slice normal:3x4 --begin=0,1,0 --end=0,2,0 --ellipsis-mask=1 --shrink-axis-mask=2
 strided_slice normal:3x4 --begin=0,1 --end=0,2 --strides=1,1 --new-axis-mask=1 --begin-mask=2
 strided_slice harmonic:3x4 --index=1:,::-2 --at=y:0,1
@@ -301,12 +302,12 @@ reduce_mean normal:3x9 --axes=-1 --precision=own=tf32 --accumulate=float16 --hea
 reduce_sum normal:2x9:float64 --axes=[1] --at=1 --dtype=e4m3,float16 --shuffles=2 --seed=3
 softmax uniform(-90,90):2x5 --allow=flush-to-zero --map=z=y --at=1,1 --save-inputs=x.json
 cast [true,false] --to=uint8 --max-memory=1.5GiB --threads=2 --engine=mpfr --sample=0
-constant --value=1.5,2 --image-scale=mul --image-channels=rgb --extract=case
-pad normal:2x2 --pads=1,0,0,-1 --value=2.5 --extract=case
-split normal:4 --split=1,3 --outputs=2 --extract=case
-resize normal:1x1x2x2 --scales=1,1,1.5,2 --nearest-mode=floor --extract=case
+constant --value=1.5,2 --image-scale=mul --image-channels=rgb
+pad normal:2x2 --pads=1,0,0,-1 --value=2.5
+split normal:4 --split=1,3 --outputs=2
+resize normal:1x1x2x2 --scales=1,1,1.5,2 --nearest-mode=floor
 upsample normal:1x1x2x2 --height-scale=2 --width-scale=2
-layer_norm normal:2x4 --epsilon=1e-5 --extract=case
+layer_norm normal:2x4 --epsilon=1e-5
 """
 
 
@@ -345,7 +346,7 @@ TARGETS = {
     "model": (model, "io/onnx/*.c ops/*.c ops/*/*.c"),
     "tensor_proto": (tensor_proto, "io/onnx/external.c io/dumps/f*.[ch] io/dumps/listing.c"),
     "safetensors": (safetensors, "io/dumps/safetensors.c"),
-    "polygraphy": (polygraphy, "io/dumps/polygraphy_reader.c"),
+    "polygraphy": (polygraphy, "io/dumps/polygraphy_reader.c io/dumps/json_parser.c"),
     "suite": (suite, "golden/expand/*.c golden/data/*.c oracle/dtype.c"),
     "manifest": (manifest, "golden/*.c oracle/dtype.c"),
     "order": (order, "io/order_*.c oracle/orders/named.c audit/study/methods.c"),

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "io/dumps/json.h"
 #include "io/npy.h"
 #include "io/save.h"
 #include "io/zip_writer.h"
@@ -155,11 +156,27 @@ static void run_safetensors(hu_context *ctx, const bundle *input)
     try_source(ctx, file.name, "y.safetensors");
 }
 
+/* Jansson's parser is a second opinion on ours, but for a byte-order mark and zero bytes. */
+static void require_same_json(hu_context *ctx, const part *file)
+{
+    const char *text = (const char *)file->data;
+    json_t *ours;
+    const hu_status status = hu_json_load(ctx, text, file->size, &ours);
+    json_t *theirs = json_loadb(text, file->size, JSON_REJECT_DUPLICATES | JSON_ALLOW_NUL, NULL);
+    if (accepted(ctx, status) && !starts_with(file, "\xef"))
+        require(json_equal(ours, theirs), "Jansson reads this JSON otherwise");
+    require(status != HU_INVALID || !theirs || memchr(text, 0, file->size),
+            "valid JSON is refused");
+    json_decref(ours);
+    json_decref(theirs);
+}
+
 /* It is also matched to a job, as its inputs and as its results. */
 static void run_polygraphy(hu_context *ctx, const bundle *input)
 {
     const char *path = input->parts->name;
     write_part(input->parts);
+    require_same_json(ctx, input->parts);
     try_source(ctx, path, "y.json");
     hu_job *job;
     hu_report *report = NULL;

@@ -116,8 +116,7 @@ static void try_slice(hu_context *ctx, const char *expression)
                     "a slice takes %d twice, or from outside", position);
             is_taken[position] = true;
         }
-        if (give_word(job, "--extract=case"))
-            audit_outputs(job);
+        audit_outputs(job);
     }
     hu_job_free(job);
     hu_tensor_free(x);
