@@ -75,12 +75,11 @@ def zip_that_announces(members, size):
     return wide + locator + zip_end(0xFFFF, 0xFFFFFFFF, 0xFFFFFFFF)
 
 
-def png(width, height, padding=0):
-    def chunk(kind, data):
-        return (
-            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-        )
+def chunk(kind, data=b""):
+    return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
+
+def png(width, height, padding=0):
     header = chunk(b"IHDR", struct.pack(">2I5B", width, height, 1, 0, 0, 0, 0))
     return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", bytes(padding)) + chunk(b"IEND", b"")
 
