@@ -158,7 +158,7 @@ static void fast_engine_equals_mpfr_at_every_level_and_reaches_every_tier(void *
                     fail_now("%s, method %d: the tier '%s' was never reached",
                              level_at(level)->name, method, hu_tier_name(tier));
         }
-        print_message("compared with MPFR: %s\n", level_at(level)->name);
+        print_message("# compared with MPFR: %s\n", level_at(level)->name);
     }
 }
 
