@@ -1,6 +1,10 @@
 /* The targets for golden suites, and for the folders that are made of them. */
+#include <errno.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "golden/expand/suite.h"
 #include "golden/manifest.h"
@@ -10,20 +14,39 @@
 
 typedef enum command { MAKE, VERIFY, CHECK, MERGE } command;
 
-/* Reads `subject`. The cases are made in the folder "made", and checked against their own outputs.
- * `worst` is the verdict that is required, or NULL. */
+/* A case that has no results in the folder "got" gets its own outputs for them. */
+static void link_results(void)
+{
+    glob_t cases;
+    (void)mkdir("got", 0700);
+    if (glob("made/*", GLOB_ONLYDIR, NULL, &cases) != 0)
+        return;
+    for (size_t i = 0; i < cases.gl_pathc; i++) {
+        hu_path target;
+        hu_path link;
+        snprintf(target.text, sizeof target.text, "../%s", cases.gl_pathv[i]);
+        snprintf(link.text, sizeof link.text, "got/%s", hu_base_name(cases.gl_pathv[i]));
+        require(symlink(target.text, link.text) == 0 || errno == EEXIST || errno == ENOTDIR,
+                "cannot make %s", link.text);
+    }
+    globfree(&cases);
+}
+
+/* Cases are made in the folder "made". `worst` is the verdict that is required, or NULL. */
 static hu_status run_command(hu_context *ctx, command which, const char *subject,
                              const char *const *options, const hu_verdict *worst)
 {
     hu_suite *suite;
     hu_report *report = NULL;
+    if (which == CHECK)
+        link_results();
     hu_status status = hu_suite_new(ctx, subject, &suite);
     for (; options && *options && status == HU_OK; options += 2)
         status = hu_suite_set(suite, options[0], options[1]);
     if (status == HU_OK)
         status = which == MAKE     ? hu_suite_make(suite, "made", &report)
                  : which == VERIFY ? hu_suite_verify(suite, &report)
-                 : which == CHECK  ? hu_suite_check(suite, subject, &report)
+                 : which == CHECK  ? hu_suite_check(suite, "got", &report)
                                    : hu_suite_merge(suite, &report);
     if (worst)
         require(!report || hu_report_verdict(report) <= *worst, "cases that were just made:\n%s",
@@ -61,7 +84,8 @@ static void run_suite(hu_context *ctx, const bundle *input)
     const char *const options[] = {"format", formats[file->size % 4], "only", name.text, NULL};
     if (accepted(ctx, run_command(ctx, MAKE, file->name, options, NULL)) &&
         accepted(ctx, run_command(ctx, VERIFY, "made", options + 2, &(hu_verdict){HU_EXACT})))
-        accepted(ctx, run_command(ctx, CHECK, "made", options + 2, &(hu_verdict){HU_UNCHECKED}));
+        completed(ctx, run_command(ctx, CHECK, "made", options + 2, &(hu_verdict){HU_UNCHECKED}),
+                  "checking a case that was just made");
 }
 
 /* Each hash that is "?" becomes that of its file, so that changed files get past the hashes. */
@@ -97,8 +121,8 @@ static void seal_manifest(hu_context *ctx, const part *file)
     json_decref(root);
 }
 
-/* The parts are a suite's folder, "made", and a list of cases that are expected to fail. At the end
- * another suite takes the folder over. */
+/* The parts are a suite's folder, "made", results in "got", and a list of expected failures. At the
+ * end another suite takes the folder over. */
 static void run_manifest(hu_context *ctx, const bundle *input)
 {
     static const char other[] =

@@ -187,6 +187,15 @@ def network():
 
 def model():
     yield network()
+    values, places = listed(np.ones(2, np.float32), "v"), listed(np.array([[0, 1], [1, 2]]), "i")
+    for indices in (places, listed(np.array([1, 5]), "i")):
+        sparse = helper.make_sparse_tensor(values, indices, [2, 3])
+        nodes = [helper.make_node("Constant", [], ["c"], sparse_value=sparse)]
+        nodes += [helper.make_node("Add", ["c", "v"], ["y"])]
+        graph = helper.make_graph(nodes, "g", [], [onnx.ValueInfoProto(name="y")])
+        graph.sparse_initializer.append(sparse)
+        opsets = [helper.make_opsetid("", 18)]
+        yield helper.make_model(graph, opset_imports=opsets).SerializeToString()
     known = {op["onnx"] for op in json.loads(run("ops", "--json"))["operators"]}
     cases = [*(ROOT / "golden" / "core").glob("test_*"), *BACKEND.glob("*/test_*")]
     for number, case in enumerate(sorted(case for case in cases if (case / "model.onnx").exists())):
@@ -218,26 +227,44 @@ def suite():
             yield json.dumps({"suite": version, "cases": [few]}).encode()
 
 
-def manifest():
+def made_folder(name, subject, *options):
+    """The files of `golden make`, with "?" for each hash. A C header is too long to keep."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, name).write_bytes(subject)
+        source, made = Path(folder, name), Path(folder, "made")
+        run("golden", "make", source, *options, "-o", made)
+        hashes = rb'(?<=")[0-9a-f]{64}(?=")'
+        return {
+            str(file.relative_to(folder)): re.sub(hashes, b"?", file.read_bytes())
+            for file in sorted(made.rglob("*.*"))
+            if file.suffix != ".h"
+        }
+
+
+def made_folders():
     groups = [
         {"operator": "ReduceMean", "x": "2x2", "axes": 1},
         {"operator": "Tanh", "x": "2", "dtype": "bfloat16"},
-        {"operator": "Transpose", "x": "1x2", "dtype": "int8"},
+        {"operator": "MaxPool", "x": "values(1,nan):1x1x2", "kernel_shape": 2},
     ]
-    for group, form in itertools.product(groups, ["onnx", "npy", "raw", "c"]):
-        for options in ([], ["--shard", "1/2"], ["--shard", "2/2"]):
-            with tempfile.TemporaryDirectory() as folder:
-                source, made = Path(folder, "suite.json"), Path(folder, "made")
-                source.write_text(json.dumps({"suite": 1, "cases": [group]}))
-                run("golden", "make", source, "-o", made, "--format", form, *options)
-                files = {
-                    str(file.relative_to(folder)): re.sub(rb"[0-9a-f]{64}", b"?", file.read_bytes())
-                    for file in sorted(made.rglob("*.*"))
-                    if file.suffix != ".h"
-                }
-            first = files.pop("made/manifest.json", b"")
-            first = re.sub(rb'"case.h":"\?",|,"case.h":"\?"', b"", first)
-            yield bundle(first, {**files, "expected.txt": "# known\r\n*tanh*\n" * (form == "npy")})
+    shards = [[], ["--shard", "1/2"], ["--shard", "2/2"]]
+    for group, form, shard in itertools.product(groups, ["onnx", "npy", "raw", "c"], shards):
+        text = json.dumps({"suite": 1, "cases": [group]}).encode()
+        yield made_folder("suite.json", text, "--format", form, *shard)
+    layers = onnx.parser.parse_model("""
+        <ir_version: 10, opset_import: ["" : 18]>
+        g (float[2,2] x) => (float[2,2] y) { p = MatMul(x, x) y = Tanh(p) }""")
+    yield made_folder("model.onnx", layers.SerializeToString(), "normal:2x2")
+
+
+def manifest():
+    for files in made_folders():
+        first = files.pop("made/manifest.json", b"")
+        yield bundle(first, files)
+        for case in {Path(name).parts[1] for name in files if name.endswith("/model.onnx")}:
+            wrong = {f"got/{case}/output_0.npy": npy_bytes(np.ones((2, 1), np.float32))}
+            yield bundle(first, {**files, **wrong, "expected.txt": "# known\r\ntest_*\n"})
+            yield bundle(first, {**files, f"got/{case}/error.txt": "no kernel"})
 
 
 def code_spans(page):
