@@ -1,7 +1,6 @@
 /* The entry points for libFuzzer, which passes over the flag --target=NAME. */
 #include <fcntl.h>
 #include <linux/landlock.h>
-#include <sanitizer/asan_interface.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -97,7 +96,9 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t max_size, unsi
 }
 
 /* The linker sends the library's mappings of files here, so that ASan sees a read past their end.
- * NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
+ * ASan's header is not installed where this file is only linted. */
+void __asan_poison_memory_region(const volatile void *start, size_t size);
+void __asan_unpoison_memory_region(const volatile void *start, size_t size);
 void *__real_mmap64(void *at, size_t size, int protection, int flags, int file, off_t offset);
 void *__wrap_mmap64(void *at, size_t size, int protection, int flags, int file, off_t offset);
 int __real_munmap(void *at, size_t size);
@@ -112,13 +113,12 @@ void *__wrap_mmap64(void *at, size_t size, int protection, int flags, int file, 
 {
     char *mapping = __real_mmap64(at, size, protection, flags, file, offset);
     if (mapping != MAP_FAILED)
-        ASAN_POISON_MEMORY_REGION(mapping + size, rest_of_page(size));
+        __asan_poison_memory_region(mapping + size, rest_of_page(size));
     return mapping;
 }
 
 int __wrap_munmap(void *at, size_t size)
 {
-    ASAN_UNPOISON_MEMORY_REGION(at, size + rest_of_page(size));
+    __asan_unpoison_memory_region(at, size + rest_of_page(size));
     return __real_munmap(at, size);
 }
-/* NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */

@@ -20,6 +20,7 @@ typedef struct place {
 static json_t *pool[POOL_SIZE];
 
 /* Chooses among all places below `parent` with equal chances. */
+/* NOLINTNEXTLINE(misc-no-recursion): Jansson limits the depth */
 static void choose(json_t *parent, uint64_t *seen, place *chosen)
 {
     place here = {parent};

@@ -83,6 +83,7 @@ static bool is_message(const uint8_t *data, size_t at, size_t end)
 }
 
 /* Chooses among all fields, and favours numbers. */
+/* NOLINTNEXTLINE(misc-no-recursion): at most DEEPEST levels */
 static void choose(const uint8_t *data, size_t at, size_t end, path *here, uint64_t *seen,
                    path *chosen)
 {
