@@ -107,6 +107,7 @@ FILLINGS = {
     r"\[(--[^]]*)\]": r"\1",
     r"halfulp ARGS\.\.\.": "halfulp --version",
     r"ops NAME": "ops conv2d",
+    r"orders numbers$": "orders numbers 1 2",
     r"make (NAME|full|core\|full\|SUITE\.json)": "make suite.json",
     r"make core$": "make core --only IsNaN -o cases",
     r"gpu MODEL INPUT\.\.\.": "gpu gpt2.onnx inputs.npz",
