@@ -260,7 +260,12 @@ static json_t *inherit(const json_t *outer, const json_t *group)
     json_t *merged = hu_json_copy(group);
     json_t *let = json_object();
     const json_t *const sources[] = {outer, group};
-    bool failed = !merged || !let || (outer && json_object_update_missing(merged, (json_t *)outer));
+    bool failed = !merged || !let;
+    /* json_object_update_missing does not say when it fails. */
+    const char *key;
+    json_t *value;
+    json_object_foreach((json_t *)outer, key, value) if (!json_object_get(merged, key)) failed |=
+        json_object_set(merged, key, value) != 0;
     for (size_t i = 0; i < HU_COUNT(sources) && !failed; i++)
         if (json_object_get(sources[i], "let"))
             failed = json_object_update(let, json_object_get(sources[i], "let")) != 0;

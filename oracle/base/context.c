@@ -102,7 +102,8 @@ hu_status hu_check_cancelled(hu_context *ctx)
 hu_status hu_final_status(hu_context *ctx, hu_status status)
 {
     HU_TRY(hu_check_cancelled(ctx));
-    if (ctx->shortage == HU_OK || ctx->shortage == status)
+    /* Other errors may have been tried and dropped since. */
+    if (ctx->shortage == HU_OK || (ctx->shortage == status && strstr(ctx->error, "memory")))
         return status;
     return ctx->shortage == HU_LIMIT
                ? hu_fail(ctx, HU_LIMIT, "this needs more memory than the limit (--max-memory)")
