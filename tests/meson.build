@@ -38,6 +38,7 @@ test_programs = {
   'oracle_words': files('oracle/words.c'),
 }
 subdir('bench')
+subdir('faults')
 subdir('fuzz')
 subdir('io')
 subdir('ops/normalize')
