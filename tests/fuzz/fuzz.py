@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -27,6 +28,7 @@ SANITIZERS = {
     "ASAN_OPTIONS": "quarantine_size_mb=64:malloc_context_size=12:allocator_may_return_null=1",
     "UBSAN_OPTIONS": "print_stacktrace=1",
 }
+INTERRUPTED = threading.Event()
 
 
 @dataclass
@@ -63,7 +65,7 @@ def run_once(fuzzer, target, folder, seconds):
         )
         while True:
             used = processor_seconds(process)
-            if used >= seconds:
+            if used >= max(seconds, 1) or INTERRUPTED.is_set():
                 process.send_signal(signal.SIGUSR1)
             if process.poll() is not None:
                 return process.returncode, used
@@ -72,17 +74,20 @@ def run_once(fuzzer, target, folder, seconds):
 
 def fuzz(fuzzer, target, seconds):
     folder = BUILD / "runs" / target
-    prepare(target, folder)
     outcome = Outcome(target)
+    if INTERRUPTED.is_set():
+        return outcome
+    prepare(target, folder)
     for _ in range(MOST_RESTARTS):
         code, used = run_once(fuzzer, target, folder, seconds - outcome.seconds)
         log = (folder / "log").read_text(errors="replace")
         outcome.seconds += used
         outcome.executions += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", log)))
         outcome.edges = max([outcome.edges, *map(int, re.findall(r" cov: (\d+)", log))])
-        if code != 0:
-            note_finding(outcome, folder, log)
-        if code == 0 or outcome.seconds >= seconds:
+        if code == 0 or INTERRUPTED.is_set():
+            break
+        note_finding(outcome, folder, log)
+        if outcome.seconds >= seconds:
             break
     return outcome
 
@@ -106,19 +111,20 @@ def main():
     for target in set(options.targets) - set(seeds.TARGETS):
         parser.error(f"there is no target {target}: choose from {', '.join(seeds.TARGETS)}")
 
+    signal.signal(signal.SIGINT, lambda *_: INTERRUPTED.set())
     findings = []
     print(f"{'target':14}{'minutes':>8}{'executions':>12}{'edges':>8}{'findings':>10}", flush=True)
     with tempfile.TemporaryDirectory(dir=BUILD) as folder, ThreadPoolExecutor(options.jobs) as pool:
         # A copy, so that the build can go on meanwhile.
         fuzzer = shutil.copy(BUILD / "tests" / "fuzz" / "fuzzer", folder)
-        targets = options.targets or seeds.TARGETS
+        targets = dict.fromkeys(options.targets or seeds.TARGETS)
         for done in pool.map(lambda target: fuzz(fuzzer, target, 60 * options.minutes), targets):
             row = f"{done.target:14}{done.seconds / 60:8.1f}{done.executions:12,}{done.edges:8,}"
             print(f"{row}{len(done.findings):10}", flush=True)
             findings += done.findings.items()
     for said, path in findings:
         print(f"\n{said}\n  {os.path.relpath(path)}, with its .log")
-    return 1 if findings else 0
+    return 1 if findings else 130 if INTERRUPTED.is_set() else 0
 
 
 if __name__ == "__main__":
