@@ -189,6 +189,19 @@ def test_values_at_the_edges():
     check(shown("cast", np.float64([0.1]), to="float16", at="0"), 0.1)
 
 
+def test_rational_and_special_values_of_functions():
+    def exact(operator, *inputs, at, **flags):
+        return shown(operator, *map(np.float32, inputs), at=at, **flags)["exact"]
+
+    assert shown("hard_swish", np.float32([1]), at="0")["fraction"] == "2/3"
+    # The mean is 0 and the deviation 5.
+    assert exact("layer_norm", [1, -1, 7, -7], [1] * 4, [3] * 4, epsilon=0, at="2") == "4.4"
+    assert exact("layer_norm", [2, 2], [1, 1], [3, 3], epsilon=0, at="0") == "NaN"
+    assert exact("softmax", [0, -np.inf], at="1") == "0"
+    assert exact("log_softmax", [0, -np.inf], at="1") == "-Infinity"
+    assert exact("softmax", [0, np.inf], at="0") == "NaN"
+
+
 def test_the_text(halfulp):
     np.savez(halfulp.folder / "x.npz", x=np.float32([[1, 0, 0], [1, 2, 3]]))
     for name, y in {"a": [0.3333333, 2], "b": [0.5, 2], "c": [1]}.items():

@@ -64,6 +64,13 @@ def test_int32_stands_for_int64(halfulp):
     assert audit(halfulp, MODEL, INPUTS, {"where": np.int32([[1]])})["verdict"] == "wrong"
 
 
+def test_a_float_stands_for_an_integer_only_if_it_is_whole(halfulp):
+    assert audit(halfulp, MODEL, INPUTS, {"where": np.float32([[2]])})["verdict"] == "exact"
+    np.savez(halfulp.folder / "got.npz", where=np.float32([[2.25]]))
+    message = halfulp.error("audit", "model.onnx", "inputs.npz", "--got", "got.npz")
+    assert "is float32, but the output is int64" in message
+
+
 @pytest.mark.parametrize(
     ("dump", "flags", "message"),
     [

@@ -261,3 +261,13 @@ def test_too_little_memory_for_the_evaluations_is_no_verdict(halfulp):
         for size in ("3M", "4M", "7M", "64M")
     ]
     assert (set(codes), codes[-1]) == ({0, 3}, 0)
+
+
+def test_a_range_may_drift_within_a_stretch_as_repeated_addition_does(halfulp):
+    inputs = dict(zip(("start", "limit", "delta"), np.float32([0, 1000, 0.1]), strict=True))
+    nodes = [named("Range", [*inputs], "steps"), named("Mul", ["steps", "delta"], "y")]
+    model = build(nodes, inputs, ["y"])
+    added = np.add.accumulate(np.float32([0] + [0.1] * 9999))
+    assert abs(added[-1] - 999.9) > 1000 * np.spacing(added[-1])
+    for steps, verdict in (added, "rounding"), (added + 100, "wrong"):
+        assert audit(halfulp, model, inputs, {"y": steps * inputs["delta"]})["verdict"] == verdict

@@ -121,6 +121,13 @@ def test_the_wrong_neighbour_fails_where_float32_leaves_no_doubt(scale, transfor
     assert audit("resize", x, got=got, nearest_mode=asked, **flags)["verdict"] == "wrong"
 
 
+def test_a_place_well_outside_a_crop_may_not_take_the_nearest_element():
+    x, roi = floats(1, 2, 3, 4, 5), floats(0, 2)
+    flags = {"sizes": 3, "coordinate_transformation_mode": "tf_crop_and_resize"}
+    assert audit("resize", x, roi, got=floats(1, 5, 0), **flags)["verdict"] == "exact"
+    assert audit("resize", x, roi, got=floats(1, 5, 5), **flags)["verdict"] == "wrong"
+
+
 @pytest.mark.parametrize(("inputs", "outputs"), [(3000, 3000), (3000, 6000), (6000, 3000)])
 def test_long_axes_given_by_sizes_leave_no_doubt_either(inputs, outputs):
     x = np.arange(inputs, dtype=np.float32)
