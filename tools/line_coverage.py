@@ -16,14 +16,17 @@ from tree_copy import ROOT, BuildError, TreeCopy
 FOLDERS = ("oracle", "ops")
 LEAST_PERCENT = 95
 MOST_PROCESSES = 8
-# gcov works most counts out from a few, so one lost addition can make a line seem to have run.
-# Atomic counters are several times slower. Instead each test keeps to one core, and no counter
-# stays in a register through a loop.
 COMPILER_FLAGS = (
+    f"-fprofile-filter-files=^[./]*({'|'.join(FOLDERS)})/",
+    # These passes come before the counters go in, and would hide one line in ten from them.
+    "-fdisable-tree-early_optimizations",
+    "-fno-early-inlining",
+    # gcov works most counts out from a few, so one lost addition can make a line seem to have run.
+    # Atomic counters are slow. Instead each test keeps to one core, and no counter stays in a
+    # register through a loop.
     "-fprofile-update=single",
     "-fno-move-loop-invariants",
     "-fno-tree-loop-im",
-    f"-fprofile-filter-files=^[./]*({'|'.join(FOLDERS)})/",
 )
 
 Lines = dict[str, dict[int, bool]]  # for each file, whether each line of code ran
@@ -51,7 +54,7 @@ def merge(reports: Iterable[str]) -> Lines:
     for report in reports:
         for source in json.loads(report)["files"]:
             name = os.path.normpath(os.path.join("build", source["file"]))
-            for line in source["lines"]:
+            for line in source["lines"] if Path(name).parts[0] in FOLDERS else []:
                 number = line["line_number"]
                 lines[name][number] = lines[name].get(number, False) or line["count"] > 0
     return lines
@@ -103,6 +106,7 @@ def main() -> int:
         "-Dcuda=disabled",
         "-Dtests=enabled",
         f"-Dc_args={list(COMPILER_FLAGS)}",
+        "-Dc_link_args=-Wl,--exclude-libs,libgcov.a",
     )
     with copy.reserved():
         copy.update(only="tests/" if options.add else "")
