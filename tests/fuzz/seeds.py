@@ -221,10 +221,11 @@ def suite():
     for file in sorted((ROOT / "golden" / "suites").glob("*.json")):
         for leaf in leaves(json.loads(file.read_text()), {}):
             version = leaf.pop("suite")
-            # Planning takes time for each combination.
-            few = {k: v[-2:] if k in ("data", "dtype", "opset") and isinstance(v, list) else v
-                   for k, v in leaf.items()}  # fmt: skip
-            yield json.dumps({"suite": version, "cases": [few]}).encode()
+            # Planning takes time for each combination, so each kind of data takes one type.
+            kinds, dtypes = (np.ravel(leaf.get(key)).tolist() for key in ("data", "dtype"))
+            for kind, dtype in zip(kinds, itertools.cycle(dtypes)):
+                group = {**leaf, "data": kind or "ordinary", "dtype": dtype or "float32"}
+                yield json.dumps({"suite": version, "cases": [group]}).encode()
 
 
 def made_folder(name, subject, *options):
