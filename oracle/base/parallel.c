@@ -2,6 +2,7 @@
 
 #include <mpfr.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 
 #include "oracle/base/ambient.h"
@@ -54,6 +55,21 @@ static void *thread_main(void *argument)
     return NULL;
 }
 
+/* Linux often queues a new thread behind its maker, for some milliseconds, while another processor
+ * idles. Barring the maker's processor for a moment moves it. It is a hint, and may fail. */
+static void move_away(const pthread_t *threads, int count)
+{
+    cpu_set_t allowed;
+    const int here = sched_getcpu();
+    if (here < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    cpu_set_t others = allowed;
+    CPU_CLR((size_t)here, &others);
+    for (int i = 0; i < count; i++)
+        if (pthread_setaffinity_np(threads[i], sizeof others, &others) == 0)
+            pthread_setaffinity_np(threads[i], sizeof allowed, &allowed);
+}
+
 /* Starts up to `wanted` threads with signals blocked, so that handlers run on the host's own. */
 static int start_threads(queue *work, int wanted, pthread_t *threads)
 {
@@ -65,6 +81,7 @@ static int start_threads(queue *work, int wanted, pthread_t *threads)
     while (started < wanted && pthread_create(&threads[started], NULL, thread_main, work) == 0)
         started++;
     pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    move_away(threads, started);
     return started;
 }
 
